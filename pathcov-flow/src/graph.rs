@@ -1,0 +1,154 @@
+//! A body's flow graph, reduced to its two-way decisions.
+//!
+//! Nothing branches between two decisions, so each outcome has exactly one successor.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A stretch of a source file. Lines and columns count from 1, columns in characters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Region {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    /// Just past the last character.
+    pub end_column: u32,
+}
+
+impl From<proc_macro2::Span> for Region {
+    fn from(span: proc_macro2::Span) -> Self {
+        let (start, end) = (span.start(), span.end());
+        Region {
+            line: start.line as u32,
+            column: start.column as u32 + 1,
+            end_line: end.line as u32,
+            end_column: end.column as u32 + 1,
+        }
+    }
+}
+
+/// A piece of the user's code, in its own words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Excerpt {
+    /// On one line, without comments.
+    pub text: String,
+    pub region: Region,
+}
+
+/// Where control goes after the entry, or after an outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Next {
+    /// An index into [`Graph::decisions`].
+    Decision(usize),
+    Return,
+    /// A written `panic!`, `todo!` or `unimplemented!`, which ends a whole path.
+    Panic,
+    /// An `unreachable!`: the author waives the outcome that leads here.
+    Unreachable,
+    /// A loop with neither a decision nor a way out.
+    Endless,
+}
+
+/// What a decision tests, which says what its true outcome means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DecisionKind {
+    /// An atomic condition is true. Its text leaves out any `!` before it.
+    Condition,
+    /// `let PATTERN = VALUE` matches.
+    Let,
+    /// A `match` arm's pattern matches. Its text is the pattern.
+    Arm,
+    /// `for PATTERN in VALUES` has a next item.
+    For,
+    /// `VALUE?` goes on.
+    Try,
+    /// A macro call that may leave falls through.
+    Macro,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Decision {
+    pub kind: DecisionKind,
+    #[serde(flatten)]
+    pub source: Excerpt,
+    /// After the true outcome, and after the false one.
+    pub next: [Next; 2],
+    /// How many branches and loops enclose it.
+    pub depth: u32,
+    /// The `let`s and assignments in the body that give values to the variables that it reads.
+    pub feeds: Vec<Excerpt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Graph {
+    pub entry: Next,
+    /// In source order. Users see them numbered from 1.
+    pub decisions: Vec<Decision>,
+    /// Macro calls of which it is not known whether they can leave. They count as no decision.
+    pub unsettled_macros: Vec<Excerpt>,
+}
+
+/// The column of the path vector for one outcome of the decision with this index.
+pub fn column(decision: usize, outcome: bool) -> usize {
+    2 * decision + if outcome { 1 } else { 2 }
+}
+
+/// The decision and outcome that a column counts; `None` for the entry.
+pub fn outcome_of(column: usize) -> Option<(usize, bool)> {
+    Some((column.checked_sub(1)? / 2, column % 2 == 1))
+}
+
+impl Graph {
+    /// McCabe's V(G).
+    pub fn cyclomatic(&self) -> usize {
+        self.decisions.len() + 1
+    }
+
+    /// The length of a path vector.
+    pub fn columns(&self) -> usize {
+        2 * self.decisions.len() + 1
+    }
+
+    /// Where each column leads, in column order.
+    pub fn successors(&self) -> impl Iterator<Item = Next> {
+        std::iter::once(self.entry).chain(self.decisions.iter().flat_map(|decision| decision.next))
+    }
+
+    /// Whether `vector` is one entry's worth of flow that leaves each decision as often as it arrives.
+    pub fn conserves_flow(&self, vector: &[u64]) -> bool {
+        if vector.len() != self.columns() || vector[0] != 1 {
+            return false;
+        }
+        let mut arrivals = vec![0u128; self.decisions.len()];
+        for (next, &count) in self.successors().zip(vector) {
+            if let Next::Decision(decision) = next {
+                arrivals[decision] += u128::from(count);
+            }
+        }
+        let departures = vector[1..]
+            .chunks(2)
+            .map(|pair| u128::from(pair[0]) + u128::from(pair[1]));
+        departures.eq(arrivals)
+    }
+
+    /// Equal for two graphs whose vectors mean the same, wherever their lines are.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{:?}", self.entry).as_bytes());
+        for Decision {
+            kind, source, next, ..
+        } in &self.decisions
+        {
+            hasher.update(format!("{kind:?}{:?}{next:?}", source.text).as_bytes());
+        }
+        u64::from_le_bytes(
+            *hasher
+                .finalize()
+                .as_bytes()
+                .first_chunk()
+                .expect("a hash has 32 bytes"),
+        )
+    }
+}

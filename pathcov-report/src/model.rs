@@ -1,0 +1,226 @@
+//! The report as data. Serialised, it is the JSON report: fields may be added, never changed.
+
+use pathcov_flow::graph::Graph;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The version of the JSON report.
+pub const SCHEMA: u32 = 1;
+
+/// The result of one run of `cargo pathcov`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The version of this format.
+    pub schema: u32,
+    pub run: Run,
+    /// Sorted by file, line and column.
+    pub functions: Vec<Function>,
+    /// Code that could not be seen, such as what a macro generates.
+    pub unmeasured: Vec<Unmeasured>,
+}
+
+/// What was run, and how it is gated.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    /// The verdicts are about the crate's own tests (`cargo pathcov test`), not the search.
+    pub tests: bool,
+    pub seed: u64,
+    /// In executions per function.
+    pub budget: u64,
+    pub strategy: String,
+    /// As `rustc -V` prints it.
+    pub toolchain: String,
+    /// `[K, N]` of `--shard K/N`.
+    pub shard: Option<[u32; 2]>,
+    /// A hash of the sources and the selection, which all shards of one run share.
+    pub fingerprint: String,
+    /// Gate on the total percentage, in place of each shortfall.
+    pub fail_under: Option<f64>,
+    pub deny_findings: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// The rank has reached the bound.
+    Covered,
+    /// The rank has reached the bound less the user's waivers.
+    Waived,
+    /// Short, but by no more than the baseline records.
+    Baselined,
+    /// An input breaks a waiver, or a waiver names nothing.
+    Refuted,
+    /// An input is known that raises the tests' rank.
+    Untested,
+    /// The rest was neither found nor disproved.
+    Open,
+    /// It could not be instrumented or called.
+    Skipped,
+}
+
+/// One function, closure or `async` block.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Function {
+    pub name: String,
+    /// Relative to the workspace root.
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub status: Status,
+    /// Why it is `skipped` or `refuted`, or why it is `open` where its relations do not say.
+    pub reason: Option<String>,
+    /// What the user can do about `reason`.
+    pub remedy: Option<String>,
+    /// The user asked for it, by an attribute or by name, so `skipped` fails the gate.
+    pub annotated: bool,
+    /// V(G).
+    pub cyclomatic: usize,
+    /// V(G) less what has been proved infeasible.
+    pub bound: usize,
+    /// How much more the user's waivers take off the bound.
+    pub waived: usize,
+    /// The rank of all whole paths that were run, by tests or by the search.
+    pub rank: usize,
+    /// The rank of the crate's own tests, under `test`.
+    pub tested: Option<usize>,
+    pub outcomes: usize,
+    pub outcomes_taken: usize,
+    /// From the start of the search until the rank last rose.
+    pub executions: u64,
+    /// From the start of the search until the rank last rose.
+    pub search_seconds: f64,
+    /// `rank` independent paths. Under `test`, the tests' come first.
+    pub basis: Vec<Path>,
+    pub findings: Vec<Finding>,
+    /// What makes up the difference between V(G) and the rank, and any waiver that is refuted.
+    pub relations: Vec<Relation>,
+    /// For each column of the path vector, whether a call took it. Under `test`: a test's call.
+    pub taken: Vec<bool>,
+    /// The executions that it took to reach rank 1, 2 and so on.
+    pub rises: Vec<u64>,
+    /// How near the search came to outcomes that it never took.
+    pub closest: Vec<Closest>,
+    /// The arguments of some direct call, as a pattern for an `example` line.
+    pub example: Option<String>,
+    /// The wall clock cut the search short, so another run may differ.
+    pub hit_deadline: bool,
+    /// Anything else that the user should know, such as a proof that was withdrawn.
+    pub notes: Vec<String>,
+    /// Under `--mutants`.
+    pub mutants: Vec<Mutant>,
+    pub graph: Graph,
+    /// The whole lines that it stands on, from `line`.
+    pub source: String,
+}
+
+/// One basis path.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Path {
+    /// Rust source that takes the path; null where a test took it.
+    pub call: Option<String>,
+    /// The test that took it.
+    pub test: Option<String>,
+    /// The entry (always 1), then two counts for each decision, true first.
+    pub vector: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    Panic,
+    Hang,
+    Crash,
+    SideEffect,
+    Unrepeatable,
+}
+
+/// A run that did not end as a whole path.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub call: String,
+    pub message: String,
+    /// Where it panicked.
+    pub place: Option<Place>,
+    /// Code outside the crate could make this call. If not, callers may rule the input out.
+    pub public: bool,
+}
+
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// A linear dependency between outcome counts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Relation {
+    /// A sentence in the source's words, with code in backticks. `waive` takes it as it stands.
+    pub text: String,
+    /// Pairs of a column and its coefficient. The weighted counts of a path sum to zero.
+    pub terms: Vec<(usize, i64)>,
+    pub state: RelationState,
+    /// The waiver's reason, the instantiation that a proof is for, or why it could not be proved.
+    pub detail: Option<String>,
+    /// The call or test that refutes it.
+    pub refuted_by: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RelationState {
+    /// Every whole path obeys it.
+    Proved,
+    /// It is proved that no call takes this outcome: dead code.
+    Dead,
+    /// The user vouches for it.
+    Waived,
+    /// The user vouches for it, and is wrong.
+    Refuted,
+    /// Every run so far obeys it.
+    Open,
+}
+
+/// The operands that came nearest to an outcome.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Closest {
+    /// The outcome's column in the path vector.
+    pub column: usize,
+    pub call: String,
+    pub left: String,
+    pub right: String,
+}
+
+/// One small change of the function, and whether an input notices it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Mutant {
+    pub line: u32,
+    pub column: u32,
+    /// Such as "replace `<` with `<=`".
+    pub change: String,
+    pub state: MutantState,
+    /// The input that gave that state.
+    pub call: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MutantState {
+    /// The call's result differs, so a test of it fails on the mutant.
+    Killed,
+    /// The mutated expression differs, but no result was seen to.
+    Infected,
+    /// Not even the expression was seen to differ.
+    Survived,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Unmeasured {
+    pub place: Place,
+    pub reason: String,
+    /// It carries `#[pathcov]`, so it fails the gate.
+    pub annotated: bool,
+}

@@ -1,0 +1,1 @@
+//! Rank modulo a large prime, quick enough to ask of every call.

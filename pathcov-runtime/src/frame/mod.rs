@@ -1,0 +1,3 @@
+//! The frames of a worker and of the crate's own tests.
+//!
+//! With `N` columns, a worker's probes start from `searched::Frame::<N>::enter(unit, in_domain)`.

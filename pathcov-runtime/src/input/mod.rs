@@ -1,0 +1,29 @@
+//! What generated drivers build arguments with.
+
+use crate::value::Value;
+
+/// Builds a function's arguments from their values and calls it. `None`: they could not be built.
+pub type Driver = fn(arguments: &[Value], call: &mut Call) -> Option<()>;
+
+/// The state of one execution that the driver and the session share.
+#[derive(Default)]
+pub struct Call {
+    /// Set by the driver once the arguments are built. A panic before that rejects the input.
+    pub started: bool,
+    /// `Some` where the session wants to know what the call returned and changed.
+    pub observed: Option<Vec<Option<String>>>,
+}
+
+impl Call {
+    /// Readies this for the next execution, and frees what the last one's arguments borrowed.
+    pub fn reset(&mut self) {
+        self.started = false;
+    }
+
+    /// Records one result of the call, if results are wanted. `None`: it cannot be shown.
+    pub fn observe(&mut self, show: impl FnOnce() -> Option<String>) {
+        if let Some(observed) = &mut self.observed {
+            observed.push(show());
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What `cargo pathcov` asks of a worker, and what it gets back.
+
+use crate::value::{Shape, ShapeId, Value};
+
+/// One call's outcome counts: the entry (always 1), then two columns per decision, true first.
+pub type PathVector = Vec<u64>;
+
+/// The function that a job is about, and the ways to reach it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    /// The number that the function's frames are entered with.
+    pub unit: u32,
+    /// For each column of the path vector, the decision (from 0) that runs next; `None` at an exit.
+    pub successors: Vec<Option<u32>>,
+    pub shapes: Vec<Shape>,
+    /// A [`Shape::Choice`] with an alternative for each of `drivers`, holding its arguments.
+    pub root: ShapeId,
+    /// Indices into the worker's table of drivers. Direct calls come before those of callers.
+    pub drivers: Vec<u32>,
+}
+
+/// A literal from the source, as raw material for inputs.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constant {
+    Int(i128),
+    Float(f64),
+    Char(char),
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+/// A request to raise one function's rank.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Search {
+    /// One of [`crate::search::STRATEGIES`].
+    pub strategy: String,
+    pub seed: u64,
+    /// In executions.
+    pub budget: u64,
+    /// The rank at which the function is settled.
+    pub bound: usize,
+    /// Inputs to run first: examples, the witnesses of an earlier search, a solver's suggestions.
+    pub starts: Vec<Value>,
+    /// Most relevant first.
+    pub constants: Vec<Constant>,
+    /// Columns that are proved never to be taken, and so are not worth aiming at.
+    pub dead: Vec<usize>,
+}
+
+/// An input, and the vector of a whole path that running it gives.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Witness {
+    pub input: Value,
+    pub vector: PathVector,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FindingKind {
+    Panic,
+    Hang,
+    Crash,
+    SideEffect,
+    Unrepeatable,
+}
+
+/// A run that did not end as a whole path.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub input: Value,
+    pub message: String,
+    /// The file, line and column of a panic.
+    pub place: Option<(String, u32, u32)>,
+    /// The outcomes taken before the run ended, as counts. It need not conserve flow.
+    pub partial: PathVector,
+}
+
+/// The moment at which the rank rose by one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rise {
+    pub executions: u64,
+    pub seconds: f64,
+}
+
+/// The nearest that any run came to an outcome that none took.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Closest {
+    pub column: usize,
+    pub input: Value,
+    /// The comparison's operands, as Rust source.
+    pub left: String,
+    pub right: String,
+}
+
+/// All that a search learnt. Every witness is shrunk, and was replayed in a fresh worker.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Searched {
+    /// Linearly independent.
+    pub basis: Vec<Witness>,
+    /// `B[m]`: for each column, whether some call took it.
+    pub taken: Vec<bool>,
+    pub findings: Vec<Finding>,
+    pub rises: Vec<Rise>,
+    pub closest: Vec<Closest>,
+    pub executions: u64,
+    pub seconds: f64,
+    /// The wall clock ended the search before its budget did.
+    pub hit_deadline: bool,
+}
+
+/// What one input does, for writing it as a test.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Observed {
+    /// The target's whole paths in this run, without repeats.
+    pub vectors: Vec<PathVector>,
+    /// What the driver gave to [`crate::input::Call::observe`], in order.
+    pub values: Vec<Option<String>>,
+    /// The message of a written `panic!` that ended the run.
+    pub panic: Option<String>,
+}

@@ -1,0 +1,8 @@
+//! The process that generated inputs run in.
+
+use crate::input::Driver;
+
+/// The worker's `main`: serves `cargo pathcov` until the channel closes. Returns the exit code.
+pub fn serve(_drivers: &'static [Driver]) -> i32 {
+    todo!()
+}
