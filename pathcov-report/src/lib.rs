@@ -1,5 +1,18 @@
-//! The one report of a run, and each format that renders it.
+//! The one report of a run, its gate, and each format that renders it. Data in, text out.
 
+mod escape;
+mod format;
+mod gate;
+mod json;
+mod merge;
 mod model;
+mod paste;
+mod terminal;
+mod words;
 
+pub use format::{Format, UnknownFormat};
+pub use json::{ReadError, json_schema};
+pub use merge::{MergeError, merge};
 pub use model::*;
+pub use terminal::explain::explain;
+pub use terminal::list::{Listed, list, list_json};

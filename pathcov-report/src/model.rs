@@ -217,7 +217,8 @@ pub enum MutantState {
     Survived,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// Code that could not be seen.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Unmeasured {
     pub place: Place,
     pub reason: String,

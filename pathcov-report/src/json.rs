@@ -1,0 +1,85 @@
+//! The JSON report: written, read back and described by a schema.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Function, Report, SCHEMA, escape};
+use pathcov_flow::graph::Next;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("not a pathcov report, or a damaged one: {0}")]
+    Malformed(String),
+    #[error("the report has schema {0}, but this pathcov reads schema {SCHEMA}; upgrade pathcov")]
+    Newer(u32),
+    #[error("the report is damaged: in {name:?}, {flaw}")]
+    Inconsistent { name: String, flaw: &'static str },
+}
+
+/// Indented JSON with a final newline, safe to print.
+pub(crate) fn render(value: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("every key is a string");
+    escape::json(&json) + "\n"
+}
+
+/// The JSON Schema of the report.
+pub fn json_schema() -> String {
+    render(&schemars::schema_for!(Report))
+}
+
+impl Report {
+    /// Reads what `--format json` wrote.
+    pub fn from_json(json: &str) -> Result<Report, ReadError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            schema: u32,
+        }
+
+        let json = json.trim_start_matches('\u{feff}');
+        let malformed =
+            |error: serde_json::Error| ReadError::Malformed(escape::line(&error.to_string()));
+        // The version comes first, since a newer report may not have today's shape.
+        let Versioned { schema } = serde_json::from_str(json).map_err(malformed)?;
+        if schema > SCHEMA {
+            return Err(ReadError::Newer(schema));
+        }
+        if schema < SCHEMA {
+            return Err(ReadError::Malformed(format!("there is no schema {schema}")));
+        }
+        let report: Report = serde_json::from_str(json).map_err(malformed)?;
+        for function in &report.functions {
+            if let Some(flaw) = flaw(function) {
+                let name = function.name.clone();
+                return Err(ReadError::Inconsistent { name, flaw });
+            }
+        }
+        Ok(report)
+    }
+}
+
+/// The first thing that the formats rely on and that does not hold.
+fn flaw(function: &Function) -> Option<&'static str> {
+    let graph = &function.graph;
+    let columns = graph.columns();
+    let is_dangling = |next| matches!(next, Next::Decision(at) if at >= graph.decisions.len());
+    let terms = function.relations.iter().flat_map(|r| &r.terms);
+    let mut named = (terms.map(|term| term.0)).chain(function.closest.iter().map(|c| c.column));
+    if graph.successors().any(is_dangling) {
+        Some("the graph leads to a decision that it does not have")
+    } else if function.cyclomatic > graph.cyclomatic() {
+        Some("V(G) is not that of the graph")
+    } else if function.bound > function.cyclomatic || function.rank > function.cyclomatic {
+        Some("the rank or the bound is above V(G)")
+    } else if function.basis.len() != function.rank || function.tested > Some(function.rank) {
+        Some("the rank is not that of the basis")
+    } else if function
+        .basis
+        .iter()
+        .any(|path| path.vector.len() != columns)
+    {
+        Some("a path vector does not fit the graph")
+    } else if named.any(|column| column >= columns) {
+        Some("an outcome is named that the graph does not have")
+    } else {
+        None
+    }
+}

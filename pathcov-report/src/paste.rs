@@ -1,0 +1,124 @@
+//! The options that close a gap, spelled so that they can be pasted.
+
+use crate::{Function, RelationState, escape};
+
+/// One option of a function.
+pub enum Setting<'a> {
+    Example(&'a str),
+    Requires(String),
+    /// The texts of the relations.
+    Waive(Vec<&'a str>),
+    Types,
+    Via,
+    Skip,
+}
+
+/// The `requires` that rules nothing out, for the user to replace.
+const ANY_INPUT: &str = "true";
+
+impl Setting<'_> {
+    /// When to use it.
+    pub fn purpose(&self) -> &'static str {
+        match self {
+            Setting::Example(_) => "If you know an input that takes a missing path, put it here:",
+            Setting::Requires(condition) if condition == ANY_INPUT => {
+                "If callers never pass such an input, say what they do pass, in place of `true`:"
+            }
+            Setting::Requires(_) => "If callers never pass such an input, say so:",
+            Setting::Waive(_) => "If no input can take it, vouch for that and give your reason:",
+            Setting::Types => "If it is generic, name the types to try:",
+            Setting::Via => "To reach it through a function of yours with plain arguments:",
+            Setting::Skip => "To leave it out:",
+        }
+    }
+
+    fn attributes(&self) -> Vec<String> {
+        let options = match self {
+            Setting::Example(arguments) => vec![format!("example({})", escape::line(arguments))],
+            Setting::Requires(condition) => vec![format!("requires = {}", escape::line(condition))],
+            Setting::Waive(relations) => (relations.iter())
+                .map(|text| format!("waive = {}, reason = \"…\"", escape::rust_string(text)))
+                .collect(),
+            Setting::Types => vec!["types(T = u8)".to_owned()],
+            Setting::Via => vec!["via = drive".to_owned()],
+            Setting::Skip => vec!["skip".to_owned()],
+        };
+        let attribute = |option| format!("#[pathcov({option})]");
+        options.into_iter().map(attribute).collect()
+    }
+
+    fn keys(&self) -> Vec<String> {
+        let waiver = |text: &&str| format!("{{ relation = {}, reason = \"…\" }}", foldable(text));
+        match self {
+            Setting::Example(arguments) => vec![format!("example = [{}]", foldable(arguments))],
+            Setting::Requires(condition) => vec![format!("requires = {}", foldable(condition))],
+            Setting::Waive(relations) => match relations.as_slice() {
+                [text] => vec![format!("waive = [{}]", waiver(text))],
+                _ => (["waive = [".to_owned()].into_iter())
+                    .chain(relations.iter().map(|text| format!("  {},", waiver(text))))
+                    .chain(["]".to_owned()])
+                    .collect(),
+            },
+            Setting::Types => vec!["types = \"T = u8\"".to_owned()],
+            Setting::Via => vec!["via = \"drive\"".to_owned()],
+            Setting::Skip => vec!["skip = true".to_owned()],
+        }
+    }
+}
+
+/// A TOML string; where it may not fit a line, of the kind that can go on in the next.
+fn foldable(text: &str) -> String {
+    const ALWAYS_FITS: usize = 56;
+    let string = escape::toml_string(text);
+    if string.len() <= ALWAYS_FITS {
+        string
+    } else {
+        format!("\"\"{string}\"\"")
+    }
+}
+
+impl Function {
+    /// The function that takes its options: itself, or the parent of a closure or `async` block.
+    pub(crate) fn owner(&self) -> &str {
+        self.name
+            .split_once("::{")
+            .map_or(&self.name, |(parent, _)| parent)
+    }
+
+    /// The header of its table in `Cargo.toml`; `None` if its options go in attributes.
+    pub(crate) fn table(&self) -> Option<String> {
+        let name = escape::toml_string(self.owner());
+        (!self.annotated).then(|| format!("[package.metadata.pathcov.functions.{name}]"))
+    }
+
+    /// The lines to paste for `setting`: attributes, or keys of its [table](Self::table).
+    pub(crate) fn spell(&self, setting: &Setting) -> Vec<String> {
+        if self.annotated {
+            setting.attributes()
+        } else {
+            setting.keys()
+        }
+    }
+
+    /// The ways to close what was neither found nor disproved.
+    pub(crate) fn ways_to_close(&self) -> Vec<Setting<'_>> {
+        let open: Vec<_> = (self.relations_in(RelationState::Open))
+            .map(|relation| relation.text.as_str())
+            .collect();
+        vec![
+            self.example
+                .as_deref()
+                .map_or(Setting::Via, Setting::Example),
+            Setting::Requires(ANY_INPUT.to_owned()),
+            // With no path at all there is nothing that a waiver could leave covered.
+            if open.is_empty() || self.rank == 0 {
+                Setting::Skip
+            } else {
+                Setting::Waive(open)
+            },
+        ]
+    }
+}
+
+/// The ways to deal with a function that could not be called.
+pub const WAYS_TO_CALL: [Setting; 3] = [Setting::Types, Setting::Via, Setting::Skip];

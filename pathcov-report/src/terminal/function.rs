@@ -1,0 +1,172 @@
+//! One function in the terminal: its figures, its paths, its relations and what to do about them.
+
+use anstyle::Style;
+use itertools::Itertools;
+
+use super::fold::Syntax;
+use super::screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen};
+use crate::paste::{Setting, WAYS_TO_CALL};
+use crate::{Function, Path, Relation, RelationState, Run, Status, words};
+
+pub const INDENT: Margin = Margin(PLAIN, "  ");
+pub const DEEPER: Margin = Margin(PLAIN, "    ");
+
+impl Screen {
+    /// The status, the place and the name.
+    pub fn title(&mut self, function: &Function, run: &Run) {
+        let style = match function.status {
+            _ if function.status_fails(run) => BAD,
+            Status::Covered | Status::Waived => GOOD,
+            _ => DOUBTFUL,
+        };
+        let status = format!("{} ", function.status.name());
+        let title = format!("{} {}", function.place(), function.name);
+        self.prose(Margin(style, &status), BOLD, &title);
+    }
+
+    /// Everything about a function but its findings and mutants.
+    pub fn function(&mut self, function: &Function, run: &Run) {
+        self.gap();
+        self.title(function, run);
+        self.prose(INDENT, PLAIN, &function.figures());
+        self.verdict(function);
+        let relations = function.relations.iter();
+        for relation in relations.sorted_by_key(|relation| relation_style(relation.state).1) {
+            self.relation(function, relation);
+        }
+        let untested = match function.status {
+            Status::Untested => function.untested_paths().len(),
+            _ => 0,
+        };
+        self.basis(&function.basis[..function.basis.len() - untested]);
+        self.caveats(function);
+        self.advice(function);
+    }
+
+    pub fn verdict(&mut self, function: &Function) {
+        let Some(verdict) = function.verdict() else {
+            return;
+        };
+        if function.status == Status::Untested {
+            self.prose(INDENT, PLAIN, &format!("{verdict}:"));
+            self.untested(function);
+        } else {
+            self.prose(INDENT, PLAIN, &verdict);
+        }
+        if let Some(remedy) = &function.remedy {
+            self.prose(Margin(BOLD, "  remedy: "), PLAIN, remedy);
+        }
+    }
+
+    fn untested(&mut self, function: &Function) {
+        for path in function.untested_paths() {
+            self.call(DEEPER, &path.witness());
+            let new = (1..path.vector.len()).find(|&at| path.vector[at] > 0 && !function.took(at));
+            let why = match new {
+                _ if function.reached() == 0 => continue,
+                Some(column) => format!("in no test {}", words::outcome(&function.graph, column)),
+                None => "the tests take each of its outcomes, but never combined like this".into(),
+            };
+            self.prose(Margin(PLAIN, "      "), DIM, &why);
+        }
+    }
+
+    pub fn relation(&mut self, function: &Function, relation: &Relation) {
+        let state = format!("  {}: ", relation.state.name());
+        let margin = Margin(relation_style(relation.state).0, &state);
+        let place = function.place_of_relation(relation);
+        self.prose(margin, PLAIN, &format!("{place}: {}", relation.sentence()));
+        if let Some(witness) = &relation.refuted_by {
+            self.call(Margin(PLAIN, "    broken by "), witness);
+        }
+        if let (RelationState::Open, [(column, _)]) = (relation.state, relation.terms.as_slice()) {
+            self.closest(function, *column);
+        }
+    }
+
+    /// How near the search came to the outcome of `column`, if that is known.
+    pub fn closest(&mut self, function: &Function, column: usize) {
+        if let Some(closest) = function.closest.iter().find(|c| c.column == column) {
+            self.prose(Margin(PLAIN, "    closest: "), PLAIN, &closest.values());
+            self.call(Margin(PLAIN, "         in: "), &closest.call);
+        }
+    }
+
+    fn basis(&mut self, paths: &[Path]) {
+        let digits = paths.len().to_string().len();
+        for (number, path) in (1..).zip(paths) {
+            self.witness(Margin(DIM, &format!("  path {number:<digits$}  ")), path);
+        }
+    }
+
+    pub fn witness(&mut self, margin: Margin, path: &Path) {
+        match path.test {
+            Some(_) => self.prose(margin, PLAIN, &path.witness()),
+            None => self.call(margin, &path.witness()),
+        }
+    }
+
+    pub fn caveats(&mut self, function: &Function) {
+        for caveat in function.caveats() {
+            self.prose(Margin(DOUBTFUL, "  note: "), PLAIN, &caveat);
+        }
+    }
+
+    /// What takes the function to a passing status.
+    pub fn advice(&mut self, function: &Function) {
+        let is_open = function.relations_in(RelationState::Open).next().is_some();
+        match function.status {
+            Status::Open => self.settings(function, &function.ways_to_close()),
+            Status::Untested => {
+                self.prose(
+                    INDENT,
+                    PLAIN,
+                    "To add the missing tests, run `cargo pathcov write`.",
+                );
+                if is_open {
+                    self.settings(function, &function.ways_to_close());
+                }
+            }
+            Status::Refuted => self.prose(INDENT, PLAIN, "Correct the waiver, or remove it."),
+            Status::Skipped => self.settings(function, &WAYS_TO_CALL),
+            Status::Covered | Status::Waived | Status::Baselined => {}
+        }
+    }
+
+    /// Each purpose is a comment, so that a stretch with the header in it can be pasted whole.
+    pub fn settings(&mut self, function: &Function, settings: &[Setting]) {
+        let table = function.table();
+        let (syntax, comment, target) = match table {
+            Some(_) => (
+                Syntax::Toml,
+                "    # ",
+                "into Cargo.toml, under this header".to_owned(),
+            ),
+            None => (
+                Syntax::Rust,
+                "    // ",
+                format!("above `{}`", function.owner()),
+            ),
+        };
+        self.prose(INDENT, PLAIN, &format!("Paste what applies {target}:"));
+        if let Some(table) = table {
+            self.pasted(DEEPER.1, syntax, &table);
+        }
+        for setting in settings {
+            self.prose(Margin(DIM, comment), DIM, setting.purpose());
+            for line in function.spell(setting) {
+                self.pasted(DEEPER.1, syntax, &line);
+            }
+        }
+    }
+}
+
+/// Its colour, and how late it is told.
+fn relation_style(state: RelationState) -> (Style, u8) {
+    match state {
+        RelationState::Refuted => (BAD, 0),
+        RelationState::Open => (DOUBTFUL, 1),
+        RelationState::Dead => (DOUBTFUL, 2),
+        RelationState::Proved | RelationState::Waived => (GOOD, 3),
+    }
+}

@@ -1,0 +1,174 @@
+//! The report for a terminal. It leads with what fails and ends with one line that sums it up.
+
+pub mod explain;
+mod fold;
+mod function;
+pub mod list;
+mod screen;
+
+use itertools::Itertools;
+
+use crate::paste::WAYS_TO_CALL;
+use crate::{Finding, Function, RelationState, Report, Run, Status, words};
+use function::{DEEPER, INDENT};
+use screen::{BAD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen};
+
+/// Up to this many passing functions are shown with their paths.
+const MOST_IN_FULL: usize = 40;
+/// Of the findings at one place, this many calls are shown.
+const MOST_CALLS: usize = 3;
+
+pub fn render(report: &Report) -> String {
+    let run = &report.run;
+    let (mut failing, mut short, mut skipped, mut passing) = (vec![], vec![], vec![], vec![]);
+    for function in &report.functions {
+        match function.status {
+            _ if function.status_fails(run) => failing.push(function),
+            Status::Open | Status::Untested | Status::Refuted => short.push(function),
+            Status::Skipped => skipped.push(function),
+            Status::Covered | Status::Waived | Status::Baselined => passing.push(function),
+        }
+    }
+
+    let mut screen = Screen::default();
+    for function in failing {
+        screen.function(function, run);
+    }
+    screen.unmeasured(report, true);
+    if run.deny_findings {
+        screen.findings(report);
+    }
+    for function in short {
+        screen.function(function, run);
+    }
+    screen.passing(&passing, run);
+    screen.skipped(&skipped, run);
+    screen.unmeasured(report, false);
+    if !run.deny_findings {
+        screen.findings(report);
+    }
+    screen.mutants(report);
+    screen.summary(report);
+    screen.finish()
+}
+
+impl Screen {
+    fn passing(&mut self, functions: &[&Function], run: &Run) {
+        if functions.len() <= MOST_IN_FULL {
+            functions.iter().for_each(|f| self.function(f, run));
+            return;
+        }
+        self.heading(&format!(
+            "{} pass",
+            words::count(functions.len(), "function")
+        ));
+        let hint = "For their paths, name some as a filter, or use `--format html`.";
+        self.prose(INDENT, DIM, hint);
+        for function in functions {
+            let dead = function.relations_in(RelationState::Dead).collect_vec();
+            if !dead.is_empty() || !function.caveats().is_empty() {
+                self.title(function, run);
+                dead.iter().for_each(|dead| self.relation(function, dead));
+                self.caveats(function);
+            }
+        }
+    }
+
+    /// Those that were not asked for by name: each with its reason, and the ways out only once.
+    fn skipped(&mut self, functions: &[&Function], run: &Run) {
+        self.gap();
+        for function in functions {
+            self.title(function, run);
+            self.verdict(function);
+            self.caveats(function);
+        }
+        if let Some(last) = functions.last() {
+            self.settings(last, &WAYS_TO_CALL);
+        }
+    }
+
+    fn unmeasured(&mut self, report: &Report, annotated: bool) {
+        self.gap();
+        let margin = Margin(if annotated { BAD } else { DOUBTFUL }, "unmeasured ");
+        for code in report
+            .unmeasured
+            .iter()
+            .filter(|c| c.annotated == annotated)
+        {
+            self.prose(margin, PLAIN, &format!("{}: {}", code.place, code.reason));
+            if annotated {
+                let why = "It carries `#[pathcov]`, so it fails the gate until that is removed.";
+                self.prose(INDENT, PLAIN, why);
+            }
+        }
+    }
+
+    fn findings(&mut self, report: &Report) {
+        let groups = report.finding_groups();
+        if groups.is_empty() {
+            return;
+        }
+        let (style, gate) = match report.run.deny_findings {
+            true => (BAD, "`--deny-findings` fails the run on any"),
+            false => (
+                DOUBTFUL,
+                "findings fail the run only under `--deny-findings`",
+            ),
+        };
+        self.heading(&format!(
+            "{} ({gate})",
+            words::count(groups.len(), "finding")
+        ));
+        for group in groups {
+            let first = group.first();
+            let kind = format!("  {} ", first.kind.name());
+            let headline = format!("{}: {}", group.place, first.message);
+            self.prose(Margin(style, &kind), PLAIN, &headline);
+            let findings = group.findings.iter().map(|(_, finding)| finding);
+            // Once the public API is known to get there, private calls add nothing.
+            let calls = (findings.filter(|finding| finding.public == first.public))
+                .map(|finding| &finding.call)
+                .unique()
+                .collect_vec();
+            for call in calls.iter().take(MOST_CALLS) {
+                self.call(DEEPER, call);
+            }
+            if calls.len() > MOST_CALLS {
+                self.prose(
+                    DEEPER,
+                    DIM,
+                    &format!("and {} more", calls.len() - MOST_CALLS),
+                );
+            }
+            if !first.public {
+                self.prose(DEEPER, DIM, Finding::PRIVATE);
+            }
+        }
+    }
+
+    fn mutants(&mut self, report: &Report) {
+        let mutants: usize = report.functions.iter().map(|f| f.mutants.len()).sum();
+        if mutants == 0 {
+            return;
+        }
+        let killed = mutants - report.survivors().count();
+        self.heading(&format!(
+            "{killed} of {} killed",
+            words::count(mutants, "mutant")
+        ));
+        for (place, mutant, why) in report.survivors() {
+            let survivor = format!("{place}: {} ({why})", mutant.change);
+            self.prose(Margin(DOUBTFUL, "  survived "), PLAIN, &survivor);
+        }
+    }
+
+    fn summary(&mut self, report: &Report) {
+        self.gap();
+        let style = if report.passes() { GOOD } else { BAD };
+        let outcome = match report.run.shard {
+            Some([shard, count]) => format!("shard {shard}/{count} {}: ", report.outcome()),
+            None => format!("{}: ", report.outcome()),
+        };
+        self.prose(Margin(style, &outcome), PLAIN, &report.summary());
+    }
+}

@@ -1,0 +1,318 @@
+//! The sentences that several formats share. They are not escaped: each format does that.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+use pathcov_flow::graph::{DecisionKind, Graph, Region, outcome_of};
+
+use crate::{
+    Closest, Finding, FindingKind, Function, Mutant, MutantState, Path, Place, Relation,
+    RelationState, Report, Status,
+};
+
+/// "1 path", "2 paths".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// What it means that the outcome of this column is taken: "`a < b` is true".
+pub fn outcome(graph: &Graph, column: usize) -> String {
+    match outcome_of(column) {
+        Some((decision, side)) => {
+            let decision = &graph.decisions[decision];
+            format!("`{}` {}", decision.source.text, verb(decision.kind, side))
+        }
+        None => "the function is entered".to_owned(),
+    }
+}
+
+pub fn verb(kind: DecisionKind, outcome: bool) -> &'static str {
+    let [yes, no] = match kind {
+        DecisionKind::Condition => ["is true", "is false"],
+        DecisionKind::Let | DecisionKind::Arm => ["matches", "does not match"],
+        DecisionKind::For => ["has a next item", "is done"],
+        DecisionKind::Try => ["goes on", "leaves"],
+        DecisionKind::Macro => ["falls through", "leaves"],
+    };
+    if outcome { yes } else { no }
+}
+
+impl Status {
+    /// From worst to best.
+    pub(crate) const ALL: [Status; 7] = [
+        Status::Refuted,
+        Status::Open,
+        Status::Untested,
+        Status::Skipped,
+        Status::Baselined,
+        Status::Waived,
+        Status::Covered,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Covered => "covered",
+            Status::Waived => "waived",
+            Status::Baselined => "baselined",
+            Status::Refuted => "refuted",
+            Status::Untested => "untested",
+            Status::Open => "open",
+            Status::Skipped => "skipped",
+        }
+    }
+}
+
+impl FindingKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            FindingKind::Panic => "panic",
+            FindingKind::Hang => "hang",
+            FindingKind::Crash => "crash",
+            FindingKind::SideEffect => "side effect",
+            FindingKind::Unrepeatable => "unrepeatable",
+        }
+    }
+}
+
+impl RelationState {
+    pub fn name(self) -> &'static str {
+        match self {
+            RelationState::Proved => "proved",
+            RelationState::Dead => "dead code",
+            RelationState::Waived => "waived",
+            RelationState::Refuted => "refuted",
+            RelationState::Open => "open",
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+impl Path {
+    /// The call or the test that takes it.
+    pub(crate) fn witness(&self) -> String {
+        match (&self.test, &self.call) {
+            (Some(test), _) => format!("test {test}"),
+            (None, Some(call)) => call.clone(),
+            (None, None) => "a test".to_owned(),
+        }
+    }
+}
+
+impl Relation {
+    /// Its text, and the detail if there is one.
+    pub(crate) fn sentence(&self) -> String {
+        match &self.detail {
+            Some(detail) => format!("{} ({detail})", self.text),
+            None => self.text.clone(),
+        }
+    }
+}
+
+impl Closest {
+    pub(crate) fn values(&self) -> String {
+        format!("{} against {}", self.left, self.right)
+    }
+}
+
+impl Mutant {
+    /// Why it lives; `None` if it was killed.
+    pub(crate) fn survival(&self) -> Option<&'static str> {
+        match self.state {
+            MutantState::Killed => None,
+            MutantState::Infected => Some("the value differs, but no result was seen to"),
+            MutantState::Survived => Some("no input was seen to change the value"),
+        }
+    }
+}
+
+impl Finding {
+    /// What a reader should know before acting on a finding of a private function.
+    pub(crate) const PRIVATE: &str = "private only: its callers may rule this input out";
+}
+
+impl Function {
+    pub(crate) fn place(&self) -> Place {
+        self.place_at(self.line, self.column)
+    }
+
+    pub(crate) fn place_at(&self, line: u32, column: u32) -> Place {
+        let file = self.file.clone();
+        Place { file, line, column }
+    }
+
+    pub(crate) fn place_of(&self, region: Region) -> Place {
+        self.place_at(region.line, region.column)
+    }
+
+    /// Where the last decision that the relation names stands.
+    pub(crate) fn place_of_relation(&self, relation: &Relation) -> Place {
+        let outcomes = relation.terms.iter().filter_map(|term| outcome_of(term.0));
+        match outcomes.max() {
+            Some((decision, _)) => self.place_of(self.graph.decisions[decision].source.region),
+            None => self.place(),
+        }
+    }
+
+    pub(crate) fn place_of_finding(&self, finding: &Finding) -> Place {
+        finding.place.clone().unwrap_or_else(|| self.place())
+    }
+
+    pub(crate) fn relations_in(&self, state: RelationState) -> impl Iterator<Item = &Relation> {
+        self.relations.iter().filter(move |r| r.state == state)
+    }
+
+    /// A function that never ran has no bits.
+    pub(crate) fn took(&self, column: usize) -> bool {
+        self.taken.get(column) == Some(&true)
+    }
+
+    /// Under `test`, the basis paths that only the search took.
+    pub(crate) fn untested_paths(&self) -> &[Path] {
+        let tested = self.tested.unwrap_or(self.basis.len());
+        self.basis.get(tested..).unwrap_or_default()
+    }
+
+    /// "V(G) 5, bound 4, rank 4".
+    pub(crate) fn figures(&self) -> String {
+        let mut figures = format!("V(G) {}", self.cyclomatic);
+        if self.status != Status::Skipped {
+            figures += &format!(", bound {}", self.bound);
+            if self.waived > 0 {
+                figures += &format!(" less {} waived", self.waived);
+            }
+            figures += &format!(", rank {}", self.rank);
+            if let Some(tested) = self.tested {
+                figures += &format!(", tested {tested}");
+            }
+        }
+        figures
+    }
+
+    /// Why it has its status, where that is not `covered` or `waived`.
+    pub(crate) fn verdict(&self) -> Option<String> {
+        let (reached, goal) = (self.reached(), self.goal());
+        let missing = count(self.shortfall(), "path");
+        match self.status {
+            Status::Covered | Status::Waived => None,
+            Status::Refuted | Status::Skipped => self.reason.clone(),
+            Status::Baselined => Some(format!("short by {missing}, which the baseline allows")),
+            Status::Untested => {
+                let calls = match (self.untested_paths().len(), self.shortfall()) {
+                    (1, 1) => "this call takes the missing path",
+                    (1, _) => "this call takes one of the missing paths",
+                    (calls, missing) if calls < missing => "these calls take some missing paths",
+                    _ => "these calls take the missing paths",
+                };
+                Some(format!(
+                    "your tests reach rank {reached} of {goal} here, and {calls}"
+                ))
+            }
+            Status::Open => Some(match &self.reason {
+                Some(reason) => format!("short by {missing}: {reason}"),
+                None => format!("short by {missing}, neither found nor proved infeasible"),
+            }),
+        }
+    }
+
+    /// What limits how far its figures can be trusted.
+    pub(crate) fn caveats(&self) -> Vec<String> {
+        let deadline = self.hit_deadline.then(|| {
+            "the wall-clock deadline cut the search short, so another run may differ".to_owned()
+        });
+        let macros = self.graph.unsettled_macros.iter().map(|call| {
+            let place = self.place_of(call.region);
+            format!(
+                "{place}: `{}` may hide an exit, and counts as no decision",
+                call.text
+            )
+        });
+        let notes = self.notes.iter().cloned();
+        deadline.into_iter().chain(macros).chain(notes).collect()
+    }
+}
+
+/// The findings at one place, each with the function that was searched. Public ones come first.
+pub struct FindingGroup<'a> {
+    pub place: Place,
+    pub findings: Vec<(&'a Function, &'a Finding)>,
+}
+
+impl<'a> FindingGroup<'a> {
+    /// The one that stands for the group.
+    pub fn first(&self) -> &'a Finding {
+        self.findings[0].1
+    }
+}
+
+impl Report {
+    /// The places that the public API reaches come first.
+    pub(crate) fn finding_groups(&self) -> Vec<FindingGroup<'_>> {
+        let mut places = BTreeMap::<_, Vec<_>>::new();
+        for function in &self.functions {
+            for finding in &function.findings {
+                let key = (function.place_of_finding(finding), finding.kind.name());
+                places.entry(key).or_default().push((function, finding));
+            }
+        }
+        let groups = places.into_iter().map(|((place, _), mut findings)| {
+            findings.sort_by_key(|(_, finding)| (!finding.public, finding.call.len()));
+            FindingGroup { place, findings }
+        });
+        groups
+            .sorted_by_key(|group| !group.first().public)
+            .collect()
+    }
+
+    /// Each mutant that lives, with its place and why.
+    pub(crate) fn survivors(&self) -> impl Iterator<Item = (Place, &Mutant, &'static str)> {
+        self.functions.iter().flat_map(|function| {
+            function.mutants.iter().filter_map(|mutant| {
+                let place = function.place_at(mutant.line, mutant.column);
+                Some((place, mutant, mutant.survival()?))
+            })
+        })
+    }
+
+    pub(crate) fn outcome(&self) -> &'static str {
+        if self.passes() { "passed" } else { "failed" }
+    }
+
+    /// Rounded down, so that a shortfall never reads as 100%.
+    pub(crate) fn shown_percent(&self) -> String {
+        let (reached, goal) = self.totals();
+        let tenths = (1000 * reached).checked_div(goal).unwrap_or(1000);
+        format!("{}%", tenths as f64 / 10.0)
+    }
+
+    /// "1 open, 7 covered; 30 of 31 paths (96.7%); 2 findings".
+    pub(crate) fn summary(&self) -> String {
+        let counts = self.functions.iter().counts_by(|function| function.status);
+        let statuses = Status::ALL
+            .iter()
+            .filter_map(|status| Some(format!("{} {}", counts.get(status)?, status.name())));
+        let unmeasured = self.unmeasured.len();
+        let unmeasured = (unmeasured > 0).then(|| format!("{unmeasured} unmeasured"));
+        let mut summary = statuses.chain(unmeasured).join(", ");
+        if self.functions.is_empty() && summary.is_empty() {
+            return "no functions to measure".to_owned();
+        }
+        let (reached, goal) = self.totals();
+        let least = match (self.missed_percent(), self.run.fail_under) {
+            (Some(least), _) => format!(", below {least}%"),
+            (None, Some(least)) => format!(", at least {least}%"),
+            (None, None) => String::new(),
+        };
+        let (paths, percent) = (count(goal, "path"), self.shown_percent());
+        summary += &format!("; {reached} of {paths} ({percent}{least})");
+        match self.finding_groups().len() {
+            0 => summary,
+            findings => format!("{summary}; {}", count(findings, "finding")),
+        }
+    }
+}
