@@ -1,8 +1,25 @@
 //! Exact linear algebra on path vectors: their rank, and the relations that they all obey.
 
+mod account;
+mod echelon;
+mod matrix;
+mod reach;
+mod span;
+mod wording;
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::Zero;
 use pathcov::job::PathVector;
 use pathcov_flow::graph::Graph;
 use pathcov_flow::options::Waiver;
+
+pub use self::account::{Account, Evidence};
+use self::matrix::PathMatrix;
+use self::wording::{Claim, Wording};
 
 /// A linear dependency between outcome counts: the weighted counts of a path sum to zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -11,7 +28,69 @@ pub struct Relation {
     pub terms: Vec<(usize, i64)>,
 }
 
-/// A relation that holds for every input.
+impl Relation {
+    /// In lowest terms, and with the last coefficient positive, so that equal relations are equal.
+    fn new(terms: impl IntoIterator<Item = (usize, i64)>) -> Self {
+        let mut sums = BTreeMap::new();
+        for (column, weight) in terms {
+            let sum: &mut i64 = sums.entry(column).or_default();
+            *sum = sum.saturating_add(weight).max(-i64::MAX);
+        }
+        sums.retain(|_, weight| *weight != 0);
+        let sign = sums.values().last().map_or(1, |weight| weight.signum());
+        let divisor = sign * sums.values().fold(0, |gcd, weight| weight.gcd(&gcd));
+        let terms = sums
+            .into_iter()
+            .map(|(column, sum)| (column, sum / divisor));
+        Relation {
+            terms: terms.collect(),
+        }
+    }
+
+    /// The outcome in `column` is not taken.
+    pub fn never(column: usize) -> Self {
+        Relation::new([(column, 1)])
+    }
+
+    /// Whether the path with these counts obeys it.
+    fn holds(&self, count: impl Fn(usize) -> u64) -> bool {
+        let products = (self.terms.iter())
+            .map(|&(column, weight)| i128::from(weight) * i128::from(count(column)));
+        products.filter(|&n| n != 0).sum::<BigInt>().is_zero()
+    }
+
+    /// Orders relations by how simple they are.
+    fn size(&self) -> (usize, u128) {
+        let weights = self.terms.iter().map(|term| term.1.unsigned_abs());
+        (self.terms.len(), weights.map(u128::from).sum())
+    }
+
+    /// Its combinations with `other` in which some column cancels.
+    fn cancelled_by(&self, other: &Relation) -> impl Iterator<Item = Relation> {
+        let shared = other.terms.iter().filter_map(|&(column, theirs)| {
+            let at = self.terms.binary_search_by_key(&column, |term| term.0);
+            Some((self.terms[at.ok()?].1, theirs))
+        });
+        (shared.filter_map(|(ours, theirs)| self.combined(theirs, other, -ours))).dedup()
+    }
+
+    /// `ours` times this and `theirs` times `other`, unless that overflows or says nothing.
+    fn combined(&self, ours: i64, other: &Relation, theirs: i64) -> Option<Relation> {
+        let scaled = [(self, ours), (other, theirs)]
+            .into_iter()
+            .flat_map(|(relation, factor)| {
+                relation.terms.iter().map(move |&(column, weight)| {
+                    let weight = i32::try_from(weight.checked_mul(factor)?).ok()?;
+                    Some((column, i64::from(weight)))
+                })
+            });
+        let sum = Relation::new(scaled.collect::<Option<Vec<_>>>()?);
+        (!sum.terms.is_empty()).then_some(sum)
+    }
+}
+
+/// A relation that holds for every input. With one term it says more: no call at all, whether or
+/// not it ends as a whole path, takes that outcome.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Proof {
     pub relation: Relation,
@@ -19,45 +98,36 @@ pub struct Proof {
     pub only_for: Option<String>,
 }
 
-/// The indices of the vectors that are independent of those before them.
-pub fn independent(_vectors: &[PathVector]) -> Vec<usize> {
-    todo!()
-}
-
-/// All that is known of one unit.
-pub struct Evidence<'a> {
-    pub graph: &'a Graph,
-    /// Whole paths, each with the call or test that took it.
-    pub paths: &'a [(String, PathVector)],
-    /// `B[m]`.
-    pub taken: &'a [bool],
-    /// Runs that were findings, each with its call and the outcomes that it took.
-    pub faults: &'a [(String, PathVector)],
-    pub proofs: &'a [Proof],
-    pub waivers: &'a [Waiver],
-}
-
-/// What follows from the evidence.
-pub struct Account {
-    pub rank: usize,
-    /// V(G) less the proofs that no run contradicts.
-    pub bound: usize,
-    /// What the waivers that stand, `unreachable!` too, take off the bound.
-    pub waived: usize,
-    /// `bound - waived - rank` sparse relations that are neither proved nor waived.
-    pub open: Vec<Relation>,
-    /// Columns that are proved never to be taken.
-    pub dead: Vec<usize>,
-    /// Every relation, as the report tells it.
-    pub told: Vec<pathcov_report::Relation>,
-    /// Why the status is `refuted`, if it is.
-    pub refuted: Option<String>,
-    /// Such as a proof that was withdrawn.
-    pub notes: Vec<String>,
-}
-
-impl Evidence<'_> {
-    pub fn account(&self) -> Account {
-        todo!()
+impl Proof {
+    fn claim(&self) -> Claim {
+        match self.relation.terms[..] {
+            [(column @ 1.., _)] => Claim::Never(column),
+            _ => Claim::Holds(self.relation.clone()),
+        }
     }
+
+    fn scope(&self) -> Option<String> {
+        (self.only_for.as_ref()).map(|types| format!("for `{types}` only"))
+    }
+}
+
+impl Claim {
+    fn relation(&self) -> Relation {
+        match self {
+            Claim::Never(column) => Relation::never(*column),
+            Claim::Holds(relation) => relation.clone(),
+        }
+    }
+}
+
+/// The indices of a basis among `vectors`: those that are independent of the ones before them.
+pub fn independent(vectors: &[PathVector]) -> Vec<usize> {
+    let columns = vectors.first().map_or(0, Vec::len);
+    PathMatrix::new(&vectors.iter().collect_vec(), columns).independent
+}
+
+/// Whether `waiver` is about decisions of `graph`. A function's waivers are shared out among its
+/// own unit and its closures' by this.
+pub fn names_something(waiver: &Waiver, graph: &Graph) -> bool {
+    Wording::new(graph).read(&waiver.relation).is_ok()
 }
