@@ -3,12 +3,20 @@
 //! Syntax trees here have `cfg` and `cfg_attr` applied, in bodies too, and a span's `byte_range`
 //! indexes its file's `text`. Spans belong to the thread that parsed them.
 
+mod cfg;
+mod load;
+mod names;
+mod parse;
+
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use crate::graph::Region;
 use crate::options::Options;
+
+pub use cfg::Cfg;
+pub use load::LoadError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub usize);
@@ -28,6 +36,16 @@ pub struct Crate {
     pub modules: Vec<Module>,
     /// Every function with a body, nested ones too, but no test code. In source order.
     pub functions: Vec<Function>,
+    pub unseen: Vec<Unseen>,
+}
+
+/// Code of the crate whose functions could not be read.
+pub struct Unseen {
+    pub file: FileId,
+    pub region: Region,
+    pub reason: String,
+    /// `#[pathcov]` stands in it or around it.
+    pub annotated: bool,
 }
 
 pub struct SourceFile {
@@ -35,6 +53,9 @@ pub struct SourceFile {
     pub path: PathBuf,
     /// Without a byte order mark.
     pub text: String,
+    /// Where the `mod` item starts that loads this file, if a mirror must point it at its copy:
+    /// an earlier `mod` has loaded the file already, or this one goes through a linked folder.
+    pub redirect_at: Option<(FileId, usize)>,
 }
 
 /// A place where items are declared: a `mod`, or the body of a function that has items.
@@ -74,23 +95,13 @@ pub enum Owner {
     Trait(Rc<syn::ItemTrait>),
 }
 
-/// The `cfg` options that are set, as `rustc --print cfg` lists them.
-#[derive(Clone, Debug, Default)]
-pub struct Cfg;
-
-impl Cfg {
-    /// Reads lines such as `unix` and `feature="std"`.
-    pub fn parse(_lines: &str) -> Cfg {
-        Cfg
+/// `path` with each `..` taken out by its text alone, without asking the file system.
+pub fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        if component != Component::ParentDir || !normal.pop() {
+            normal.push(component);
+        }
     }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("")]
-pub struct LoadError;
-
-impl Crate {
-    pub fn load(_name: &str, _root: &Path, _edition: u16, _cfg: &Cfg) -> Result<Crate, LoadError> {
-        todo!()
-    }
+    normal
 }

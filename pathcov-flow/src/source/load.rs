@@ -1,0 +1,522 @@
+//! Follows `mod` and `include!` from the crate root, and gathers modules and functions.
+
+mod generated;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit::Visit;
+use syn::{Attribute, Item};
+
+use super::{
+    Cfg, Crate, FileId, Function, Module, ModuleId, Owner, SourceFile, Unseen, names, normalise,
+    parse,
+};
+use crate::graph::Region;
+use crate::options::{Options, Placement};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error(transparent)]
+    Root(#[from] std::io::Error),
+    /// A `#[pathcov(…)]` that is wrong.
+    #[error("{message}")]
+    Attribute {
+        path: PathBuf,
+        line_text: String,
+        region: Region,
+        message: String,
+    },
+}
+
+impl Crate {
+    /// Reads the crate whose root file is `root`. Code that cannot be read is listed in `unseen`.
+    pub fn load(name: &str, root: &Path, edition: u16, cfg: &Cfg) -> Result<Crate, LoadError> {
+        let krate = Crate {
+            name: name.into(),
+            edition,
+            files: Vec::new(),
+            modules: Vec::new(),
+            functions: Vec::new(),
+            unseen: Vec::new(),
+        };
+        let mut loader = Loader {
+            krate,
+            cfg,
+            cfg_without_test: cfg.with_test(false),
+            names: names::Unique::default(),
+            attribute_names: vec!["pathcov".into()],
+            macros: generated::Definitions::default(),
+        };
+        let root = std::path::absolute(root)?;
+        let file = loader.read(&root, None)?;
+        let scope = Scope {
+            module: ModuleId(0),
+            file,
+            path: name.into(),
+            folder: Folder::beside(&loader.krate.files[0].path),
+            options: Options::default(),
+            is_test: false,
+        };
+        loader.file_module(None, None, scope)?;
+        Ok(loader.krate)
+    }
+}
+
+/// Where `mod name;` looks for its file.
+#[derive(Clone)]
+struct Folder {
+    path: PathBuf,
+    /// In `a.rs`, children are in `a/`, though a `#[path]` starts beside `a.rs`.
+    below: Option<String>,
+}
+
+impl Folder {
+    fn beside(file: &Path) -> Folder {
+        Folder {
+            path: file.parent().unwrap_or(file).into(),
+            below: None,
+        }
+    }
+
+    fn child(&self, name: &str) -> PathBuf {
+        self.path
+            .iter()
+            .chain(self.below.as_deref().map(AsRef::as_ref))
+            .collect::<PathBuf>()
+            .join(name)
+    }
+}
+
+/// What an item inherits from where it stands.
+#[derive(Clone)]
+struct Scope {
+    module: ModuleId,
+    file: FileId,
+    /// The start of the names of the functions here.
+    path: String,
+    folder: Folder,
+    options: Options,
+    is_test: bool,
+}
+
+/// What free functions and methods have alike.
+struct Parts<'a> {
+    item: proc_macro2::Span,
+    attrs: &'a [Attribute],
+    vis: &'a syn::Visibility,
+    sig: &'a syn::Signature,
+    block: &'a syn::Block,
+}
+
+struct Loader<'a> {
+    krate: Crate,
+    cfg: &'a Cfg,
+    cfg_without_test: Cfg,
+    names: names::Unique,
+    /// `pathcov`, and whatever `use` has renamed it to.
+    attribute_names: Vec<String>,
+    macros: generated::Definitions,
+}
+
+type Loaded<T = ()> = Result<T, LoadError>;
+
+impl Loader<'_> {
+    fn read(
+        &mut self,
+        path: &Path,
+        declared_at: Option<(FileId, usize)>,
+    ) -> std::io::Result<FileId> {
+        let text = fs_err::read_to_string(path)?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(&text).into();
+        let written = path;
+        let path = fs_err::canonicalize(Folder::beside(path).path)?
+            .join(path.file_name().unwrap_or_default());
+        let redirect_at =
+            declared_at.filter(|_| self.has_read(&path) || path != normalise(written));
+        self.krate.files.push(SourceFile {
+            path,
+            text,
+            redirect_at,
+        });
+        Ok(FileId(self.krate.files.len() - 1))
+    }
+
+    fn has_read(&self, path: &Path) -> bool {
+        self.krate.files.iter().any(|file| file.path == path)
+    }
+
+    /// The scope's file with `cfg` applied, or `None` if the build leaves it out or it is unseen.
+    fn parse(&mut self, scope: &Scope) -> Option<syn::File> {
+        let text = &self.krate.files[scope.file.0].text;
+        match parse::file(text, self.krate.edition) {
+            Ok(mut file) => self.cfg.configure(&mut file.attrs).then(|| {
+                self.cfg.strip(&mut file.items);
+                file
+            }),
+            Err(error) => {
+                let annotated = text.contains("#[pathcov");
+                self.unseen(
+                    scope,
+                    error.span(),
+                    format!("this file could not be parsed: {error}"),
+                    annotated,
+                );
+                None
+            }
+        }
+    }
+
+    fn unseen(&mut self, scope: &Scope, span: proc_macro2::Span, reason: String, annotated: bool) {
+        if !scope.is_test && !scope.options.skip {
+            self.krate.unseen.push(Unseen {
+                file: scope.file,
+                region: span.into(),
+                reason,
+                annotated,
+            });
+        }
+    }
+
+    fn file_module(
+        &mut self,
+        name: Option<String>,
+        parent: Option<ModuleId>,
+        scope: Scope,
+    ) -> Loaded {
+        let insert_at = self.krate.files[scope.file.0].text.len();
+        let (scope, items) = match self.parse(&scope) {
+            Some(file) => (
+                self.inside(&scope, &file.attrs, Placement::Group)?,
+                file.items,
+            ),
+            None => (scope, Vec::new()),
+        };
+        self.module(name, parent, insert_at, scope, items)
+    }
+
+    fn module(
+        &mut self,
+        name: Option<String>,
+        parent: Option<ModuleId>,
+        insert_at: usize,
+        scope: Scope,
+        items: Vec<Item>,
+    ) -> Loaded {
+        let module = ModuleId(self.krate.modules.len());
+        self.krate.modules.push(Module {
+            name,
+            parent,
+            file: scope.file,
+            insert_at,
+            items: Vec::new(),
+        });
+        self.items(&Scope { module, ..scope }, items)
+    }
+
+    fn items(&mut self, scope: &Scope, items: Vec<Item>) -> Loaded {
+        for item in &items {
+            if let Item::Use(import) = item {
+                Renames(&mut self.attribute_names).visit_item_use(import);
+            }
+        }
+        for mut item in items {
+            match &mut item {
+                Item::Fn(function) => {
+                    let syn::ItemFn {
+                        attrs,
+                        vis,
+                        sig,
+                        block,
+                        ..
+                    } = &*function;
+                    self.function(
+                        scope,
+                        Owner::Free,
+                        Parts {
+                            item: function.span(),
+                            attrs,
+                            vis,
+                            sig,
+                            block,
+                        },
+                    )?;
+                }
+                Item::Impl(block) => self.impl_block(scope, Rc::new(block.clone()))?,
+                Item::Trait(block) => self.trait_block(scope, Rc::new(block.clone()))?,
+                Item::Mod(module) => self.submodule(scope, module)?,
+                Item::Macro(call) => self.item_macro(scope, call)?,
+                Item::Const(syn::ItemConst { expr, .. })
+                | Item::Static(syn::ItemStatic { expr, .. }) => {
+                    self.nested_items(scope, |finder| finder.visit_expr(expr))?;
+                }
+                _ => {}
+            }
+            self.krate.modules[scope.module.0].items.push(item);
+        }
+        Ok(())
+    }
+
+    /// The scope within an item that has these attributes.
+    fn inside(&self, scope: &Scope, attrs: &[Attribute], placement: Placement) -> Loaded<Scope> {
+        let mut inner = scope.clone();
+        inner.is_test |= !self.cfg_without_test.allows(attrs);
+        for attr in attrs {
+            let name = attr
+                .path()
+                .segments
+                .last()
+                .map(|last| last.ident.to_string())
+                .unwrap_or_default();
+            inner.is_test |=
+                ["test", "bench", "rstest", "test_case", "quickcheck"].contains(&name.as_str());
+            if self.attribute_names.contains(&name) {
+                inner
+                    .options
+                    .add_attribute(attr, placement)
+                    .map_err(|error| {
+                        let SourceFile { path, text, .. } = &self.krate.files[scope.file.0];
+                        let region = Region::from(error.span());
+                        let line_text = text
+                            .lines()
+                            .nth(region.line.saturating_sub(1) as usize)
+                            .unwrap_or_default()
+                            .into();
+                        LoadError::Attribute {
+                            path: path.clone(),
+                            line_text,
+                            region,
+                            message: error.to_string(),
+                        }
+                    })?;
+            }
+        }
+        Ok(inner)
+    }
+
+    fn submodule(&mut self, scope: &Scope, item: &mut syn::ItemMod) -> Loaded {
+        let name = item.ident.unraw().to_string();
+        let mut inner = self.inside(scope, &item.attrs, Placement::Group)?;
+        inner.path = format!("{}::{name}", scope.path);
+        let chosen = path_attribute(&item.attrs).map(|path| scope.folder.path.join(path));
+        if let Some((braces, items)) = item.content.take() {
+            inner.folder = Folder {
+                path: chosen.unwrap_or_else(|| scope.folder.child(&name)),
+                below: None,
+            };
+            let end = braces.span.close().byte_range().start;
+            return self.module(Some(name), Some(scope.module), end, inner, items);
+        }
+        let named = scope.folder.child(&format!("{name}.rs"));
+        let (path, below) = match chosen {
+            Some(path) => (path, None),
+            None if named.is_file() => (named, Some(name.clone())),
+            None => (scope.folder.child(&name).join("mod.rs"), None),
+        };
+        let declared_at = (scope.file, item.span().byte_range().start);
+        match self.read(&path, Some(declared_at)) {
+            Ok(file) if self.is_ancestor(scope.module, file) => Ok(()),
+            Ok(file) => {
+                let folder = Folder {
+                    below,
+                    ..Folder::beside(&path)
+                };
+                self.file_module(
+                    Some(name),
+                    Some(scope.module),
+                    Scope {
+                        file,
+                        folder,
+                        ..inner
+                    },
+                )
+            }
+            Err(error) => {
+                self.unseen(
+                    &inner,
+                    item.ident.span(),
+                    error.to_string(),
+                    inner.options.annotated,
+                );
+                Ok(())
+            }
+        }
+    }
+
+    /// Whether `file` would contain itself. rustc rejects that, but may not have run yet.
+    fn is_ancestor(&self, module: ModuleId, file: FileId) -> bool {
+        let Crate { modules, files, .. } = &self.krate;
+        std::iter::successors(Some(module), |module| modules[module.0].parent)
+            .any(|module| files[modules[module.0].file.0].path == files[file.0].path)
+    }
+
+    fn impl_block(&mut self, scope: &Scope, block: Rc<syn::ItemImpl>) -> Loaded {
+        let mut inner = self.inside(scope, &block.attrs, Placement::Group)?;
+        inner.path = format!("{}::{}", scope.path, names::of_impl(&block));
+        for item in &block.items {
+            match item {
+                syn::ImplItem::Fn(syn::ImplItemFn {
+                    attrs,
+                    vis,
+                    sig,
+                    block: body,
+                    ..
+                }) => {
+                    let parts = Parts {
+                        item: item.span(),
+                        attrs,
+                        vis,
+                        sig,
+                        block: body,
+                    };
+                    self.function(&inner, Owner::Impl(block.clone()), parts)?;
+                }
+                syn::ImplItem::Macro(call) => self.opaque_macro(&inner, &call.mac),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn trait_block(&mut self, scope: &Scope, block: Rc<syn::ItemTrait>) -> Loaded {
+        let mut inner = self.inside(scope, &block.attrs, Placement::Group)?;
+        inner.path = format!("{}::{}", scope.path, block.ident.unraw());
+        for item in &block.items {
+            match item {
+                syn::TraitItem::Fn(syn::TraitItemFn {
+                    attrs,
+                    sig,
+                    default: Some(body),
+                    ..
+                }) => {
+                    let parts = Parts {
+                        item: item.span(),
+                        attrs,
+                        vis: &syn::Visibility::Inherited,
+                        sig,
+                        block: body,
+                    };
+                    self.function(&inner, Owner::Trait(block.clone()), parts)?;
+                }
+                syn::TraitItem::Macro(call) => self.opaque_macro(&inner, &call.mac),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn function(&mut self, scope: &Scope, owner: Owner, parts: Parts) -> Loaded {
+        let mut inner = self.inside(scope, parts.attrs, Placement::Function)?;
+        if inner.is_test {
+            return Ok(());
+        }
+        inner.path = self
+            .names
+            .claim(format!("{}::{}", scope.path, parts.sig.ident.unraw()));
+        let start = match parts.vis {
+            syn::Visibility::Inherited => parts.sig.span(),
+            written => written.span(),
+        };
+        let options = inner.options.clone();
+        inner.options = options.for_nested_functions();
+        self.krate.functions.push(Function {
+            name: inner.path.clone(),
+            module: scope.module,
+            file: scope.file,
+            owner,
+            range: parts.item.byte_range(),
+            region: start
+                .join(parts.block.brace_token.span.close())
+                .unwrap_or(start)
+                .into(),
+            attrs: parts.attrs.to_vec(),
+            vis: parts.vis.clone(),
+            sig: parts.sig.clone(),
+            block: parts.block.clone(),
+            options,
+        });
+        self.nested_items(&inner, |finder| finder.visit_block(parts.block))
+    }
+
+    /// Makes a module of each block with items that `visit` comes by.
+    fn nested_items<'ast>(
+        &mut self,
+        scope: &Scope,
+        visit: impl FnOnce(&mut ItemBlocks<'ast>),
+    ) -> Loaded {
+        let mut finder = ItemBlocks::default();
+        visit(&mut finder);
+        let mut modules: Vec<ModuleId> = Vec::new();
+        for (outer, items) in finder.found {
+            let parent = outer.map_or(scope.module, |outer| modules[outer]);
+            modules.push(ModuleId(self.krate.modules.len()));
+            // The end of a block may be its value, so new items go before its first item.
+            let insert_at = items[0].span().byte_range().start;
+            self.module(
+                None,
+                Some(parent),
+                insert_at,
+                scope.clone(),
+                items.into_iter().cloned().collect(),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn path_attribute(attrs: &[Attribute]) -> Option<String> {
+    let attr = attrs.iter().find(|attr| attr.path().is_ident("path"))?;
+    match &attr.meta.require_name_value().ok()?.value {
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(path),
+            ..
+        }) => Some(path.value()),
+        _ => None,
+    }
+}
+
+/// Finds the blocks of one body that declare items.
+#[derive(Default)]
+struct ItemBlocks<'ast> {
+    /// Each block's items, with the index of the nearest such block around it.
+    found: Vec<(Option<usize>, Vec<&'ast Item>)>,
+    current: Option<usize>,
+}
+
+impl<'ast> Visit<'ast> for ItemBlocks<'ast> {
+    fn visit_item(&mut self, _: &'ast Item) {}
+
+    fn visit_block(&mut self, block: &'ast syn::Block) {
+        let outer = self.current;
+        let items: Vec<_> = block
+            .stmts
+            .iter()
+            .filter_map(|stmt| {
+                if let syn::Stmt::Item(item) = stmt {
+                    Some(item)
+                } else {
+                    None
+                }
+            })
+            .collect();
+        if !items.is_empty() {
+            self.current = Some(self.found.len());
+            self.found.push((outer, items));
+        }
+        syn::visit::visit_block(self, block);
+        self.current = outer;
+    }
+}
+
+/// Collects `other` from `use pathcov::pathcov as other`.
+struct Renames<'a>(&'a mut Vec<String>);
+
+impl Visit<'_> for Renames<'_> {
+    fn visit_use_rename(&mut self, rename: &syn::UseRename) {
+        if rename.ident == "pathcov" {
+            self.0.push(rename.rename.to_string());
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Macro calls where an item stands: those whose items can be read, and those that hide theirs.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::parse::ParseStream;
+use syn::spanned::Spanned;
+use syn::{Item, Token};
+
+use super::{Folder, Loaded, Loader, Scope};
+use crate::options::Placement;
+use crate::source::Cfg;
+
+/// The bodies of the `macro_rules!` seen so far, by name.
+#[derive(Default)]
+pub(super) struct Definitions(BTreeMap<String, TokenStream>);
+
+impl Definitions {
+    /// Whether `wanted` is true of a word in `tokens`, or in a macro that they name.
+    fn can_produce(&self, tokens: &TokenStream, wanted: &dyn Fn(&str) -> bool) -> bool {
+        let mut pending = vec![tokens.clone()];
+        let mut opened = Vec::new();
+        while let Some(tokens) = pending.pop() {
+            for token in tokens {
+                match token {
+                    TokenTree::Group(group) => pending.push(group.stream()),
+                    TokenTree::Ident(word) => {
+                        let word = word.to_string();
+                        if wanted(&word) {
+                            return true;
+                        }
+                        if let Some(body) = self.0.get(&word).filter(|_| !opened.contains(&word)) {
+                            pending.push(body.clone());
+                            opened.push(word);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        false
+    }
+}
+
+impl Loader<'_> {
+    pub(super) fn item_macro(&mut self, scope: &Scope, item: &syn::ItemMacro) -> Loaded {
+        if let Some(name) = &item.ident {
+            self.macros
+                .0
+                .insert(name.to_string(), item.mac.tokens.clone());
+            return Ok(());
+        }
+        let scope = &self.inside(scope, &item.attrs, Placement::Group)?;
+        let chosen = match name_of(&item.mac).as_str() {
+            "include" => return self.include(scope, &item.mac),
+            "cfg_if" => item
+                .mac
+                .parse_body_with(|input: ParseStream| cfg_if(self.cfg, input))
+                .ok(),
+            "cfg_select" => item
+                .mac
+                .parse_body_with(|input: ParseStream| cfg_select(self.cfg, input))
+                .ok(),
+            _ => None,
+        };
+        let Some(mut items) = chosen else {
+            self.opaque_macro(scope, &item.mac);
+            return Ok(());
+        };
+        self.cfg.strip(&mut items);
+        self.items(scope, items)
+    }
+
+    fn include(&mut self, scope: &Scope, call: &syn::Macro) -> Loaded {
+        let folder = Folder::beside(&self.krate.files[scope.file.0].path);
+        let path = call
+            .parse_body::<syn::LitStr>()
+            .map(|path| folder.path.join(path.value()));
+        let read = match &path {
+            Err(_) => Err("the code that this `include!` brings in is generated".into()),
+            Ok(path) if self.has_read(path) => Err("this file is included a second time".into()),
+            Ok(path) => self.read(path, None).map_err(|error| error.to_string()),
+        };
+        match read {
+            Ok(file) => {
+                let folder = Folder::beside(&self.krate.files[file.0].path);
+                let scope = Scope {
+                    file,
+                    folder,
+                    ..scope.clone()
+                };
+                self.parse(&scope)
+                    .map_or(Ok(()), |file| self.items(&scope, file.items))
+            }
+            Err(reason) => {
+                self.unseen(scope, call.span(), reason, false);
+                Ok(())
+            }
+        }
+    }
+
+    /// Notes a call that may generate functions.
+    pub(super) fn opaque_macro(&mut self, scope: &Scope, call: &syn::Macro) {
+        let name = name_of(call);
+        let tokens = quote::quote!(#call);
+        let is_known = self.macros.0.contains_key(&name)
+            || ["compile_error", "global_asm", "thread_local"].contains(&name.as_str());
+        if !is_known
+            || self
+                .macros
+                .can_produce(&tokens, &|word| word == "fn" || word == "mod")
+        {
+            let annotated = self.macros.can_produce(&tokens, &|word| {
+                self.attribute_names.iter().any(|name| name == word)
+            });
+            let reason = format!("the code that `{name}!` generates cannot be seen");
+            self.unseen(scope, call.path.span(), reason, annotated);
+        }
+    }
+}
+
+fn name_of(call: &syn::Macro) -> String {
+    call.path
+        .segments
+        .last()
+        .map(|last| last.ident.to_string())
+        .unwrap_or_default()
+}
+
+/// The items of the branch of `if #[cfg(…)] { … } else …` that is taken.
+fn cfg_if(cfg: &Cfg, input: ParseStream) -> syn::Result<Vec<Item>> {
+    first_branch(input, |input| {
+        input.parse::<Option<Token![else]>>()?;
+        input.parse::<Option<Token![if]>>()?;
+        Ok(cfg.allows(&input.call(syn::Attribute::parse_outer)?))
+    })
+}
+
+/// The items of the arm of `PREDICATE => { … }` that is taken.
+fn cfg_select(cfg: &Cfg, input: ParseStream) -> syn::Result<Vec<Item>> {
+    first_branch(input, |input| {
+        let holds = input.parse::<Option<Token![_]>>()?.is_some() || cfg.predicate(input)?;
+        input.parse::<Token![=>]>().map(|_| holds)
+    })
+}
+
+/// Reads pairs of a head and a braced body, and gives the items of the first whose head holds.
+fn first_branch(
+    input: ParseStream,
+    head: impl Fn(ParseStream) -> syn::Result<bool>,
+) -> syn::Result<Vec<Item>> {
+    let mut chosen = None;
+    while !input.is_empty() {
+        let holds = head(input)?;
+        let body = input.parse::<proc_macro2::Group>()?.stream();
+        input.parse::<Option<Token![,]>>()?;
+        if holds {
+            chosen.get_or_insert(body);
+        }
+    }
+    Ok(syn::parse2::<syn::File>(chosen.unwrap_or_default())?.items)
+}
