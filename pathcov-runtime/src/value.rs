@@ -28,7 +28,7 @@ pub enum Shape {
 }
 
 /// One input, or a part of one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub enum Value {
     Int(i128),
     Float(f64),
@@ -36,4 +36,71 @@ pub enum Value {
     List(Vec<Value>),
     /// The index of an alternative, and its fields.
     Variant(u32, Vec<Value>),
+}
+
+impl Value {
+    /// A list's items or a variant's fields.
+    pub fn parts(&self) -> &[Value] {
+        match self {
+            Value::List(parts) | Value::Variant(_, parts) => parts,
+            _ => &[],
+        }
+    }
+
+    pub fn parts_mut(&mut self) -> &mut [Value] {
+        match self {
+            Value::List(parts) | Value::Variant(_, parts) => parts,
+            _ => &mut [],
+        }
+    }
+
+    /// The part that is reached by taking each index of `path` in turn.
+    pub fn at(&self, path: &[usize]) -> Option<&Value> {
+        path.iter()
+            .try_fold(self, |value, &index| value.parts().get(index))
+    }
+
+    pub fn at_mut(&mut self, path: &[usize]) -> Option<&mut Value> {
+        path.iter()
+            .try_fold(self, |value, &index| value.parts_mut().get_mut(index))
+    }
+
+    /// The number of nodes and of bytes of text.
+    pub fn size(&self) -> usize {
+        match self {
+            Value::Text(text) => 1 + text.len(),
+            _ => 1 + self.parts().iter().map(Value::size).sum::<usize>(),
+        }
+    }
+
+    /// The number of nodes on the longest way down.
+    pub fn depth(&self) -> usize {
+        1 + self.parts().iter().map(Value::depth).max().unwrap_or(0)
+    }
+}
+
+impl Clone for Value {
+    fn clone(&self) -> Value {
+        match self {
+            Value::Int(number) => Value::Int(*number),
+            Value::Float(number) => Value::Float(*number),
+            Value::Text(text) => Value::Text(text.clone()),
+            Value::List(items) => Value::List(items.clone()),
+            Value::Variant(index, fields) => Value::Variant(*index, fields.clone()),
+        }
+    }
+
+    /// Reuses allocations, which a derived `Clone` does not. The search copies a parent per run.
+    fn clone_from(&mut self, source: &Value) {
+        match (self, source) {
+            (Value::Int(own), Value::Int(number)) => *own = *number,
+            (Value::Text(own), Value::Text(text)) => own.clone_from(text),
+            (Value::List(own), Value::List(items)) => own.clone_from(items),
+            (Value::Variant(own_index, own), Value::Variant(index, fields)) => {
+                *own_index = *index;
+                own.clone_from(fields);
+            }
+            (own, _) => *own = source.clone(),
+        }
+    }
 }

@@ -1,23 +1,35 @@
 //! Strategies that evolve inputs, and the operators that they share.
 
+pub mod operators;
+mod shrink;
+
+pub use shrink::shrink;
+
 use crate::job::Closest;
 use crate::session::Session;
-use crate::value::{Shape, ShapeId, Value};
+use operators::Breeder;
 
 /// The names that `--strategy` takes. The first is the default.
 pub const STRATEGIES: &[&str] = &["default"];
 
 /// Runs the strategy that the session's search names, until it is settled or spent.
-pub fn run(_session: &mut Session) -> Vec<Closest> {
-    todo!()
-}
-
-/// The simplest input that could be found, in a bounded number of tries, for which `holds` is true.
-pub fn shrink(
-    _shapes: &[Shape],
-    _root: ShapeId,
-    input: Value,
-    _holds: &mut dyn FnMut(&Value) -> bool,
-) -> Value {
-    input
+pub fn run(session: &mut Session) -> Vec<Closest> {
+    let mut breeder = Breeder::new(session);
+    for start in &session.search.starts {
+        session.run(start);
+    }
+    while !session.is_settled() && !session.is_spent() {
+        let mut input = breeder.input();
+        if let Some(parent) = breeder.dice.favour(session.basis())
+            && !breeder.dice.one_in(4)
+        {
+            input.clone_from(&parent.input);
+            if breeder.dice.one_in(4) {
+                breeder.cross(&mut input, &parent.input);
+            }
+            breeder.mutate(&mut input);
+        }
+        session.run(&input);
+    }
+    Vec::new()
 }

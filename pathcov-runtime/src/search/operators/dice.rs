@@ -1,0 +1,69 @@
+//! The search's only source of chance. The generator is named, so a seed means the same everywhere.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+
+pub struct Dice(Xoshiro256PlusPlus);
+
+impl Dice {
+    pub fn new(seed: u64) -> Dice {
+        Dice(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    pub fn bits(&mut self) -> u64 {
+        self.0.random()
+    }
+
+    /// Uniform in `0..1`.
+    pub fn fraction(&mut self) -> f64 {
+        self.0.random()
+    }
+
+    /// Uniform in `0..end`; 0 if that is empty.
+    pub fn below(&mut self, end: usize) -> usize {
+        ((u128::from(self.bits()) * end as u128) >> 64) as usize
+    }
+
+    pub fn between(&mut self, min: i128, max: i128) -> i128 {
+        self.0.random_range(min..=max)
+    }
+
+    pub fn one_in(&mut self, times: usize) -> bool {
+        self.below(times) == 0
+    }
+
+    pub fn chance(&mut self, probability: f64) -> bool {
+        self.fraction() < probability
+    }
+
+    /// In `0..end`, with each order of magnitude about as likely as the next.
+    pub fn skewed(&mut self, end: usize) -> usize {
+        let magnitudes = (usize::BITS - end.leading_zeros()) as usize;
+        let limit = 2 << self.below(magnitudes);
+        self.below(end.min(limit))
+    }
+
+    pub fn sign(&mut self) -> i128 {
+        if self.one_in(2) { 1 } else { -1 }
+    }
+
+    /// `items` must not be empty.
+    pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())]
+    }
+
+    /// Any of `items`, the earlier the likelier.
+    pub fn favour<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        let index = if self.one_in(2) {
+            self.skewed(items.len())
+        } else {
+            self.below(items.len())
+        };
+        items.get(index)
+    }
+
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        items.shuffle(&mut self.0);
+    }
+}
