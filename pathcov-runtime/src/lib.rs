@@ -36,4 +36,6 @@ pub mod session;
 #[cfg(feature = "engine")]
 pub mod value;
 #[cfg(feature = "engine")]
+pub mod wire;
+#[cfg(feature = "engine")]
 pub mod worker;

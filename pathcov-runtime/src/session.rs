@@ -2,8 +2,22 @@
 //!
 //! The session owns the basis, the findings and the budget, so no strategy can misjudge them.
 
-use crate::job::{Search, Target};
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use crate::input::Driver;
+use crate::job::{Finding, Rise, Search, Target, Witness};
 use crate::value::Value;
+use crate::worker::board::Board;
+use crate::worker::entry::Entry;
+use crate::worker::runner::{AMPLE_FUEL, Ending, HANG_FUEL, Lessons, QUICK_FUEL, Runner};
+
+/// The most findings that are kept for one function.
+pub(crate) const FINDING_LIMIT: usize = 16;
+
+/// How many different sets of outcomes earn a run that is out of fuel a second try.
+const SECOND_TRIES: usize = 8;
 
 /// How an execution ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,35 +45,189 @@ pub struct Run<'a> {
 pub struct Session<'a> {
     pub target: &'a Target,
     pub search: &'a Search,
+    runner: Runner<'a>,
+    basis: Vec<Witness>,
+    taken: Vec<bool>,
+    /// `taken`, for runs that were not cut short for fear of harm.
+    survived: Vec<bool>,
+    findings: Vec<Finding>,
+    executions: u64,
+    /// What second tries cost. They are few, and are not charged, or one could use up a budget.
+    forgiven: u64,
+    /// The allowance of a run. It grows when a path turns out to need more.
+    fuel: u64,
+    /// How many runs have used up their fuel, and which sets of outcomes they took.
+    starved: u64,
+    starved_at: BTreeSet<Vec<bool>>,
+    started: Instant,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    /// A session that calls `drivers` on this thread, unconfined. It suits harmless functions that
+    /// start no threads; a worker runs all others.
+    pub fn new(target: &'a Target, search: &'a Search, drivers: &'a [Driver]) -> Self {
+        let board = Board::new(target.successors.len());
+        let runner = Runner::new(target, drivers, board, Lessons::default());
+        Session::over(runner, search)
+    }
+
+    pub(crate) fn over(runner: Runner<'a>, search: &'a Search) -> Self {
+        let columns = runner.target.successors.len();
+        Session {
+            target: runner.target,
+            search,
+            runner,
+            basis: Vec::new(),
+            taken: vec![false; columns],
+            survived: vec![false; columns],
+            findings: Vec::new(),
+            executions: 0,
+            forgiven: 0,
+            fuel: QUICK_FUEL,
+            starved: 0,
+            starved_at: BTreeSet::new(),
+            started: Instant::now(),
+        }
+    }
+
     /// Runs `input`, which has the shape `target.root`, and judges its paths.
-    pub fn run(&mut self, _input: &Value) -> Run<'_> {
-        todo!()
+    pub fn run(&mut self, input: &Value) -> Run<'_> {
+        self.executions += 1;
+        let head = self.runner.board().head();
+        head.executions.set(self.executions);
+        head.spent.set(self.spent());
+
+        let mut ending = self.runner.run(input, self.fuel);
+        if ending == Ending::OutOfFuel {
+            ending = self.try_again(input);
+        }
+        let counts = self.runner.trace.board.plain_counts();
+        let columns = counts.iter().zip(&self.survived);
+        if columns.fold(false, |new, (&count, &seen)| new | ((count != 0) & !seen)) {
+            self.note_outcomes(ending);
+        }
+        let end = match ending {
+            Ending::Returned | Ending::WrittenPanic => End::Whole,
+            Ending::Rejected => End::Rejected,
+            Ending::Avoided => End::Faulty,
+            Ending::Panicked | Ending::OutOfFuel => {
+                self.note_fault(ending, input);
+                End::Faulty
+            }
+        };
+        let whole = end == End::Whole;
+        let raised_rank = whole && self.runner.has_fresh_paths() && self.raise_rank(input);
+        let trace = &mut self.runner.trace;
+        let last = trace.paths.get_mut().last.as_slice();
+        Run {
+            end,
+            raised_rank,
+            counts: trace.board.plain_counts(),
+            vector: (whole && !last.is_empty()).then_some(last),
+            work: self.runner.work,
+        }
     }
 
     /// The budget is spent or the deadline has passed. A strategy must then return.
     pub fn is_spent(&self) -> bool {
-        todo!()
+        self.spent() >= self.search.budget || self.runner.board().head().past_deadline.load(Relaxed)
+    }
+
+    /// The part of the budget that is used. A run that fires many probes or unwinds uses more than one.
+    pub fn spent(&self) -> u64 {
+        self.runner.cost - self.forgiven
     }
 
     /// The rank has reached the bound.
     pub fn is_settled(&self) -> bool {
-        todo!()
+        self.basis.len() >= self.search.bound
     }
 
     pub fn executions(&self) -> u64 {
-        todo!()
+        self.executions
     }
 
     /// The inputs that raised the rank, with their vectors.
-    pub fn basis(&self) -> &[crate::job::Witness] {
-        todo!()
+    pub fn basis(&self) -> &[Witness] {
+        &self.basis
     }
 
     /// `B[m]`.
     pub fn taken(&self) -> &[bool] {
-        todo!()
+        &self.taken
+    }
+
+    /// The first run that showed each fault. None has been shrunk or confirmed.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Now and then gives a run that used up its fuel much more, in case its loop is only long.
+    #[cold]
+    fn try_again(&mut self, input: &Value) -> Ending {
+        self.starved += 1;
+        let counts = self.runner.trace.board.plain_counts();
+        let is_novel = self.starved_at.len() < SECOND_TRIES
+            && (self.starved_at).insert(counts.iter().map(|&count| count != 0).collect());
+        let is_due = self.starved.is_power_of_two() && self.starved.ilog2().is_multiple_of(3);
+        let fuel = match self.starved {
+            8 if self.basis.is_empty() => HANG_FUEL,
+            _ if is_novel || is_due => AMPLE_FUEL,
+            _ => 0,
+        };
+        if fuel <= self.fuel {
+            return Ending::OutOfFuel;
+        }
+        let before = self.runner.cost;
+        let ending = self.runner.run(input, fuel);
+        self.forgiven += self.runner.cost - before;
+        if ending.is_whole() && self.runner.has_fresh_paths() {
+            self.fuel = (2 * self.runner.work).clamp(self.fuel, HANG_FUEL);
+        }
+        ending
+    }
+
+    #[cold]
+    fn note_outcomes(&mut self, ending: Ending) {
+        let board = self.runner.board();
+        for (column, count) in board.counts().iter().enumerate() {
+            if count.get() != 0 && !self.survived[column] {
+                self.taken[column] = true;
+                if ending != Ending::Avoided {
+                    self.survived[column] = true;
+                    board.log(&Entry::Survived(column));
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn note_fault(&mut self, ending: Ending, input: &Value) {
+        let is_known = |finding| self.runner.shows(ending, finding);
+        if self.findings.len() < FINDING_LIMIT
+            && !self.findings.iter().any(is_known)
+            && let Some(finding) = self.runner.finding(ending, input)
+        {
+            self.runner.board().log(&Entry::Found(finding.clone()));
+            self.findings.push(finding);
+        }
+    }
+
+    #[cold]
+    fn raise_rank(&mut self, input: &Value) -> bool {
+        let before = self.basis.len();
+        for vector in self.runner.trusted_paths(input, self.fuel) {
+            if self.runner.trace.basis.insert(&vector) {
+                let input = input.clone();
+                let witness = Witness { input, vector };
+                let rise = Rise {
+                    executions: self.executions,
+                    seconds: self.started.elapsed().as_secs_f64(),
+                };
+                self.runner.board().log(&Entry::Rose(witness.clone(), rise));
+                self.basis.push(witness);
+            }
+        }
+        self.basis.len() > before
     }
 }

@@ -1,0 +1,105 @@
+//! The frame of a worker. Every probed function has one, but only the target's are counted.
+//!
+//! All the work is done out of line, so that a probe adds one call to the user's crate.
+
+use std::thread::panicking;
+
+use super::{guests, trace};
+use crate::probe::{self, Exit};
+
+/// One call of a function with `N` columns.
+pub struct Frame<const N: usize> {
+    call: Call,
+    counts: [u64; N],
+}
+
+#[derive(Clone, Copy)]
+struct Call {
+    unit: u32,
+    /// It is a call of the target, inside its domain.
+    counted: bool,
+    exit: Exit,
+    /// For a call made during unwinding, the number of that panic.
+    inside_panic: Option<u32>,
+}
+
+impl<const N: usize> Frame<N> {
+    #[inline]
+    pub fn enter(unit: u32, in_domain: bool) -> Self {
+        Frame {
+            call: Call::enter(unit, in_domain),
+            counts: [0; N],
+        }
+    }
+}
+
+impl<const N: usize> probe::Frame for Frame<N> {
+    #[inline]
+    fn take(&mut self, column: usize) {
+        self.call.take(&mut self.counts, column);
+    }
+
+    #[inline]
+    fn expect(&mut self, exit: Exit) {
+        self.call.exit = exit;
+    }
+}
+
+impl<const N: usize> Drop for Frame<N> {
+    #[inline]
+    fn drop(&mut self) {
+        self.call.leave(&mut self.counts);
+    }
+}
+
+impl Call {
+    #[inline(never)]
+    fn enter(unit: u32, in_domain: bool) -> Self {
+        let counted = trace::with(|trace| match trace {
+            Some(trace) => trace.enter(unit, in_domain),
+            None => guests::enter(unit, in_domain),
+        });
+        Call {
+            unit,
+            counted,
+            exit: Exit::Abandoned,
+            inside_panic: panicking().then(trace::panics),
+        }
+    }
+
+    // A future may move between threads, so each probe asks afresh which thread it is on.
+    #[inline(never)]
+    fn take(&self, counts: &mut [u64], column: usize) {
+        if self.counted {
+            counts[column] += 1;
+        }
+        trace::with(|trace| match trace {
+            Some(trace) if self.counted => trace.target_took(column),
+            Some(trace) => trace.other_took(self.unit, column),
+            None if self.counted => guests::took(column),
+            None => {}
+        });
+    }
+
+    #[inline(never)]
+    fn leave(&self, counts: &mut [u64]) {
+        let unwound = panicking() && self.inside_panic != Some(trace::panics());
+        let whole = match self.exit {
+            Exit::Abandoned => false,
+            Exit::Return => !unwound,
+            Exit::WrittenPanic => true,
+        };
+        counts[0] = 1;
+        let path = (self.counted && whole).then_some(&*counts);
+        trace::with(|trace| match (trace, path) {
+            (Some(trace), _) => {
+                if unwound {
+                    trace.unwound(self.counted, self.exit == Exit::WrittenPanic);
+                }
+                trace.leave(path);
+            }
+            (None, Some(path)) => guests::hand_in(path),
+            (None, None) => {}
+        });
+    }
+}

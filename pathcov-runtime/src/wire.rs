@@ -1,0 +1,231 @@
+//! The encoding of all that passes between processes.
+//!
+//! Both ends are built from the same source, so it has no version of its own.
+
+use crate::job::{
+    Closest, Constant, Finding, FindingKind, Observed, Rise, Search, Searched, Target, Witness,
+};
+use crate::value::{Shape, ShapeId, Value};
+
+pub trait Wire: Sized {
+    fn put(&self, out: &mut Vec<u8>);
+
+    /// Reads one value off the front of `bytes`. `None`: they are cut short or damaged.
+    fn get(bytes: &mut &[u8]) -> Option<Self>;
+
+    fn encode(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.put(&mut out);
+        out
+    }
+
+    fn decode(mut bytes: &[u8]) -> Option<Self> {
+        Self::get(&mut bytes)
+    }
+}
+
+/// Implements [`Wire`] for a struct, field by field.
+macro_rules! wire_struct {
+    ($name:ty: $($field:tt),*) => {
+        impl $crate::wire::Wire for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                $($crate::wire::Wire::put(&self.$field, out);)*
+            }
+
+            fn get(bytes: &mut &[u8]) -> Option<Self> {
+                Some(Self { $($field: $crate::wire::Wire::get(bytes)?),* })
+            }
+        }
+    };
+}
+
+/// Implements [`Wire`] for an enum, as a tag and then the variant's fields.
+macro_rules! wire_enum {
+    ($name:ty: $($tag:literal $variant:ident $(($($item:ident),*))? $({$($field:ident),*})?),*) => {
+        impl $crate::wire::Wire for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                match self {
+                    $(Self::$variant $(($($item),*))? $({$($field),*})? => {
+                        out.push($tag);
+                        $($($crate::wire::Wire::put($item, out);)*)?
+                        $($($crate::wire::Wire::put($field, out);)*)?
+                    })*
+                }
+            }
+
+            fn get(bytes: &mut &[u8]) -> Option<Self> {
+                match bytes.split_off_first()? {
+                    $($tag => {
+                        $($(let $item = $crate::wire::Wire::get(bytes)?;)*)?
+                        $($(let $field = $crate::wire::Wire::get(bytes)?;)*)?
+                        Some(Self::$variant $(($($item),*))? $({$($field),*})?)
+                    })*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+pub(crate) use {wire_enum, wire_struct};
+
+/// Inputs are encoded before every execution, so their numbers are copied as they are.
+macro_rules! wire_bytes {
+    ($($number:ty),*) => {$(
+        impl Wire for $number {
+            #[inline]
+            fn put(&self, out: &mut Vec<u8>) {
+                out.extend_from_slice(&self.to_le_bytes());
+            }
+
+            fn get(bytes: &mut &[u8]) -> Option<Self> {
+                let (number, rest) = bytes.split_first_chunk()?;
+                *bytes = rest;
+                Some(Self::from_le_bytes(*number))
+            }
+        }
+    )*};
+}
+
+wire_bytes!(u8, i32, u32, i128, f64);
+
+/// Counts and lengths are mostly small: seven bits to a byte, the high bit on all but the last.
+impl Wire for u64 {
+    #[inline]
+    fn put(&self, out: &mut Vec<u8>) {
+        let mut rest = *self;
+        while rest >= 0x80 {
+            out.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        out.push(rest as u8);
+    }
+
+    fn get(bytes: &mut &[u8]) -> Option<Self> {
+        let mut number = 0;
+        for shift in (0..64).step_by(7) {
+            let byte = bytes.split_off_first()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte & 0x80 == 0 {
+                return Some(number);
+            }
+        }
+        None
+    }
+}
+
+/// Implements [`Wire`] for types that convert to and from a `u64`.
+macro_rules! wire_as_u64 {
+    ($($name:ty: $from:expr),*) => {$(
+        impl Wire for $name {
+            #[inline]
+            fn put(&self, out: &mut Vec<u8>) {
+                (*self as u64).put(out);
+            }
+
+            fn get(bytes: &mut &[u8]) -> Option<Self> {
+                u64::get(bytes).and_then($from)
+            }
+        }
+    )*};
+}
+
+wire_as_u64!(
+    usize: |n| n.try_into().ok(),
+    bool: |n| Some(n != 0),
+    char: |n| char::from_u32(n.try_into().ok()?)
+);
+
+impl Wire for String {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.len().put(out);
+        out.extend_from_slice(self.as_bytes());
+    }
+
+    fn get(bytes: &mut &[u8]) -> Option<Self> {
+        String::from_utf8(Wire::get(bytes)?).ok()
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.len().put(out);
+        self.iter().for_each(|item| item.put(out));
+    }
+
+    fn get(bytes: &mut &[u8]) -> Option<Self> {
+        (0..usize::get(bytes)?).map(|_| T::get(bytes)).collect()
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.is_some().put(out);
+        self.iter().for_each(|item| item.put(out));
+    }
+
+    fn get(bytes: &mut &[u8]) -> Option<Self> {
+        match bool::get(bytes)? {
+            true => T::get(bytes).map(Some),
+            false => Some(None),
+        }
+    }
+}
+
+impl<A: Wire, B: Wire, C: Wire> Wire for (A, B, C) {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.0.put(out);
+        self.1.put(out);
+        self.2.put(out);
+    }
+
+    fn get(bytes: &mut &[u8]) -> Option<Self> {
+        Some((A::get(bytes)?, B::get(bytes)?, C::get(bytes)?))
+    }
+}
+
+wire_struct!(ShapeId: 0);
+wire_enum!(Shape: 0 Int { min, max }, 1 Char, 2 Float { single }, 3 Text,
+    4 List { item, min, max }, 5 Choice(alternatives));
+wire_enum!(Value: 0 Int(n), 1 Float(n), 2 Text(text), 3 List(items), 4 Variant(index, fields));
+wire_enum!(Constant: 0 Int(n), 1 Float(n), 2 Char(c), 3 Text(text), 4 Bytes(content));
+wire_enum!(FindingKind: 0 Panic, 1 Hang, 2 Crash, 3 SideEffect, 4 Unrepeatable);
+wire_struct!(Target: unit, successors, shapes, root, drivers);
+wire_struct!(Search: strategy, seed, budget, bound, starts, constants, dead);
+wire_struct!(Witness: input, vector);
+wire_struct!(Finding: kind, input, message, place, partial);
+wire_struct!(Rise: executions, seconds);
+wire_struct!(Closest: column, input, left, right);
+wire_struct!(Searched: basis, taken, findings, rises, closest, executions, seconds, hit_deadline);
+wire_struct!(Observed: vectors, values, panic);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finding() -> Finding {
+        let fields = vec![
+            Value::Int(i128::MIN),
+            Value::Float(-0.5),
+            Value::List(vec![Value::Text("é\0".into())]),
+        ];
+        Finding {
+            kind: FindingKind::SideEffect,
+            input: Value::Variant(3, fields),
+            message: String::new(),
+            place: Some(("src/lib.rs".into(), 7, 9)),
+            partial: vec![0, 127, 128, u64::MAX],
+        }
+    }
+
+    #[test]
+    fn what_is_encoded_decodes_to_the_same() {
+        assert_eq!(Finding::decode(&finding().encode()), Some(finding()));
+    }
+
+    #[test]
+    fn bytes_that_are_cut_short_do_not_decode() {
+        let bytes = finding().encode();
+        assert!((0..bytes.len()).all(|end| Finding::decode(&bytes[..end]).is_none()));
+    }
+}

@@ -1,0 +1,5 @@
+//! All that a worker asks of the operating system.
+
+mod memory;
+
+pub use memory::SharedMemory;

@@ -1,0 +1,193 @@
+//! Runs one input in this process, and says how the execution ended.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::board::Board;
+use crate::basis::conserves_flow;
+use crate::frame::trace::{LAST_PANIC, Stop, Trace};
+use crate::input::{Call, Driver};
+use crate::job::{Finding, FindingKind, PathVector, Target};
+use crate::sense;
+use crate::value::Value;
+use crate::wire::Wire;
+
+/// Allowances of fuel, in probes: for most runs of a search, for a second try of one that used
+/// that up, and for confirming a hang.
+pub const QUICK_FUEL: u64 = 1 << 14;
+pub const AMPLE_FUEL: u64 = 1 << 20;
+pub const HANG_FUEL: u64 = 100_000_000;
+
+/// What a run costs of the budget, beyond one. Each unit is roughly a quick execution's time.
+const PROBES_PER_UNIT: u64 = 64;
+const UNITS_PER_UNWINDING: u64 = 12;
+const UNITS_PER_UNWOUND_FRAME: u64 = 4;
+
+/// How often a wary runner repeats a run before it believes a new path.
+const WARY_REPEATS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Returned,
+    WrittenPanic,
+    Rejected,
+    Panicked,
+    OutOfFuel,
+    /// It was not run, or not to its end, since it is known to do harm.
+    Avoided,
+}
+
+impl Ending {
+    /// Whether the execution could be written as a test, so that its paths count.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Ending::Returned | Ending::WrittenPanic)
+    }
+}
+
+/// What earlier processes learnt the hard way.
+#[derive(Clone, Default)]
+pub struct Lessons {
+    /// Encoded inputs that ended a process or were not repeatable.
+    pub banned: BTreeSet<Vec<u8>>,
+    /// Columns that have only ever led to the end of a process.
+    pub barred: BTreeSet<usize>,
+    /// Some paths were not repeatable, so new ones are repeated before they are believed.
+    pub wary: bool,
+}
+
+pub struct Runner<'a> {
+    pub target: &'a Target,
+    drivers: &'a [Driver],
+    lessons: Lessons,
+    pub trace: Trace,
+    pub call: Call,
+    encoded: Vec<u8>,
+    /// Probes that the last run fired.
+    pub work: u64,
+    /// The cost of all runs so far, in units of the budget.
+    pub cost: u64,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(target: &'a Target, drivers: &'a [Driver], board: Board, lessons: Lessons) -> Self {
+        let mut trace = Trace::new(target.unit, board);
+        for &column in &lessons.barred {
+            trace.barred[column] = true;
+        }
+        Runner {
+            target,
+            drivers,
+            lessons,
+            trace,
+            call: Call::default(),
+            encoded: Vec::new(),
+            work: 0,
+            cost: 0,
+        }
+    }
+
+    #[inline]
+    pub fn board(&self) -> &Board {
+        &self.trace.board
+    }
+
+    pub fn run(&mut self, input: &Value, fuel: u64) -> Ending {
+        let Value::Variant(alternative, arguments) = input else {
+            panic!("an input must choose a driver, but is {input:?}");
+        };
+        let driver = self.drivers[self.target.drivers[*alternative as usize] as usize];
+        self.encoded.clear();
+        input.put(&mut self.encoded);
+        let banned = self.lessons.banned.contains(&self.encoded);
+        self.board().post_input(&self.encoded);
+        self.call.reset();
+        sense::reset();
+
+        let head = self.board().head();
+        head.patient.store(fuel > AMPLE_FUEL, Relaxed);
+        head.beats.store(head.beats.load(Relaxed) + 1, Relaxed);
+        head.running.set(true);
+        let call = &mut self.call;
+        let result = self.trace.follow(fuel, || match banned {
+            true => None,
+            false => driver(arguments, call),
+        });
+        self.board().head().running.set(false);
+
+        self.work = fuel - self.trace.fuel.get();
+        self.cost += 1 + self.work / PROBES_PER_UNIT;
+        if result.is_none() {
+            self.cost += UNITS_PER_UNWINDING + UNITS_PER_UNWOUND_FRAME * self.trace.unwound.get();
+        }
+        match (self.trace.stop.get(), result) {
+            (None, Some(Some(()))) => Ending::Returned,
+            _ if banned => Ending::Avoided,
+            (Some(Stop::Barred), _) => Ending::Avoided,
+            (Some(Stop::OutOfDomain), _) | (None, Some(None)) => Ending::Rejected,
+            _ if !self.call.started => Ending::Rejected,
+            (Some(Stop::OutOfFuel), _) => Ending::OutOfFuel,
+            (None, None) if self.trace.ended_in_written_panic() => Ending::WrittenPanic,
+            (None, None) => Ending::Panicked,
+        }
+    }
+
+    #[inline]
+    pub fn has_fresh_paths(&mut self) -> bool {
+        !self.trace.paths.get_mut().fresh.0.is_empty()
+    }
+
+    /// Takes the last run's whole paths that lie outside the basis.
+    pub fn fresh_paths(&mut self) -> BTreeSet<PathVector> {
+        let mut paths = std::mem::take(&mut self.trace.paths.get_mut().fresh.0);
+        paths.retain(|path| conserves_flow(self.target.successors.iter().copied(), path));
+        paths
+    }
+
+    /// The fresh paths of `input`, which has just run whole, that there is no reason to doubt.
+    pub fn trusted_paths(&mut self, input: &Value, fuel: u64) -> BTreeSet<PathVector> {
+        let mut paths = self.fresh_paths();
+        for _ in 0..WARY_REPEATS {
+            if paths.is_empty() || !self.lessons.wary {
+                break;
+            }
+            paths = match self.run(input, fuel).is_whole() {
+                true => &paths & &self.fresh_paths(),
+                false => BTreeSet::new(),
+            };
+        }
+        paths
+    }
+
+    /// Whether the last run, which ended so, has the fault of `finding`.
+    pub fn shows(&self, ending: Ending, finding: &Finding) -> bool {
+        match (ending, finding.kind, &finding.place) {
+            (Ending::OutOfFuel, FindingKind::Hang, _) => true,
+            (Ending::Panicked, FindingKind::Panic, Some(place)) => {
+                LAST_PANIC.with_borrow(|panic| panic.place == *place)
+            }
+            _ => false,
+        }
+    }
+
+    /// The last run, of `input`, as a finding, if it ended in a fault.
+    pub fn finding(&mut self, ending: Ending, input: &Value) -> Option<Finding> {
+        let (kind, message, place) = match ending {
+            Ending::Panicked => {
+                let panic = LAST_PANIC.with_borrow(Clone::clone);
+                (FindingKind::Panic, panic.message, Some(panic.place))
+            }
+            Ending::OutOfFuel => {
+                let message = format!("had not ended after {} decisions and calls", self.work);
+                (FindingKind::Hang, message, None)
+            }
+            _ => return None,
+        };
+        Some(Finding {
+            kind,
+            input: input.clone(),
+            message,
+            place,
+            partial: self.trace.board.plain_counts().to_vec(),
+        })
+    }
+}
