@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{Report, json, terminal};
+use crate::{Report, ci, html, json, terminal};
 
 /// A way to render a [`Report`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,12 @@ impl Format {
         match self {
             Format::Text => terminal::render(report),
             Format::Json => json::render(report),
-            _ => todo!(),
+            Format::Html => html::render(report),
+            Format::Lcov => ci::lcov::render(report),
+            Format::Junit => ci::junit::render(report),
+            Format::Markdown => ci::markdown::render(report),
+            Format::Dot => ci::dot::render(report),
+            Format::Github => ci::github::render(report),
         }
     }
 }

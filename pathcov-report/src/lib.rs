@@ -1,9 +1,13 @@
 //! The one report of a run, its gate, and each format that renders it. Data in, text out.
 
+mod ci;
 mod escape;
 mod format;
 mod gate;
+mod html;
 mod json;
+mod labelled;
+mod listing;
 mod merge;
 mod model;
 mod paste;

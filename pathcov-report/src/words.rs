@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use itertools::Itertools;
-use pathcov_flow::graph::{DecisionKind, Graph, Region, outcome_of};
+use pathcov_flow::graph::{DecisionKind, Graph, Next, Region, outcome_of};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::{
     Closest, Finding, FindingKind, Function, Mutant, MutantState, Path, Place, Relation,
@@ -14,6 +15,34 @@ use crate::{
 /// "1 path", "2 paths".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// At most `width` columns of `text`, with an ellipsis if that is not all.
+pub fn clip(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let mut used = 0;
+    let kept = text.chars().take_while(|c| {
+        used += c.width().unwrap_or(0);
+        used < width
+    });
+    kept.chain(['…']).collect()
+}
+
+pub fn letter(outcome: bool) -> char {
+    if outcome { 'T' } else { 'F' }
+}
+
+/// How a path ends.
+pub fn exit(next: Next) -> &'static str {
+    match next {
+        Next::Return => "return",
+        Next::Panic => "panic!",
+        Next::Unreachable => "unreachable!",
+        Next::Endless => "endless loop",
+        Next::Decision(_) => "decision",
+    }
 }
 
 /// What it means that the outcome of this column is taken: "`a < b` is true".
@@ -31,9 +60,8 @@ pub fn verb(kind: DecisionKind, outcome: bool) -> &'static str {
     let [yes, no] = match kind {
         DecisionKind::Condition => ["is true", "is false"],
         DecisionKind::Let | DecisionKind::Arm => ["matches", "does not match"],
-        DecisionKind::For => ["has a next item", "is done"],
-        DecisionKind::Try => ["goes on", "leaves"],
-        DecisionKind::Macro => ["falls through", "leaves"],
+        DecisionKind::For => ["runs", "reaches its end"],
+        DecisionKind::Try | DecisionKind::Macro => ["goes on", "leaves"],
     };
     if outcome { yes } else { no }
 }
@@ -114,12 +142,6 @@ impl Relation {
     }
 }
 
-impl Closest {
-    pub(crate) fn values(&self) -> String {
-        format!("{} against {}", self.left, self.right)
-    }
-}
-
 impl Mutant {
     /// Why it lives; `None` if it was killed.
     pub(crate) fn survival(&self) -> Option<&'static str> {
@@ -134,6 +156,10 @@ impl Mutant {
 impl Finding {
     /// What a reader should know before acting on a finding of a private function.
     pub(crate) const PRIVATE: &str = "private only: its callers may rule this input out";
+
+    pub(crate) fn sentence(&self) -> String {
+        format!("`{}`: {}", self.call, self.message)
+    }
 }
 
 impl Function {
@@ -165,6 +191,18 @@ impl Function {
 
     pub(crate) fn relations_in(&self, state: RelationState) -> impl Iterator<Item = &Relation> {
         self.relations.iter().filter(move |r| r.state == state)
+    }
+
+    pub(crate) fn closest_at(&self, column: usize) -> Option<&Closest> {
+        self.closest.iter().find(|closest| closest.column == column)
+    }
+
+    /// How near the search came to the outcome that an open relation says is never taken.
+    pub(crate) fn closest_to(&self, relation: &Relation) -> Option<&Closest> {
+        match (relation.state, relation.terms.as_slice()) {
+            (RelationState::Open, [(column, _)]) => self.closest_at(*column),
+            _ => None,
+        }
     }
 
     /// A function that never ran has no bits.

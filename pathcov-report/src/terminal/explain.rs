@@ -1,10 +1,206 @@
-//! What `cargo pathcov explain` prints.
+//! What `cargo pathcov explain` prints: the marked source, and each labelled path with its standing.
 
-use super::screen::Screen;
-use crate::{Function, Run};
+use itertools::Itertools;
+use pathcov_flow::graph::{Graph, column, outcome_of};
+use unicode_width::UnicodeWidthStr;
 
+use super::function::INDENT;
+use super::screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen, WIDTH};
+use crate::labelled::{Judge, LabelledPath, Reference, Standing, label, labelled_basis};
+use crate::listing::Mark;
+use crate::{Function, Path, Run, Status, words};
+
+/// A path of more steps is given by labels and not in words.
+const MOST_STEPS_IN_WORDS: usize = 8;
+/// Of a longer path only the two ends are given.
+const MOST_STEPS: usize = 60;
+
+/// The function's paths in its own words, with ANSI colours. A graph and a source are enough.
 pub fn explain(function: &Function, run: &Run) -> String {
     let mut screen = Screen::default();
-    screen.function(function, run);
+    screen.title(function, run);
+    screen.prose(INDENT, PLAIN, &function.figures());
+    screen.marked_source(function);
+    screen.labelled_paths(function);
+    if function.status != Status::Covered || !function.relations.is_empty() {
+        screen.heading("Verdict");
+    }
+    screen.verdict(function);
+    screen.relations(function);
+    screen.caveats(function);
+    screen.advice(function);
     screen.finish()
+}
+
+/// The margin of a fact about one labelled path.
+fn fact(name: &str) -> String {
+    format!("{:>14} ", format!("{name}:"))
+}
+
+impl Screen {
+    fn marked_source(&mut self, function: &Function) {
+        self.heading("Source");
+        let legend = "Outcomes taken: none, left (only true), right (only false) or double (both).";
+        self.prose(INDENT, DIM, legend);
+        let lines = function.listing();
+        let digits = lines.last().map_or(1, |line| line.number.to_string().len());
+        let gutter = format!("  {:digits$} | ", "");
+        let room = WIDTH - gutter.len();
+        for line in lines {
+            let text = words::clip(&line.text(0..line.chars.len()), room);
+            self.verbatim(
+                Margin(DIM, &format!("  {:digits$} | ", line.number)),
+                PLAIN,
+                &text,
+            );
+            for (decision, range) in &line.decisions {
+                let mark = function.mark(*decision);
+                let style = if mark == Mark::Double { GOOD } else { DOUBTFUL };
+                let note = format!("{} {}", decision + 1, mark.name());
+                let indent = line.text(0..range.start).width();
+                let free = room.saturating_sub(indent + note.len() + 1);
+                let underline = match line.text(range.clone()).width().max(1).min(free) {
+                    0 => {
+                        let text = &function.graph.decisions[*decision].source.text;
+                        words::clip(&format!("{note}: `{}`", crate::escape::line(text)), room)
+                    }
+                    carets => format!("{:indent$}{} {note}", "", "^".repeat(carets)),
+                };
+                self.verbatim(Margin(DIM, &gutter), style, &underline);
+            }
+        }
+    }
+
+    fn labelled_paths(&mut self, function: &Function) {
+        let graph = &function.graph;
+        let paths = labelled_basis(graph);
+        self.heading("Labelled basis paths");
+        let legend = "Each is there for one outcome: 2-1 is decision 2 true, and 2-2 is false.";
+        self.prose(INDENT, DIM, legend);
+        let judge = Judge::new(function);
+        let mut gaps = 0;
+        for path in &paths {
+            let standing = judge.standing(path);
+            self.labelled_path(function, path, &standing);
+            if matches!(standing, Standing::Missing | Standing::Untested(_)) {
+                gaps += 1;
+                if let Some(reference) = judge.reference(path) {
+                    self.reference(function, path, &reference);
+                }
+            }
+        }
+        self.gap();
+        if paths.len() < graph.cyclomatic() {
+            let why = "Some decisions lie on no way from the entry to an exit, so there are fewer \
+                       paths than V(G).";
+            self.prose(INDENT, PLAIN, why);
+        }
+        let shortfall = function.shortfall();
+        if gaps < shortfall {
+            let why = "A missing path can be a mix of labelled paths that are each ruled out, so \
+                       more is missing than this list shows.";
+            self.prose(INDENT, PLAIN, why);
+        } else if gaps > shortfall && shortfall > 0 {
+            let paths = words::count(shortfall, "independent path");
+            self.prose(
+                INDENT,
+                PLAIN,
+                &format!("Only {paths} more would cover these {gaps}."),
+            );
+        }
+    }
+
+    fn labelled_path(&mut self, function: &Function, path: &LabelledPath, standing: &Standing) {
+        let (style, name) = match standing {
+            Standing::Covered(_) => (GOOD, "covered"),
+            Standing::Infeasible(_) => (GOOD, "infeasible"),
+            Standing::Waived(_) => (GOOD, "waived"),
+            Standing::Untested(_) => (BAD, "untested"),
+            Standing::Missing if function.status == Status::Skipped => (DOUBTFUL, "not run"),
+            Standing::Missing => (BAD, "missing"),
+        };
+        self.gap();
+        let margin = format!("  {} {name}: ", label(path.label));
+        self.prose(
+            Margin(style, &margin),
+            BOLD,
+            &words::outcome(&function.graph, path.label),
+        );
+        self.prose(
+            Margin(DIM, &fact("route")),
+            PLAIN,
+            &route(&function.graph, path),
+        );
+        match standing {
+            Standing::Covered(same) => self.taken_by(*same, "a combination of the basis paths"),
+            Standing::Untested(same) => {
+                self.taken_by(
+                    *same,
+                    "a combination of the tests and the calls in the verdict",
+                );
+            }
+            Standing::Infeasible(relation) | Standing::Waived(relation) => {
+                let margin = fact(relation.state.name());
+                self.prose(Margin(DIM, &margin), PLAIN, &relation.sentence());
+            }
+            Standing::Missing => {}
+        }
+    }
+
+    fn taken_by(&mut self, same: Option<&Path>, otherwise: &str) {
+        match same {
+            Some(path) => self.witness(Margin(DIM, &fact("taken by")), path),
+            None => self.prose(Margin(DIM, &fact("spanned by")), PLAIN, otherwise),
+        }
+    }
+
+    fn reference(&mut self, function: &Function, path: &LabelledPath, reference: &Reference) {
+        let graph = &function.graph;
+        self.witness(Margin(DIM, &fact("reference")), reference.path);
+        let (index, outcome) = outcome_of(reference.wanted).expect("a step is an outcome");
+        let decision = &graph.decisions[index];
+        let other = column(index, !outcome);
+        let times = |count: u64| words::count(count as usize, "time");
+        let difference = match (reference.path.vector[reference.wanted], path.vector(graph)) {
+            (0, _) => format!(
+                "here {}, and in the reference it {}",
+                words::outcome(graph, reference.wanted),
+                words::verb(decision.kind, !outcome)
+            ),
+            (_, here) => {
+                let fewer = here[reference.wanted] > reference.path.vector[reference.wanted];
+                let column = if fewer { reference.wanted } else { other };
+                let (here, there) = (times(here[column]), times(reference.path.vector[column]));
+                let outcome = words::outcome(graph, column);
+                format!("{outcome} {here} here, and {there} in the reference")
+            }
+        };
+        let place = function.place_of(decision.source.region);
+        let parting = format!("decision {} at {place}: {difference}", index + 1);
+        self.prose(Margin(DIM, &fact("they part")), PLAIN, &parting);
+        if let Some(closest) = function.closest_at(reference.wanted) {
+            self.closest(&fact("closest"), closest);
+        }
+        for feed in &decision.feeds {
+            let feed = format!("`{}` on line {}", feed.text, feed.region.line);
+            self.prose(Margin(DIM, &fact("fed by")), PLAIN, &feed);
+        }
+    }
+}
+
+fn route(graph: &Graph, path: &LabelledPath) -> String {
+    let labels = |steps: &[usize]| steps.iter().map(|&step| label(step)).join(" ");
+    let steps = match path.steps.len() {
+        0 => return words::exit(path.exit).to_owned(),
+        1..=MOST_STEPS_IN_WORDS => {
+            (path.steps.iter().map(|&step| words::outcome(graph, step))).join(", ")
+        }
+        length if length <= MOST_STEPS => labels(&path.steps),
+        length => {
+            let (start, end) = (MOST_STEPS / 2, length - MOST_STEPS / 2);
+            let (first, last) = (labels(&path.steps[..start]), labels(&path.steps[end..]));
+            format!("{first} ({} more) {last}", end - start)
+        }
+    };
+    format!("{steps}, then {}", words::exit(path.exit))
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::fold::Syntax;
 use super::screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen};
 use crate::paste::{Setting, WAYS_TO_CALL};
-use crate::{Function, Path, Relation, RelationState, Run, Status, words};
+use crate::{Closest, Function, Path, Relation, RelationState, Run, Status, words};
 
 pub const INDENT: Margin = Margin(PLAIN, "  ");
 pub const DEEPER: Margin = Margin(PLAIN, "    ");
@@ -30,10 +30,7 @@ impl Screen {
         self.title(function, run);
         self.prose(INDENT, PLAIN, &function.figures());
         self.verdict(function);
-        let relations = function.relations.iter();
-        for relation in relations.sorted_by_key(|relation| relation_style(relation.state).1) {
-            self.relation(function, relation);
-        }
+        self.relations(function);
         let untested = match function.status {
             Status::Untested => function.untested_paths().len(),
             _ => 0,
@@ -71,6 +68,13 @@ impl Screen {
         }
     }
 
+    pub fn relations(&mut self, function: &Function) {
+        let relations = function.relations.iter();
+        for relation in relations.sorted_by_key(|relation| relation_style(relation.state).1) {
+            self.relation(function, relation);
+        }
+    }
+
     pub fn relation(&mut self, function: &Function, relation: &Relation) {
         let state = format!("  {}: ", relation.state.name());
         let margin = Margin(relation_style(relation.state).0, &state);
@@ -79,17 +83,16 @@ impl Screen {
         if let Some(witness) = &relation.refuted_by {
             self.call(Margin(PLAIN, "    broken by "), witness);
         }
-        if let (RelationState::Open, [(column, _)]) = (relation.state, relation.terms.as_slice()) {
-            self.closest(function, *column);
+        if let Some(closest) = function.closest_to(relation) {
+            self.closest("    closest: ", closest);
         }
     }
 
-    /// How near the search came to the outcome of `column`, if that is known.
-    pub fn closest(&mut self, function: &Function, column: usize) {
-        if let Some(closest) = function.closest.iter().find(|c| c.column == column) {
-            self.prose(Margin(PLAIN, "    closest: "), PLAIN, &closest.values());
-            self.call(Margin(PLAIN, "         in: "), &closest.call);
-        }
+    pub fn closest(&mut self, margin: &str, closest: &Closest) {
+        let values = format!("{} against {}", closest.left, closest.right);
+        self.prose(Margin(DIM, margin), PLAIN, &values);
+        let margin = format!("{:>1$}", "in: ", margin.len());
+        self.call(Margin(DIM, &margin), &closest.call);
     }
 
     fn basis(&mut self, paths: &[Path]) {

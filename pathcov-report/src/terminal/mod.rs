@@ -52,6 +52,29 @@ pub fn render(report: &Report) -> String {
     screen.finish()
 }
 
+/// One function with its findings, as plain text for another format to quote.
+pub fn describe(function: &Function, run: &Run) -> String {
+    let mut screen = Screen::default();
+    screen.function(function, run);
+    for finding in &function.findings {
+        let margin = format!("  {}: ", finding.kind.name());
+        screen.prose(Margin(PLAIN, &margin), PLAIN, &finding.message);
+        screen.call(DEEPER, &finding.call);
+    }
+    screen.finish_without_colours()
+}
+
+/// Only what a function lacks and how to close that, as plain text.
+pub fn describe_gap(function: &Function) -> String {
+    let mut screen = Screen::default();
+    screen.prose(INDENT, PLAIN, &function.figures());
+    screen.verdict(function);
+    screen.relations(function);
+    screen.caveats(function);
+    screen.advice(function);
+    screen.finish_without_colours()
+}
+
 impl Screen {
     fn passing(&mut self, functions: &[&Function], run: &Run) {
         if functions.len() <= MOST_IN_FULL {

@@ -30,6 +30,10 @@ impl Screen {
         self.text
     }
 
+    pub fn finish_without_colours(self) -> String {
+        anstream::adapter::strip_str(&self.text).to_string()
+    }
+
     /// An empty line, unless there is one or nothing before it.
     pub fn gap(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
@@ -49,6 +53,11 @@ impl Screen {
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         let text = escape::line(text);
         self.block(margin, style, textwrap::wrap(&text, options));
+    }
+
+    /// One line as it stands, which is escaped and short enough already.
+    pub fn verbatim(&mut self, margin: Margin, style: Style, line: &str) {
+        self.block(margin, style, vec![line]);
     }
 
     /// Folds a call so that it is still the same Rust.

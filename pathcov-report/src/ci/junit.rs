@@ -1,0 +1,78 @@
+//! JUnit XML: a suite for each file and a case for each function. A case fails if the gate does.
+
+use std::collections::BTreeMap;
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use crate::{Function, Report, Run, Status, escape, terminal};
+
+pub fn render(report: &Report) -> String {
+    let mut suites = BTreeMap::<&str, Vec<TestCase>>::new();
+    for function in &report.functions {
+        suites
+            .entry(&function.file)
+            .or_default()
+            .push(case(function, &report.run));
+    }
+    for code in &report.unmeasured {
+        let status = status(code.annotated, "unmeasured", &code.reason);
+        let case = TestCase::new(escape::line(&code.place.to_string()), status);
+        suites.entry(&code.place.file).or_default().push(case);
+    }
+    if report.run.fail_under.is_some() {
+        let status = match report.missed_percent() {
+            Some(_) => status(true, "fail-under", &report.summary()),
+            None => TestCaseStatus::success(),
+        };
+        suites
+            .entry("pathcov")
+            .or_default()
+            .push(TestCase::new("total", status));
+    }
+
+    let mut junit = quick_junit::Report::new("pathcov");
+    for (file, mut cases) in suites {
+        let file = escape::line(file);
+        for case in &mut cases {
+            case.set_classname(&file);
+        }
+        let mut suite = TestSuite::new(file);
+        suite.add_test_cases(cases);
+        junit.add_test_suite(suite);
+    }
+    junit.to_string().expect("writing to memory does not fail")
+}
+
+fn case(function: &Function, run: &Run) -> TestCase {
+    let description = terminal::describe(function, run);
+    let (kind, message) = match function.findings.first() {
+        Some(finding) if run.deny_findings && !function.status_fails(run) => {
+            (finding.kind.name(), finding.sentence())
+        }
+        _ => (
+            function.status.name(),
+            function.verdict().unwrap_or_default(),
+        ),
+    };
+    let name = escape::line(&function.name);
+    if function.fails(run) || function.status == Status::Skipped {
+        let mut status = status(function.fails(run), kind, &message);
+        status.set_description(description);
+        TestCase::new(name, status)
+    } else {
+        let mut case = TestCase::new(name, TestCaseStatus::success());
+        case.set_system_out(description);
+        case
+    }
+}
+
+/// A failure, or else a skipped case. The schema gives only a failure a type.
+fn status(fails: bool, kind: &str, message: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::skipped();
+    if fails {
+        status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_type(kind);
+    }
+    status.set_message(escape::line(message));
+    status
+}

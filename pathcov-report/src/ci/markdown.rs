@@ -1,0 +1,128 @@
+//! GitHub-flavoured Markdown, for a job summary or a comment. The user's text is always in code.
+
+use itertools::Itertools;
+
+use crate::{Finding, Function, Report, Status, escape, terminal, words};
+
+/// The bytes that each section may take. GitHub drops a job summary of more than 1 MiB.
+const SECTION_BYTES: usize = 150_000;
+const TABLE_HEAD: &str = "| Status | Function | Place | V(G) | Bound | Rank | Missing |\n\
+                          | --- | --- | --- | --: | --: | --: | --: |\n";
+
+pub fn render(report: &Report) -> String {
+    let run = &report.run;
+    let is_done = |f: &&Function| matches!(f.status, Status::Covered | Status::Waived);
+    let (done, mut short): (Vec<_>, Vec<_>) = report.functions.iter().partition(is_done);
+    short.sort_by_key(|function| !function.status_fails(run));
+
+    let findings = report.finding_groups().into_iter().map(|group| {
+        let finding = group.first();
+        let (place, kind) = (code(&group.place.to_string()), finding.kind.name());
+        let (call, message) = (code(&finding.call), code(&finding.message));
+        let private = if finding.public {
+            String::new()
+        } else {
+            format!(" ({})", Finding::PRIVATE)
+        };
+        format!("- **{kind}** at {place}: {call} gives {message}{private}\n")
+    });
+    let survivors = report.survivors().map(|(place, mutant, why)| {
+        format!(
+            "- {}: {} ({why})\n",
+            code(&place.to_string()),
+            code(&mutant.change)
+        )
+    });
+    let unmeasured = report.unmeasured.iter().map(|unseen| {
+        let gate = if unseen.annotated { " **(fails)**" } else { "" };
+        format!(
+            "- {}: {}{gate}\n",
+            code(&unseen.place.to_string()),
+            code(&unseen.reason)
+        )
+    });
+    let row = |function: &&Function| row(function, function.fails(run));
+    let passing = format!(
+        "<summary>{} covered or waived</summary>",
+        words::count(done.len(), "function")
+    );
+    [
+        format!("## pathcov {}\n\n{}\n", report.outcome(), report.summary()),
+        section(TABLE_HEAD, short.iter().map(row), ""),
+        section("", short.iter().map(|function| details(function)), ""),
+        section("### Findings\n\n", findings, ""),
+        section("### Surviving mutants\n\n", survivors, ""),
+        section("### Unmeasured\n\n", unmeasured, ""),
+        section(
+            &format!("<details>{passing}\n\n{TABLE_HEAD}"),
+            done.iter().map(row),
+            "\n</details>\n",
+        ),
+    ]
+    .concat()
+}
+
+/// As many of `items` as fit, between `head` and `foot`; nothing if there are none.
+fn section(head: &str, mut items: impl Iterator<Item = String>, foot: &str) -> String {
+    let mut body = String::new();
+    while let Some(item) = items.next() {
+        if body.len() + item.len() > SECTION_BYTES {
+            body += &format!("\n{} more are left out here.\n", 1 + items.count());
+            break;
+        }
+        body += &item;
+    }
+    if body.is_empty() {
+        body
+    } else {
+        format!("\n{head}{body}{foot}")
+    }
+}
+
+fn row(function: &Function, fails: bool) -> String {
+    let status = function.status.name();
+    let cell = |text: &str| code(text).replace('|', "\\|");
+    let cells = [
+        if fails {
+            format!("**{status} (fails)**")
+        } else {
+            status.to_owned()
+        },
+        cell(&function.name),
+        cell(&function.place().to_string()),
+        function.cyclomatic.to_string(),
+        function.bound.to_string(),
+        function.reached().to_string(),
+        function.shortfall().to_string(),
+    ];
+    format!("| {} |\n", cells.iter().join(" | "))
+}
+
+fn details(function: &Function) -> String {
+    let text = terminal::describe_gap(function);
+    let fence = backticks(&text, 3);
+    let name = escape::line(&function.name);
+    let summary = maud::html! { summary { (function.status.name()) ": " code { (name) } } };
+    format!(
+        "<details>{}\n\n{fence}text\n{text}{fence}\n\n</details>\n\n",
+        summary.into_string()
+    )
+}
+
+/// A code span. One space is dropped from each end, where both have one.
+fn code(text: &str) -> String {
+    let text = escape::line(text);
+    let fence = backticks(&text, 1);
+    let pad = if fence.len() > 1 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
+    format!("{fence}{pad}{text}{pad}{fence}")
+}
+
+/// A row of at least `least` backticks that is longer than any in `text`.
+fn backticks(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}

@@ -1,0 +1,114 @@
+//! A flow graph as SVG. An edge has its column in `data-c`, and a decision its index in `data-d`.
+
+use std::fmt;
+
+use maud::{Markup, html};
+use pathcov_flow::graph::{Next, outcome_of};
+
+use super::layout::{Edge, Layout, NODE_HEIGHT, Node, Point, caption};
+use crate::{Function, escape, words};
+
+/// The arrowheads that all graphs share.
+pub fn definitions() -> Markup {
+    html! {
+        svg #arrows aria-hidden="true" {
+            @for id in ["taken", "never", "lit"] {
+                marker id=(id) viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8"
+                    markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L8 4L0 8z" {} }
+            }
+        }
+    }
+}
+
+pub fn render(function: &Function, layout: Option<&Layout>) -> Markup {
+    html! {
+        div.picture {
+            h2 { "Flow graph" }
+            @if let Some(layout) = layout {
+                div.graph tabindex="0" { (drawing(function, layout)) }
+            } @else {
+                p.quiet { "It is too large to draw here. " code { "--format dot" } " has it." }
+            }
+        }
+    }
+}
+
+fn drawing(function: &Function, layout: &Layout) -> Markup {
+    let graph = &function.graph;
+    html! {
+        svg viewBox={ "0 0 " (layout.size.to_string()) } role="img" aria-label="Flow graph" {
+            @for (column, (edge, next)) in layout.edges.iter().zip(graph.successors()).enumerate() {
+                (self::edge(function, column, edge, next))
+            }
+            g.end data-c="0" { (node(&layout.entry, "entry")) }
+            @for (index, place) in layout.decisions.iter().enumerate() {
+                g data-d=(index) {
+                    @let (caption, text) = (caption(graph, index), &graph.decisions[index].source.text);
+                    @if caption.ends_with('…') { title { (escape::line(text)) } }
+                    (node(place, &caption))
+                }
+            }
+        }
+    }
+}
+
+fn edge(function: &Function, column: usize, edge: &Edge, next: Next) -> Markup {
+    let outcome = outcome_of(column).map(|(_, outcome)| outcome);
+    let never = outcome.is_some() && !function.took(column);
+    html! {
+        g.edge.never[never] data-c=(column) {
+            path d=(curve(&edge.points)) {}
+            @if let Some(outcome) = outcome {
+                text x=(edge.label.x.round()) y=(edge.label.y.round()) {
+                    (words::letter(outcome)) @if never { "✗" }
+                }
+            }
+            @if let Some(exit) = &edge.exit { g.end { (node(exit, words::exit(next))) } }
+        }
+    }
+}
+
+fn node(node: &Node, caption: &str) -> Markup {
+    let Point { x, y } = node.centre;
+    let (left, top) = (x - node.width / 2.0, y - NODE_HEIGHT / 2.0);
+    html! {
+        rect x=(left.round()) y=(top.round()) width=(node.width) height=(NODE_HEIGHT) {}
+        text x=(x.round()) y=(y.round()) { (caption) }
+    }
+}
+
+/// The line through `points`, with its corners rounded.
+fn curve(points: &[Point]) -> String {
+    // How far from a corner the rounding starts, so that the line stays by its label.
+    const RADIUS: f64 = 12.0;
+    let towards = |corner: Point, other: Point| {
+        let (dx, dy) = (other.x - corner.x, other.y - corner.y);
+        let share = (RADIUS / dx.hypot(dy)).min(0.5);
+        Point {
+            x: corner.x + dx * share,
+            y: corner.y + dy * share,
+        }
+    };
+    let [first, .., last] = points else {
+        return String::new();
+    };
+    let corners = points
+        .array_windows()
+        .filter(|[a, b, c]| a.x != b.x || b.x != c.x);
+    let bends: String = corners
+        .map(|&[before, corner, after]| {
+            format!(
+                "L{}Q{corner} {}",
+                towards(corner, before),
+                towards(corner, after)
+            )
+        })
+        .collect();
+    format!("M{first}{bends}L{last}")
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.x.round(), self.y.round())
+    }
+}

@@ -1,0 +1,126 @@
+//! The view of one function: its paths, its marked source beside its flow graph, and the rest.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::layout::Layout;
+use super::{chart, code, diagram, overview, prose, source, status};
+use crate::labelled::{Judge, Standing, label, labelled_basis};
+use crate::paste::WAYS_TO_CALL;
+use crate::{Function, RelationState, Run, Status, escape, words};
+
+/// `explain` lists them all.
+const MOST_MISSING_PATHS: usize = 20;
+
+pub fn render(index: usize, function: &Function, run: &Run, layout: Option<&Layout>) -> Markup {
+    html! {
+        section.function id={ "f" (index) } {
+            div.bar {
+                h1 { (escape::line(&function.name)) }
+                (status(function, run))
+                span { (function.figures()) }
+                span.quiet { (escape::line(&function.place().to_string())) }
+                a href="#overview" { "All functions" }
+            }
+            @if let Some(verdict) = function.verdict() { p { (prose(&verdict)) } }
+            @if let Some(remedy) = &function.remedy { p { b { "Remedy: " } (prose(remedy)) } }
+            @for caveat in function.caveats() { p { b { "Note: " } (prose(&caveat)) } }
+            div.sides {
+                div.words { (paths(function)) (source::render(function)) }
+                (diagram::render(function, layout))
+            }
+            (relations(function))
+            (advice(function))
+            @if !function.findings.is_empty() {
+                h2 { "Findings" }
+                ul { @for finding in &function.findings {
+                    (overview::finding(&function.place_of_finding(finding).to_string(), finding))
+                } }
+            }
+            div.sides {
+                @if !function.basis.is_empty() { div { h2 { "Path matrix" } div.matrix {} } }
+                (chart::render(function))
+            }
+        }
+    }
+}
+
+/// A button for each basis path, and for each labelled path that nothing accounts for.
+fn paths(function: &Function) -> Markup {
+    let tested = function.basis.len() - function.untested_paths().len();
+    let missing = missing_paths(function);
+    html! {
+        @if !function.basis.is_empty() || !missing.is_empty() {
+            h2 { "Paths" }
+            div.paths {
+                @for (index, path) in function.basis.iter().enumerate() {
+                    button.path data-v=(path.vector.iter().join(",")) {
+                        b { (index + 1) }
+                        @if index >= tested { span.bad { "untested" } }
+                        (code(&path.witness()))
+                    }
+                }
+                @for (column, vector) in missing {
+                    button data-v=(vector.iter().join(",")) {
+                        b { (label(column)) } span.bad { "missing" }
+                        span { (prose(&words::outcome(&function.graph, column))) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Their labels and vectors.
+fn missing_paths(function: &Function) -> Vec<(usize, Vec<u64>)> {
+    if function.status == Status::Skipped || function.rank >= function.goal() {
+        return Vec::new();
+    }
+    let judge = Judge::new(function);
+    (labelled_basis(&function.graph).iter())
+        .filter(|path| judge.standing(path) == Standing::Missing)
+        .take(MOST_MISSING_PATHS)
+        .map(|path| (path.label, path.vector(&function.graph)))
+        .collect()
+}
+
+fn relations(function: &Function) -> Markup {
+    html! {
+        @if !function.relations.is_empty() {
+            h2 { "Relations" }
+            ul { @for relation in &function.relations { li {
+                @let holds = matches!(relation.state, RelationState::Proved | RelationState::Waived);
+                b.good[holds].doubtful[!holds] { (relation.state.name()) } " "
+                (prose(&relation.sentence()))
+                " " span.quiet { "line " (function.place_of_relation(relation).line) }
+                @if let Some(witness) = &relation.refuted_by { br; "Broken by " (code(witness)) }
+                @if let Some(closest) = function.closest_to(relation) {
+                    br; "Closest: " (code(&closest.left)) " against " (code(&closest.right))
+                    " in " (code(&closest.call))
+                }
+            } } }
+        }
+    }
+}
+
+fn advice(function: &Function) -> Markup {
+    let settings = match function.status {
+        Status::Open => function.ways_to_close(),
+        Status::Skipped => WAYS_TO_CALL.into(),
+        Status::Untested => {
+            return html! { p { "To add the missing tests, run " (code("cargo pathcov write")) "." } };
+        }
+        _ => return html! {},
+    };
+    html! {
+        h2 { "What to do" }
+        @match function.table() {
+            Some(table) => p { "Paste what applies into Cargo.toml, under " code { (table) } },
+            None => p { "Paste what applies above " (code(function.owner())) },
+        }
+        @for setting in &settings {
+            p.quiet { (prose(setting.purpose())) }
+            pre.paste { (function.spell(setting).join("\n")) }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What a run has shown of each labelled path.
+
+use std::cmp::Reverse;
+
+use pathcov::basis::Basis;
+use pathcov_flow::graph::{column, outcome_of};
+
+use super::LabelledPath;
+use crate::{Function, Path, Relation, RelationState};
+
+#[derive(Debug, PartialEq)]
+pub enum Standing<'a> {
+    /// It is a combination of the paths that count. With the one that is the same, if one is.
+    Covered(Option<&'a Path>),
+    /// Under `test`: the same, but only with paths that the search took.
+    Untested(Option<&'a Path>),
+    /// It breaks this proved relation.
+    Infeasible(&'a Relation),
+    /// It breaks this waived relation.
+    Waived(&'a Relation),
+    /// Nothing is known: it may be feasible or not.
+    Missing,
+}
+
+/// The basis path that shares most of the way with a labelled one.
+#[derive(Debug, PartialEq)]
+pub struct Reference<'a> {
+    pub path: &'a Path,
+    /// The outcome that the labelled path takes where the two part.
+    pub wanted: usize,
+}
+
+/// Holds labelled paths against one function's basis and relations.
+pub struct Judge<'a> {
+    function: &'a Function,
+    /// Under `test` the tests' paths, and otherwise all.
+    counted: &'a [Path],
+    counted_span: Basis,
+    whole_span: Basis,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(function: &'a Function) -> Self {
+        let untested = function.untested_paths();
+        let counted = &function.basis[..function.basis.len() - untested.len()];
+        let extend = |mut span: Basis, paths: &[Path]| {
+            for path in paths {
+                span.insert(&path.vector);
+            }
+            span
+        };
+        let counted_span = extend(Basis::new(function.graph.columns()), counted);
+        let whole_span = extend(counted_span.clone(), untested);
+        Judge {
+            function,
+            counted,
+            counted_span,
+            whole_span,
+        }
+    }
+
+    pub fn standing(&self, path: &LabelledPath) -> Standing<'a> {
+        let function = self.function;
+        let vector = path.vector(&function.graph);
+        let broken = |state| function.relations_in(state).find(|r| breaks(&vector, r));
+        let same = |paths: &'a [Path]| paths.iter().find(|path| path.vector == vector);
+        if let Some(proof) = broken(RelationState::Dead).or_else(|| broken(RelationState::Proved)) {
+            Standing::Infeasible(proof)
+        } else if !self.counted_span.is_new(&vector) {
+            Standing::Covered(same(self.counted))
+        } else if !self.whole_span.is_new(&vector) {
+            Standing::Untested(same(function.untested_paths()))
+        } else {
+            broken(RelationState::Waived).map_or(Standing::Missing, Standing::Waived)
+        }
+    }
+
+    /// A test if there is one, since that is what a person would copy. `None` at rank 0.
+    pub fn reference(&self, path: &LabelledPath) -> Option<Reference<'a>> {
+        let candidates = match self.counted {
+            [] => &self.function.basis,
+            counted => counted,
+        };
+        let vector = path.vector(&self.function.graph);
+        let compared = candidates.iter().filter_map(|candidate| {
+            let shared = shared_steps(&path.steps, &candidate.vector)?;
+            let counts = vector.iter().zip(&candidate.vector);
+            let distance: u128 = counts.map(|(a, b)| u128::from(a.abs_diff(*b))).sum();
+            Some((shared, distance, candidate))
+        });
+        let (shared, _, candidate) =
+            compared.min_by_key(|&(shared, distance, _)| (Reverse(shared), distance))?;
+        Some(Reference {
+            path: candidate,
+            wanted: path.steps[shared],
+        })
+    }
+}
+
+fn breaks(vector: &[u64], relation: &Relation) -> bool {
+    let weighted = |&(column, weight): &(usize, i64)| vector[column] as i128 * i128::from(weight);
+    relation.terms.iter().map(weighted).sum::<i128>() != 0
+}
+
+/// How many of `steps` a call with these counts can have taken before it went another way.
+///
+/// Counts do not keep the order of a loop's passes, so there this is the most that they allow.
+fn shared_steps(steps: &[usize], counts: &[u64]) -> Option<usize> {
+    let mut left = counts.to_vec();
+    for (shared, &step) in steps.iter().enumerate() {
+        match left[step].checked_sub(1) {
+            Some(count) => left[step] = count,
+            None => return Some(shared),
+        }
+    }
+    // The call takes every step and more, so it turns off into a loop on the way.
+    steps.iter().position(|&step| {
+        outcome_of(step).is_some_and(|(decision, outcome)| left[column(decision, !outcome)] > 0)
+    })
+}
