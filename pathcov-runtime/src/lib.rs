@@ -28,6 +28,8 @@ pub mod job;
 #[cfg(feature = "engine")]
 pub mod probe;
 #[cfg(feature = "engine")]
+pub mod proof;
+#[cfg(feature = "engine")]
 pub mod search;
 #[cfg(feature = "engine")]
 pub mod sense;

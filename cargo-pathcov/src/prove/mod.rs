@@ -1,10 +1,25 @@
 //! Proves relations: by the optimiser, and then by a solver on what it leaves.
+//!
+//! An [`agenda`] says what to try next for one unit. Each [`trial`] puts some relations into one
+//! probed text of the function, at a [`site`]. The [`optimiser`] compiles many trials at once.
+
+mod agenda;
+mod cache;
+mod fidelity;
+mod optimiser;
+mod root;
+mod site;
+mod suggestion;
+mod trial;
 
 use anyhow::Result;
 use pathcov::value::Value;
 use pathcov_drivers::{Calls, Planner};
 use pathcov_flow::lower::Unit;
 
+use self::agenda::Agenda;
+use self::fidelity::Fidelity;
+use self::site::Site;
 use crate::build::Subject;
 use crate::relations::{Evidence, Proof};
 
@@ -27,6 +42,23 @@ pub struct Attempt {
 }
 
 /// Tries the open relations of all `goals` in batched builds of `subject`, cached by content.
-pub fn prove(_subject: &Subject, _planner: &Planner, goals: &[Goal]) -> Result<Vec<Attempt>> {
-    Ok(goals.iter().map(|_| Attempt::default()).collect())
+pub fn prove(subject: &Subject, planner: &Planner, goals: &[Goal]) -> Result<Vec<Attempt>> {
+    let fidelity = Fidelity::new(&subject.krate);
+    let site = |unit| Site::choose(&subject.krate, planner, &fidelity, unit);
+    let mut agendas: Vec<_> = goals
+        .iter()
+        .map(|goal| Agenda::new(goal, site(goal.unit)))
+        .collect();
+    loop {
+        let rounds: Vec<_> = agendas.iter().map(Agenda::next_round).collect();
+        let trials: Vec<_> = rounds.iter().flatten().collect();
+        if trials.is_empty() {
+            return Ok(agendas.into_iter().map(Agenda::finish).collect());
+        }
+        let mut rulings = optimiser::rule_on(subject, planner, &trials)?.into_iter();
+        for (agenda, round) in agendas.iter_mut().zip(rounds) {
+            let rulings = rulings.by_ref().take(round.len()).collect();
+            agenda.record(round, rulings);
+        }
+    }
 }

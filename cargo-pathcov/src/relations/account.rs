@@ -57,7 +57,7 @@ impl Evidence<'_> {
     }
 
     /// Whether some run breaks `claim`, and if so its call or test where that is known.
-    fn counter_example(&self, claim: &Claim) -> Option<Option<String>> {
+    pub(super) fn counter_example(&self, claim: &Claim) -> Option<Option<String>> {
         let run = match claim {
             Claim::Never(column) => (self.paths.iter().chain(self.faults))
                 .find(|(_, counts)| counts.get(*column).is_some_and(|&count| count != 0)),
@@ -110,6 +110,15 @@ impl<'a> Ledger<'a> {
         self.span.freedom().max(1)
     }
 
+    /// All that has been entered, and that the untaken outcomes are on no whole path.
+    pub fn span_with_untaken(&self) -> Span {
+        let mut span = self.span.clone();
+        for column in reach::listed(&self.untaken) {
+            span.add(&Relation::never(column));
+        }
+        span
+    }
+
     pub fn enter_proofs(&mut self) {
         let mut standing = Vec::new();
         for proof in self.evidence.proofs {
@@ -127,10 +136,7 @@ impl<'a> Ledger<'a> {
         self.enter_dead_code(&standing);
         // A proof about whole paths must not write off an outcome that is taken and then panics or
         // hangs. So it counts only for what it adds to "those outcomes are on no whole path".
-        let mut beyond_untaken = self.span.clone();
-        for column in reach::listed(&self.untaken) {
-            beyond_untaken.add(&Relation::never(column));
-        }
+        let mut beyond_untaken = self.span_with_untaken();
         for proof in standing {
             if self.account.rank > 0 && beyond_untaken.add(&proof.relation) {
                 self.span.add(&proof.relation);
@@ -226,7 +232,7 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    pub fn enter_open(&mut self) {
+    fn enter_open(&mut self) {
         let graph = self.evidence.graph;
         if self.account.rank == 0 {
             let no_path = Relation::never(0);
@@ -249,9 +255,6 @@ impl<'a> Ledger<'a> {
             if self.span.add(&relation) {
                 self.account.open.push(relation);
             }
-        }
-        if self.span.freedom() == self.account.rank {
-            return;
         }
         for relation in self.span.complete(graph, &self.paths) {
             self.tell(&Claim::Holds(relation.clone()), RelationState::Open, None);

@@ -1,10 +1,13 @@
 //! Exact linear algebra on path vectors: their rank, and the relations that they all obey.
 
 mod account;
+mod conjectures;
 mod echelon;
 mod matrix;
 mod reach;
 mod span;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use std::collections::BTreeMap;

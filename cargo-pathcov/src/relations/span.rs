@@ -60,6 +60,9 @@ impl Span {
     /// then what gives one outcome by earlier ones.
     pub fn complete(&mut self, graph: &Graph, paths: &PathMatrix) -> Vec<Relation> {
         let mut added = Vec::new();
+        if paths.rank() == 0 || self.freedom() == paths.rank() {
+            return added;
+        }
         for pair in pairs(graph, paths, 1) {
             if self.freedom() > paths.rank() && self.add(&pair) {
                 added.push(pair);

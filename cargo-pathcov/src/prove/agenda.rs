@@ -1,0 +1,137 @@
+//! Which relations of one unit are tried, in which round, and how much work that may be.
+//!
+//! It depends on nothing but the unit's own evidence and rulings, so neither other units nor the
+//! cache change what is tried.
+
+use std::collections::HashSet;
+
+use super::site::Site;
+use super::trial::{Judgement, Ruling, Trial};
+use super::{Attempt, Goal, suggestion};
+use crate::relations::{Evidence, Proof, Relation};
+
+const ROUNDS: usize = 4;
+
+/// How many alternatives to the open relations a round tries.
+const ALTERNATIVES: usize = 8;
+
+/// How many relations between outcomes one text of a function may track.
+const SUMS_PER_TRIAL: usize = 256;
+
+/// A 64-bit sum of such coefficients takes 2^44 outcomes in one call to wrap round to zero.
+const LARGEST_COEFFICIENT: u64 = 1 << 20;
+
+pub struct Agenda<'a> {
+    goal: &'a Goal<'a>,
+    /// Or why nothing can be tried.
+    site: Result<Site<'a>, String>,
+    /// The evidence's, and then ours.
+    proofs: Vec<Proof>,
+    tried: HashSet<Relation>,
+    rounds: usize,
+    is_finished: bool,
+    attempt: Attempt,
+}
+
+impl<'a> Agenda<'a> {
+    pub fn new(goal: &'a Goal<'a>, site: Result<Site<'a>, String>) -> Self {
+        Agenda {
+            goal,
+            site,
+            proofs: goal.evidence.proofs.to_vec(),
+            tried: HashSet::new(),
+            rounds: 0,
+            is_finished: false,
+            attempt: Attempt::default(),
+        }
+    }
+
+    /// Empty when there is no more to try.
+    pub fn next_round(&self) -> Vec<Trial<'a>> {
+        let (Ok(site), false) = (&self.site, self.is_finished) else {
+            return Vec::new();
+        };
+        let evidence = Evidence {
+            proofs: &self.proofs,
+            ..self.goal.evidence
+        };
+        let conjectures = evidence.conjectures();
+        let untried = |relations: Vec<Relation>| {
+            let relations = relations.into_iter();
+            relations.filter(|relation| cannot_wrap(relation) && !self.tried.contains(relation))
+        };
+        let mut main: Vec<_> = untried(conjectures.main).collect();
+        if self.rounds > 0 {
+            main.extend(untried(conjectures.alternatives).take(ALTERNATIVES));
+        }
+        // A relation that has a text to itself is likeliest to be proved.
+        let share = main.len().div_ceil(site.texts()).max(1);
+        let mut groups: Vec<_> = main.chunks(share).map(<[_]>::to_vec).collect();
+        let behind: Vec<_> = untried(conjectures.behind).collect();
+        match groups.last_mut() {
+            _ if behind.is_empty() => {}
+            Some(only) if site.texts() == 1 => only.extend(behind),
+            _ => groups.push(behind),
+        }
+        let trials = groups.into_iter().map(|mut relations| {
+            let mut sums = 0;
+            relations.retain(|relation| {
+                sums += usize::from(relation.terms.len() > 1);
+                relation.terms.len() == 1 || sums <= SUMS_PER_TRIAL
+            });
+            Trial {
+                site: site.clone(),
+                relations,
+            }
+        });
+        trials.collect()
+    }
+
+    pub fn record(&mut self, round: Vec<Trial<'a>>, rulings: Vec<Ruling>) {
+        let mut judged = Vec::new();
+        for (trial, ruling) in round.iter().zip(rulings) {
+            match ruling {
+                Ruling::Judged(judgements) => {
+                    let relations = trial.relations.iter();
+                    judged.extend(relations.zip(judgements).map(|pair| (&trial.site, pair)));
+                }
+                Ruling::Rejected(message) => {
+                    self.site = (trial.site.step_down())
+                        .ok_or(format!("its proof build does not compile: {message}"));
+                    return;
+                }
+            }
+        }
+        let proofs_before = self.proofs.len();
+        for (site, (relation, judgement)) in judged {
+            self.tried.insert(relation.clone());
+            match judgement {
+                Judgement::Proved => self.proofs.push(Proof {
+                    relation: relation.clone(),
+                    only_for: site.instance.only_for.clone(),
+                }),
+                Judgement::Suspected(arguments) => {
+                    let input = suggestion::input(self.goal, &arguments);
+                    let known = &mut self.attempt.suggestions;
+                    known.extend(input.filter(|input| !known.contains(input)));
+                }
+                Judgement::Unknown => {}
+            }
+        }
+        self.rounds += 1;
+        let is_stuck = self.rounds > 1 && self.proofs.len() == proofs_before;
+        self.is_finished |= round.is_empty() || is_stuck || self.rounds == ROUNDS;
+    }
+
+    pub fn finish(mut self) -> Attempt {
+        Attempt {
+            proofs: self.proofs.split_off(self.goal.evidence.proofs.len()),
+            obstacle: self.site.err(),
+            ..self.attempt
+        }
+    }
+}
+
+fn cannot_wrap(relation: &Relation) -> bool {
+    (relation.terms.iter()).all(|term| term.1.unsigned_abs() <= LARGEST_COEFFICIENT)
+}

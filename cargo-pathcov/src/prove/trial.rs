@@ -1,0 +1,114 @@
+//! One probed text of a function, with the relations that its frame claims.
+
+use itertools::Itertools;
+use pathcov_flow::RUNTIME;
+use pathcov_flow::edit::Edit;
+use pathcov_solver::{Answer, Module};
+use serde::{Deserialize, Serialize};
+
+use super::site::Site;
+use crate::relations::Relation;
+
+/// What the solver may spend on one relation.
+const CONFLICTS: u64 = 30_000;
+
+/// How many of a trial's relations go to the solver, and how often it may give up on them.
+const QUESTIONS: usize = 16;
+const DEFEATS: usize = 2;
+
+pub struct Trial<'a> {
+    pub site: Site<'a>,
+    /// One with a single term claims that no call takes that outcome.
+    pub relations: Vec<Relation>,
+}
+
+/// What came of a trial.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Ruling {
+    /// For each relation.
+    Judged(Vec<Judgement>),
+    /// By rustc, with this message.
+    Rejected(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Judgement {
+    Proved,
+    /// The bits of the compiled function's parameters that may break the relation.
+    Suspected(Vec<Option<u128>>),
+    Unknown,
+}
+
+impl Trial<'_> {
+    /// The edits of the function's file. `number` sets the trial apart from others in its build.
+    pub fn edits(&self, number: usize) -> Vec<Edit> {
+        let markers = Markers::new(number, self);
+        let (never, sums): (Vec<_>, Vec<_>) = (self.relations.iter())
+            .zip(&markers.relations)
+            .partition(|(relation, _)| relation.terms.len() == 1);
+        let never = (never.iter())
+            .map(|(relation, marker)| format!("{} {marker:?}", relation.terms[0].0))
+            .join(" ");
+        let weights = sums.iter().enumerate().flat_map(|(sum, (relation, _))| {
+            let terms = relation.terms.iter();
+            terms.map(move |(column, weight)| (column, format!("{sum} {weight}")))
+        });
+        let weights = (weights.into_group_map().into_iter().sorted())
+            .map(|(column, weights)| format!("{column} [{}]", weights.join(", ")))
+            .join(" ");
+        let count = sums.len();
+        let sums = (sums.iter().enumerate())
+            .map(|(sum, (_, marker))| format!("{sum} {marker:?}"))
+            .join(" ");
+        let frame = format!(
+            "{RUNTIME}::proof::ProofFrame::enter({}, {RUNTIME}::claims!(control {:?}; \
+             never {never}; sums {count} {sums}; weights {weights}))",
+            self.site.in_domain(),
+            markers.control,
+        );
+        self.site.edits(number, &frame)
+    }
+}
+
+/// The symbols that one trial may call.
+pub struct Markers {
+    control: String,
+    relations: Vec<String>,
+}
+
+impl Markers {
+    pub fn new(number: usize, trial: &Trial) -> Self {
+        let relations =
+            (0..trial.relations.len()).map(|index| format!("pathcov.{number}.{index}."));
+        Markers {
+            control: format!("pathcov.{number}.control"),
+            relations: relations.collect(),
+        }
+    }
+
+    pub fn judge(&self, module: &Module) -> Ruling {
+        // Markers are missing from code that was never compiled, too.
+        if !module.mentions(&self.control) {
+            return Ruling::Judged(vec![Judgement::Unknown; self.relations.len()]);
+        }
+        let (mut questions, mut defeats) = (0, 0);
+        let judgements = self.relations.iter().map(|marker| {
+            if !module.mentions(marker) {
+                return Judgement::Proved;
+            }
+            if questions == QUESTIONS || defeats == DEFEATS {
+                return Judgement::Unknown;
+            }
+            questions += 1;
+            match module.can_call(marker, CONFLICTS) {
+                Answer::Unreachable => Judgement::Proved,
+                Answer::Suggestion { arguments, .. } => Judgement::Suspected(arguments),
+                Answer::Unknown => {
+                    defeats += 1;
+                    Judgement::Unknown
+                }
+            }
+        });
+        Ruling::Judged(judgements.collect())
+    }
+}

@@ -1,0 +1,61 @@
+//! What is worth trying to prove, given the evidence.
+
+use itertools::Itertools;
+
+use super::account::Ledger;
+use super::wording::Claim;
+use super::{Evidence, Relation, reach, span};
+
+/// How many of the outcomes in proportion to one, and how many open relations, are combined.
+const NEIGHBOURS: usize = 8;
+
+/// Relations that no run has broken and no proof implies, waived or not.
+#[derive(Debug)]
+pub struct Conjectures {
+    /// The outcomes that no call has taken though their decision is reached, and then the open
+    /// relations between outcomes. Proving these settles the unit.
+    pub main: Vec<Relation>,
+    /// Outcomes that no call has taken, and that lie behind others.
+    pub behind: Vec<Relation>,
+    /// Other forms and combinations of `main`, simplest first. The optimiser may see one form and
+    /// not another, and a true relation may be the difference of two that hold only by chance.
+    pub alternatives: Vec<Relation>,
+}
+
+impl Evidence<'_> {
+    pub fn conjectures(&self) -> Conjectures {
+        let mut ledger = Ledger::new(*self);
+        ledger.enter_proofs();
+        let mut untaken = vec![false; self.graph.columns()];
+        for column in 1..untaken.len() {
+            untaken[column] = self.counter_example(&Claim::Never(column)).is_none();
+        }
+        let topmost = reach::topmost(self.graph, &untaken);
+        let (main, behind): (Vec<_>, Vec<_>) = reach::listed(&untaken)
+            .filter(|column| ledger.account.dead.binary_search(column).is_err())
+            .partition(|column| topmost.binary_search(column).is_ok());
+
+        let known = ledger.span_with_untaken();
+        let open = known.clone().complete(self.graph, &ledger.paths);
+        let first = &open[..open.len().min(NEIGHBOURS)];
+        let reworded = first.iter().flat_map(|relation| known.rewordings(relation));
+        let combined = first.iter().tuple_combinations().flat_map(|(one, other)| {
+            let plain = [1, -1].map(|sign| one.combined(1, other, sign));
+            one.cancelled_by(other).chain(plain.into_iter().flatten())
+        });
+        let alternatives = (span::pairs(self.graph, &ledger.paths, NEIGHBOURS).into_iter())
+            .chain(reworded)
+            .chain(combined)
+            .unique()
+            .sorted_by_key(Relation::size)
+            .filter(|relation| !open.is_empty() && !open.contains(relation))
+            .filter(|relation| !known.implies(relation))
+            .take(NEIGHBOURS * NEIGHBOURS)
+            .collect();
+        Conjectures {
+            main: main.into_iter().map(Relation::never).chain(open).collect(),
+            behind: behind.into_iter().map(Relation::never).collect(),
+            alternatives,
+        }
+    }
+}
