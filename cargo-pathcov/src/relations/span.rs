@@ -103,18 +103,21 @@ fn reversed(relation: &Relation, columns: usize) -> impl Iterator<Item = (usize,
 /// Relations between two outcomes, likeliest first. Of the columns in proportion to it, each is
 /// paired with the first, the first of the same text, and the `reach` that come just before it.
 pub fn pairs(graph: &Graph, paths: &PathMatrix, reach: usize) -> Vec<Relation> {
-    let text = |(column, _): Multiple| {
-        outcome_of(column).map(|(decision, _)| &graph.decisions[decision].source.text)
+    let decision = |(column, _): Multiple| outcome_of(column).map(|(decision, _)| decision);
+    let text = |decision: usize| &graph.decisions[decision].source.text;
+    let are_twins = |one, other| {
+        let (one, other) = (decision(one), decision(other));
+        one != other && one.map(text) == other.map(text)
     };
     let is_false = |(column, _): Multiple| usize::from(column != 0 && column % 2 == 0);
     let mut pairs = Vec::new();
     for set in paths.proportional_columns() {
         for (index, &later) in set.iter().enumerate().skip(1) {
             let before = &set[..index];
-            let twin = before.iter().find(|&&early| text(early) == text(later));
+            let twin = before.iter().find(|&&early| are_twins(early, later));
             let near = &before[index.saturating_sub(reach)..];
             for &early in before[..1].iter().chain(twin).chain(near) {
-                let differ = text(early) != text(later);
+                let differ = !are_twins(early, later);
                 pairs.push((differ, is_false(early) + is_false(later), later, early));
             }
         }
