@@ -1,5 +1,8 @@
 //! The options that close a gap, spelled so that they can be pasted.
 
+use itertools::Itertools;
+use pathcov_flow::graph::{DecisionKind, column, outcome_of};
+
 use crate::{Function, RelationState, escape};
 
 /// One option of a function.
@@ -109,7 +112,7 @@ impl Function {
             self.example
                 .as_deref()
                 .map_or(Setting::Via, Setting::Example),
-            Setting::Requires(ANY_INPUT.to_owned()),
+            Setting::Requires(self.domain_without_gaps()),
             // With no path at all there is nothing that a waiver could leave covered.
             if open.is_empty() || self.rank == 0 {
                 Setting::Skip
@@ -117,6 +120,41 @@ impl Function {
                 Setting::Waive(open)
             },
         ]
+    }
+
+    /// A `requires` that rules out the open outcomes that are plain tests of the arguments.
+    fn domain_without_gaps(&self) -> String {
+        let outcomes = self
+            .relations_in(RelationState::Open)
+            .filter_map(|relation| {
+                let [(column, _)] = relation.terms[..] else {
+                    return None;
+                };
+                outcome_of(column).filter(|&(decision, _)| self.tests_arguments(decision))
+            });
+        let mut conditions = outcomes.map(|(decision, outcome)| {
+            let text = &self.graph.decisions[decision].source.text;
+            if outcome {
+                format!("!({text})")
+            } else {
+                text.clone()
+            }
+        });
+        Some(conditions.join(" && "))
+            .filter(|all| !all.is_empty())
+            .unwrap_or(ANY_INPUT.to_owned())
+    }
+
+    /// Whether every path meets the decision once, and it can read no variable but an argument.
+    fn tests_arguments(&self, decision: usize) -> bool {
+        let decisions = &self.graph.decisions;
+        let passes = |vector: &[u64]| [true, false].map(|side| vector[column(decision, side)]);
+        self.owner() == self.name
+            && decisions[decision].feeds.is_empty()
+            && decisions[..=decision]
+                .iter()
+                .all(|d| d.kind == DecisionKind::Condition)
+            && (self.basis.iter()).all(|path| matches!(passes(&path.vector), [1, 0] | [0, 1]))
     }
 }
 

@@ -163,3 +163,6 @@ impl Walker {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
