@@ -18,9 +18,6 @@ const ALTERNATIVES: usize = 8;
 /// How many relations between outcomes one text of a function may track.
 const SUMS_PER_TRIAL: usize = 256;
 
-/// A 64-bit sum of such coefficients takes 2^44 outcomes in one call to wrap round to zero.
-const LARGEST_COEFFICIENT: u64 = 1 << 20;
-
 pub struct Agenda<'a> {
     goal: &'a Goal<'a>,
     /// Or why nothing can be tried.
@@ -58,7 +55,7 @@ impl<'a> Agenda<'a> {
         let conjectures = evidence.conjectures();
         let untried = |relations: Vec<Relation>| {
             let relations = relations.into_iter();
-            relations.filter(|relation| cannot_wrap(relation) && !self.tried.contains(relation))
+            relations.filter(|relation| !self.tried.contains(relation))
         };
         let mut main: Vec<_> = untried(conjectures.main).collect();
         if self.rounds > 0 {
@@ -130,8 +127,4 @@ impl<'a> Agenda<'a> {
             ..self.attempt
         }
     }
-}
-
-fn cannot_wrap(relation: &Relation) -> bool {
-    (relation.terms.iter()).all(|term| term.1.unsigned_abs() <= LARGEST_COEFFICIENT)
 }

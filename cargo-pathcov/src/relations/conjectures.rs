@@ -9,6 +9,9 @@ use super::{Evidence, Relation, reach, span};
 /// How many of the outcomes in proportion to one, and how many open relations, are combined.
 const NEIGHBOURS: usize = 8;
 
+/// A 64-bit sum of such coefficients takes 2^44 outcomes in one call to wrap round to zero.
+const LARGEST_COEFFICIENT: u64 = 1 << 20;
+
 /// Relations that no run has broken and no proof implies, waived or not.
 #[derive(Debug)]
 pub struct Conjectures {
@@ -36,7 +39,8 @@ impl Evidence<'_> {
             .partition(|column| topmost.binary_search(column).is_ok());
 
         let known = ledger.span_with_untaken();
-        let open = known.clone().complete(self.graph, &ledger.paths);
+        let mut open = known.clone().complete(self.graph, &ledger.paths);
+        open.retain(cannot_wrap);
         let first = &open[..open.len().min(NEIGHBOURS)];
         let reworded = first.iter().flat_map(|relation| known.rewordings(relation));
         let combined = first.iter().tuple_combinations().flat_map(|(one, other)| {
@@ -49,7 +53,7 @@ impl Evidence<'_> {
             .unique()
             .sorted_by_key(Relation::size)
             .filter(|relation| !open.is_empty() && !open.contains(relation))
-            .filter(|relation| !known.implies(relation))
+            .filter(|relation| cannot_wrap(relation) && !known.implies(relation))
             .take(NEIGHBOURS * NEIGHBOURS)
             .collect();
         Conjectures {
@@ -58,4 +62,8 @@ impl Evidence<'_> {
             alternatives,
         }
     }
+}
+
+fn cannot_wrap(relation: &Relation) -> bool {
+    (relation.terms.iter()).all(|term| term.1.unsigned_abs() <= LARGEST_COEFFICIENT)
 }

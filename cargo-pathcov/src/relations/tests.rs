@@ -167,7 +167,7 @@ fn relations_are_told_in_the_source_s_words() {
             &["tff", "ftf", "fft"]
         ),
         [
-            "in every call, count(`n > 0` is true) + count(`n < 0` is true) + count(`n == 0` is true) = 1"
+            "in every call, count(`n < 0` is true) + count(`n == 0` is true) = count(`n > 0` is false)"
         ]
     );
 }
@@ -433,6 +433,24 @@ fn a_true_pair_is_among_the_alternatives_to_accidental_ones() {
     let conjectures = paths(&["ttt", "fff"]).with(&graph, |evidence| evidence.conjectures());
     let pair = Relation::new([(3, 1), (5, -1)]);
     assert!(!conjectures.main.contains(&pair) && conjectures.alternatives.contains(&pair));
+}
+
+#[test]
+fn a_relation_whose_sum_could_wrap_is_not_offered_for_proof() {
+    let conjectures = |passes| {
+        let evidence = Evidence {
+            graph: &graph(&[(For, "for _ in 0..n", [To(0), Return])]),
+            paths: &[(String::new(), vec![1, passes, 1])],
+            taken: &[true; 3],
+            faults: &[],
+            proofs: &[],
+            waivers: &[],
+        };
+        let conjectures = evidence.conjectures();
+        conjectures.main.len() + conjectures.alternatives.len()
+    };
+    assert_ne!(conjectures(1_000_000), 0);
+    assert_eq!(conjectures(1 << 40), 0);
 }
 
 #[test]
