@@ -13,8 +13,8 @@ use crate::worker::board::Board;
 use crate::worker::entry::Entry;
 use crate::worker::runner::{AMPLE_FUEL, Ending, HANG_FUEL, Lessons, QUICK_FUEL, Runner};
 
-/// The most findings that are kept for one function.
-pub(crate) const FINDING_LIMIT: usize = 16;
+/// The most findings that a session keeps.
+const FINDING_LIMIT: usize = 32;
 
 /// How many different sets of outcomes earn a run that is out of fuel a second try.
 const SECOND_TRIES: usize = 8;
@@ -97,10 +97,12 @@ impl<'a> Session<'a> {
         head.executions.set(self.executions);
         head.spent.set(self.spent());
 
-        let mut ending = self.runner.run(input, self.fuel);
-        if ending == Ending::OutOfFuel {
-            ending = self.try_again(input);
-        }
+        let first_try = self.runner.run(input, self.fuel);
+        let second_try = match first_try {
+            Ending::OutOfFuel => self.try_again(input),
+            _ => None,
+        };
+        let ending = second_try.unwrap_or(first_try);
         let counts = self.runner.trace.board.plain_counts();
         let columns = counts.iter().zip(&self.survived);
         if columns.fold(false, |new, (&count, &seen)| new | ((count != 0) & !seen)) {
@@ -111,7 +113,7 @@ impl<'a> Session<'a> {
             Ending::Rejected => End::Rejected,
             Ending::Avoided => End::Faulty,
             Ending::Panicked | Ending::OutOfFuel => {
-                self.note_fault(ending, input);
+                self.note_fault(ending, input, second_try.is_some());
                 End::Faulty
             }
         };
@@ -164,7 +166,7 @@ impl<'a> Session<'a> {
 
     /// Now and then gives a run that used up its fuel much more, in case its loop is only long.
     #[cold]
-    fn try_again(&mut self, input: &Value) -> Ending {
+    fn try_again(&mut self, input: &Value) -> Option<Ending> {
         self.starved += 1;
         let counts = self.runner.trace.board.plain_counts();
         let is_novel = self.starved_at.len() < SECOND_TRIES
@@ -173,10 +175,10 @@ impl<'a> Session<'a> {
         let fuel = match self.starved {
             8 if self.basis.is_empty() => HANG_FUEL,
             _ if is_novel || is_due => AMPLE_FUEL,
-            _ => 0,
+            _ => return None,
         };
         if fuel <= self.fuel {
-            return Ending::OutOfFuel;
+            return Some(Ending::OutOfFuel);
         }
         let before = self.runner.cost;
         let ending = self.runner.run(input, fuel);
@@ -184,7 +186,7 @@ impl<'a> Session<'a> {
         if ending.is_whole() && self.runner.has_fresh_paths() {
             self.fuel = (2 * self.runner.work).clamp(self.fuel, HANG_FUEL);
         }
-        ending
+        Some(ending)
     }
 
     #[cold]
@@ -202,10 +204,15 @@ impl<'a> Session<'a> {
     }
 
     #[cold]
-    fn note_fault(&mut self, ending: Ending, input: &Value) {
-        let is_known = |finding| self.runner.shows(ending, finding);
-        if self.findings.len() < FINDING_LIMIT
-            && !self.findings.iter().any(is_known)
+    fn note_fault(&mut self, ending: Ending, input: &Value, is_second_try: bool) {
+        let shown = |finding| self.runner.shows(ending, finding);
+        let is_news = match ending {
+            // Any one of these may be only a long loop, so each that failed a second try is kept.
+            Ending::OutOfFuel => is_second_try,
+            _ => !self.findings.iter().any(shown),
+        };
+        if is_news
+            && self.findings.len() < FINDING_LIMIT
             && let Some(finding) = self.runner.finding(ending, input)
         {
             self.runner.board().log(&Entry::Found(finding.clone()));

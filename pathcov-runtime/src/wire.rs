@@ -87,7 +87,7 @@ macro_rules! wire_bytes {
     )*};
 }
 
-wire_bytes!(u8, i32, u32, i128, f64);
+wire_bytes!(u8, u16, i32, u32, i128, f64);
 
 /// Counts and lengths are mostly small: seven bits to a byte, the high bit on all but the last.
 impl Wire for u64 {

@@ -1,12 +1,36 @@
-//! Supervises the sandboxed workers that generated inputs run in.
+//! Starts the sandboxed workers that generated inputs run in, one for each job.
 
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod sandbox;
+#[cfg(not(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)))]
+mod sandbox {
+    pub fn get() -> anyhow::Result<&'static pathcov::worker::protocol::Sandbox> {
+        anyhow::bail!("there is one only for Linux on x86-64 and AArch64")
+    }
+}
+
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use pathcov::job::{Observed, Search, Searched, Target};
 use pathcov::value::Value;
+use pathcov::wire::Wire;
+use pathcov::worker::protocol::{Job, Reply, Request};
 
 /// A worker executable. Each job starts fresh processes of it, so threads can share this.
+///
+/// It is a `#![no_main]` crate that calls `pathcov::worker_main!` on its table of drivers.
 #[derive(Clone, Debug)]
 pub struct Worker {
     pub executable: PathBuf,
@@ -19,17 +43,64 @@ pub struct Worker {
 
 /// Fails, with the cause, where this system cannot confine a worker.
 pub fn check_sandbox() -> Result<()> {
-    todo!()
+    sandbox::get().map(drop).context(
+        "generated inputs need a sandbox, and this system cannot make one; \
+         `--no-sandbox` runs them unconfined, where they may change or remove your files",
+    )
 }
 
 impl Worker {
     /// Searches on through hangs, crashes and side effects, and replays all that it reports.
-    pub fn search(&self, _target: &Target, _search: &Search) -> Result<Searched> {
-        todo!()
+    pub fn search(&self, target: &Target, search: &Search) -> Result<Searched> {
+        match self.ask(target, Job::Search(search.clone()))? {
+            Reply::Searched(searched) => Ok(searched),
+            _ => bail!("a worker answered another job than its search"),
+        }
     }
 
     /// What each input does when run alone; `None` where it is a finding or is not repeatable.
-    pub fn observe(&self, _target: &Target, _inputs: &[Value]) -> Result<Vec<Option<Observed>>> {
-        todo!()
+    pub fn observe(&self, target: &Target, inputs: &[Value]) -> Result<Vec<Option<Observed>>> {
+        match self.ask(target, Job::Observe(inputs.to_vec()))? {
+            Reply::Observed(observed) => Ok(observed),
+            _ => bail!("a worker answered another job than its inputs"),
+        }
     }
+
+    /// The kernel kills a worker when the thread that started it ends, so this one waits for it.
+    fn ask(&self, target: &Target, job: Job) -> Result<Reply> {
+        let request = Request {
+            parent: std::process::id(),
+            sandbox: self.sandboxed.then(sandbox::get).transpose()?.cloned(),
+            target: target.clone(),
+            job,
+        };
+        let (channel, far_end) = UnixStream::pair()?;
+        let worker = Command::new(&self.executable)
+            .current_dir(&self.directory)
+            .envs(self.environment.iter().cloned())
+            .stdin(OwnedFd::from(far_end))
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .with_context(|| format!("cannot start {}", self.executable.display()))?;
+        let reply = exchange(channel, &request.encode());
+        let output = worker.wait_with_output()?;
+        match reply.ok().as_deref().and_then(Reply::decode) {
+            Some(Reply::Failed(message)) => bail!("a worker failed: {message}"),
+            Some(reply) => Ok(reply),
+            None => bail!(
+                "a worker gave no answer ({}) {}",
+                output.status,
+                String::from_utf8_lossy(&output.stderr).trim_end()
+            ),
+        }
+    }
+}
+
+fn exchange(mut channel: UnixStream, request: &[u8]) -> io::Result<Vec<u8>> {
+    channel.write_all(request)?;
+    channel.shutdown(Shutdown::Write)?;
+    let mut reply = Vec::new();
+    channel.read_to_end(&mut reply)?;
+    Ok(reply)
 }

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::panic::{self, PanicHookInfo};
 use std::sync::Once;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::guests;
 use crate::basis::Basis;
@@ -170,7 +171,7 @@ impl Trace {
 
     #[cold]
     fn welcome(&self, visits: guests::Visits) {
-        self.board.head().varies.set(true);
+        self.board.head().varies.store(true, Relaxed);
         for (column, count) in visits.counts {
             self.board.counts()[column].update(|total| total + count);
         }

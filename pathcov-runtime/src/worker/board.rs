@@ -26,9 +26,11 @@ pub struct Head {
     /// The supervisor asks the search to end.
     pub past_deadline: AtomicBool,
     /// An execution is under way.
-    pub running: Cell<bool>,
+    pub running: AtomicBool,
+    /// Why the process ended, if it had the chance to say: a kind of cause, and a number.
+    pub last_words: Cell<[u64; 2]>,
     /// An execution has read the clock, drawn randomness or used threads.
-    pub varies: Cell<bool>,
+    pub varies: AtomicBool,
     /// The target's latest outcome in this execution.
     pub last_column: Cell<usize>,
     pub executions: Cell<u64>,
@@ -54,6 +56,12 @@ impl Board {
             columns,
             _memory: Rc::new(memory),
         }
+    }
+
+    /// Readies it for a new process.
+    pub fn clear(&self) {
+        // SAFETY: all zeroes is a valid `Head`, and every field of it may change behind a reference.
+        unsafe { self.start.cast::<Head>().write_bytes(0, 1) };
     }
 
     #[inline]

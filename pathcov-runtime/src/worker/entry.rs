@@ -1,6 +1,8 @@
 //! What a process that runs inputs writes in the board's log.
 
-use crate::job::{Finding, Rise, Witness};
+use super::replay::Replayed;
+use crate::job::{Closest, Finding, Rise, Witness};
+use crate::value::Value;
 use crate::wire::wire_enum;
 
 pub enum Entry {
@@ -8,6 +10,17 @@ pub enum Entry {
     Found(Finding),
     /// A run took this column, and the process lived.
     Survived(usize),
+    Closest(Vec<Closest>),
+    Shrunk(Witness),
+    /// A simpler input for the finding with this index.
+    ShrunkFinding(usize, Value),
+    Replayed(Replayed),
+    /// The process did all that it was started for.
+    Done,
+    /// A fault in pathcov.
+    Failed(String),
 }
 
-wire_enum!(Entry: 0 Rose(witness, rise), 1 Found(finding), 2 Survived(column));
+wire_enum!(Entry: 0 Rose(witness, rise), 1 Found(finding), 2 Survived(column), 3 Closest(closest),
+    4 Shrunk(witness), 5 ShrunkFinding(index, input), 6 Replayed(replayed), 7 Done,
+    8 Failed(message));

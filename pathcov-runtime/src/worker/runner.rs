@@ -53,6 +53,24 @@ pub struct Lessons {
     pub barred: BTreeSet<usize>,
     /// Some paths were not repeatable, so new ones are repeated before they are believed.
     pub wary: bool,
+    /// Inputs with huge numbers have kept on ending processes, as sizes to allocate do.
+    pub modest: bool,
+}
+
+impl Lessons {
+    #[inline]
+    fn forbid(&self, input: &Value, encoded: &[u8]) -> bool {
+        self.banned.contains(encoded) || (self.modest && has_huge_number(input))
+    }
+}
+
+/// Whether `input` holds an integer that is larger than any character.
+pub fn has_huge_number(input: &Value) -> bool {
+    match input {
+        Value::Int(n) => n.unsigned_abs() > 1 << 21,
+        Value::Float(_) | Value::Text(_) => false,
+        Value::List(parts) | Value::Variant(_, parts) => parts.iter().any(has_huge_number),
+    }
 }
 
 pub struct Runner<'a> {
@@ -98,7 +116,7 @@ impl<'a> Runner<'a> {
         let driver = self.drivers[self.target.drivers[*alternative as usize] as usize];
         self.encoded.clear();
         input.put(&mut self.encoded);
-        let banned = self.lessons.banned.contains(&self.encoded);
+        let banned = self.lessons.forbid(input, &self.encoded);
         self.board().post_input(&self.encoded);
         self.call.reset();
         sense::reset();
@@ -106,13 +124,13 @@ impl<'a> Runner<'a> {
         let head = self.board().head();
         head.patient.store(fuel > AMPLE_FUEL, Relaxed);
         head.beats.store(head.beats.load(Relaxed) + 1, Relaxed);
-        head.running.set(true);
+        head.running.store(true, Relaxed);
         let call = &mut self.call;
         let result = self.trace.follow(fuel, || match banned {
             true => None,
             false => driver(arguments, call),
         });
-        self.board().head().running.set(false);
+        self.board().head().running.store(false, Relaxed);
 
         self.work = fuel - self.trace.fuel.get();
         self.cost += 1 + self.work / PROBES_PER_UNIT;
@@ -125,8 +143,10 @@ impl<'a> Runner<'a> {
             (Some(Stop::Barred), _) => Ending::Avoided,
             (Some(Stop::OutOfDomain), _) | (None, Some(None)) => Ending::Rejected,
             _ if !self.call.started => Ending::Rejected,
-            (Some(Stop::OutOfFuel), _) => Ending::OutOfFuel,
             (None, None) if self.trace.ended_in_written_panic() => Ending::WrittenPanic,
+            // A caller's fault is no finding of a function that it never called.
+            _ if self.board().counts()[0].get() == 0 => Ending::Rejected,
+            (Some(Stop::OutOfFuel), _) => Ending::OutOfFuel,
             (None, None) => Ending::Panicked,
         }
     }

@@ -1,5 +1,32 @@
-//! All that a worker asks of the operating system.
+//! All that a worker asks of the operating system. It needs Unix, and confinement needs Linux.
 
+mod cause;
 mod memory;
+mod process;
+mod surroundings;
 
-pub use memory::SharedMemory;
+#[cfg(target_os = "linux")]
+#[path = "linux.rs"]
+mod system;
+#[cfg(not(target_os = "linux"))]
+#[path = "other.rs"]
+mod system;
+
+#[cfg(target_os = "linux")]
+#[doc(hidden)]
+pub mod interposed;
+
+use std::io;
+
+pub(crate) use cause::Cause;
+pub(crate) use memory::SharedMemory;
+pub(crate) use process::{Channel, Child, TICK, confine, outwait_threads, prepare, take_channel};
+pub(crate) use surroundings::{Surroundings, surround};
+
+/// The result of a C function that fails by returning -1.
+fn checked<T: PartialEq + From<i8>>(result: T) -> io::Result<T> {
+    match result == T::from(-1) {
+        true => Err(io::Error::last_os_error()),
+        false => Ok(result),
+    }
+}

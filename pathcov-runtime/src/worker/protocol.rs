@@ -1,0 +1,51 @@
+//! The one request that a worker reads, and the one reply that it writes.
+
+use crate::job::{Observed, Search, Searched, Target};
+use crate::value::Value;
+use crate::wire::{wire_enum, wire_struct};
+
+/// Stands, in a filter, for the id of the process that installs it.
+pub const OWN_PROCESS: u32 = 0x7061_7468;
+
+pub struct Request {
+    /// The id of the process that the worker must not outlive.
+    pub parent: u32,
+    pub sandbox: Option<Sandbox>,
+    pub target: Target,
+    pub job: Job,
+}
+
+#[derive(Clone)]
+pub struct Sandbox {
+    /// An inherited descriptor of a Landlock ruleset, where the kernel has Landlock.
+    pub ruleset: Option<i32>,
+    /// The seccomp filter of each process that runs inputs.
+    pub filter: Vec<Instruction>,
+}
+
+/// The kernel's `struct sock_filter`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Instruction {
+    pub code: u16,
+    pub if_true: u8,
+    pub if_false: u8,
+    pub operand: u32,
+}
+
+pub enum Job {
+    Search(Search),
+    Observe(Vec<Value>),
+}
+
+pub enum Reply {
+    Searched(Searched),
+    Observed(Vec<Option<Observed>>),
+    Failed(String),
+}
+
+wire_struct!(Request: parent, sandbox, target, job);
+wire_struct!(Sandbox: ruleset, filter);
+wire_struct!(Instruction: code, if_true, if_false, operand);
+wire_enum!(Job: 0 Search(search), 1 Observe(inputs));
+wire_enum!(Reply: 0 Searched(searched), 1 Observed(observed), 2 Failed(message));

@@ -1,0 +1,178 @@
+//! Runs an input alone in fresh processes, often enough to tell whether it always does the same.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::entry::Entry;
+use super::os::{self, Surroundings};
+use super::runner::{Ending, HANG_FUEL, Lessons, Runner};
+use super::supervisor::Supervisor;
+use crate::frame::trace::LAST_PANIC;
+use crate::job::{Finding, FindingKind, Observed};
+use crate::value::Value;
+use crate::wire::wire_enum;
+
+/// The most runs in one process. They show up global state, and each has its own time and hash keys.
+const REPEATS: usize = 256;
+
+/// Repeats end early after this long, though never before the second run.
+const REPEAT_TIME: Duration = Duration::from_millis(10);
+
+/// For a run that reads the clock, draws randomness or uses threads: the further processes that
+/// it is tried in, for what is drawn once in each, and the time after which those end early.
+const VARIED_PROCESSES: u64 = 24;
+const VARIED_TIME: Duration = Duration::from_secs(1);
+
+/// How long threads that outlive the call are watched for side effects.
+const LINGER: Duration = Duration::from_millis(50);
+
+/// What an input does every time.
+#[derive(Clone)]
+pub enum Replayed {
+    /// It holds only what all runs had in common.
+    Whole(Observed),
+    Fault(Finding),
+    Rejected,
+    Unrepeatable,
+}
+
+wire_enum!(Replayed: 0 Whole(observed), 1 Fault(finding), 2 Rejected, 3 Unrepeatable);
+
+impl Replayed {
+    /// The last run, which was of `input`.
+    pub fn of(runner: &mut Runner, ending: Ending, input: &Value) -> Self {
+        let values = runner.call.observed.as_mut().map(std::mem::take);
+        if !ending.is_whole() {
+            return (runner.finding(ending, input)).map_or(Replayed::Rejected, Replayed::Fault);
+        }
+        let message = || LAST_PANIC.with_borrow(|panic| panic.message.clone());
+        Replayed::Whole(Observed {
+            vectors: runner.fresh_paths().into_iter().collect(),
+            values: values.unwrap_or_default(),
+            panic: (ending == Ending::WrittenPanic).then(message),
+        })
+    }
+
+    pub fn whole(self) -> Option<Observed> {
+        match self {
+            Replayed::Whole(observed) => Some(observed),
+            _ => None,
+        }
+    }
+
+    fn and(self, other: Self) -> Self {
+        use Replayed::{Fault, Rejected, Unrepeatable, Whole};
+        match (self, other) {
+            (Whole(first), Whole(second)) => in_common(first, second).map_or(Unrepeatable, Whole),
+            (Fault(first), Fault(second)) if is_same_fault(&first, &second) => Fault(first),
+            // However seldom it happens, and on whichever thread, the user must hear of it.
+            (Fault(finding), _) | (_, Fault(finding))
+                if finding.kind == FindingKind::SideEffect =>
+            {
+                Fault(finding)
+            }
+            (Rejected, Rejected) => Rejected,
+            _ => Unrepeatable,
+        }
+    }
+}
+
+/// A function has one finding for each kind and place. Where no place is known, the message stands
+/// for it, except among hangs, whose messages say only how they were cut short.
+pub fn is_same_fault(first: &Finding, second: &Finding) -> bool {
+    let by_message = matches!(first.kind, FindingKind::Crash | FindingKind::SideEffect);
+    (first.kind, &first.place) == (second.kind, &second.place)
+        && (!by_message || first.message == second.message)
+}
+
+/// `None`: the two runs took different paths.
+fn in_common(mut first: Observed, second: Observed) -> Option<Observed> {
+    let had_paths = !first.vectors.is_empty() || !second.vectors.is_empty();
+    (first.vectors).retain(|vector| second.vectors.binary_search(vector).is_ok());
+    if had_paths && first.vectors.is_empty() || first.values.len() != second.values.len() {
+        return None;
+    }
+    for (value, other) in first.values.iter_mut().zip(second.values) {
+        value.take_if(|value| Some(&*value) != other.as_ref());
+    }
+    first.panic = match (first.panic, second.panic) {
+        (None, None) => None,
+        (Some(message), Some(other)) => {
+            let pairs = message.chars().zip(other.chars());
+            Some(
+                pairs
+                    .take_while(|(a, b)| a == b)
+                    .map(|pair| pair.0)
+                    .collect(),
+            )
+        }
+        _ => return None,
+    };
+    Some(first)
+}
+
+pub fn replay(supervisor: &Supervisor, input: &Value) -> io::Result<Replayed> {
+    in_fresh_processes(supervisor, input, false)
+}
+
+/// Like [`replay`], and asks the driver what the call returned and changed.
+pub fn observe(supervisor: &Supervisor, input: &Value) -> io::Result<Replayed> {
+    in_fresh_processes(supervisor, input, true)
+}
+
+fn in_fresh_processes(
+    supervisor: &Supervisor,
+    input: &Value,
+    observes: bool,
+) -> io::Result<Replayed> {
+    let in_process = |number: u64| -> io::Result<Replayed> {
+        let life = supervisor.fork(&Lessons::default(), Duration::MAX, |mut runner| {
+            runner.call.observed = observes.then(Vec::new);
+            os::surround(Surroundings::Replay(number));
+            repeat(&mut runner, input);
+            if number == 0 && os::outwait_threads(LINGER) {
+                runner.board().head().varies.store(true, Relaxed);
+            }
+        })?;
+        let logged = life.log.into_iter().filter_map(|entry| match entry {
+            Entry::Replayed(replayed) => Some(replayed),
+            _ => None,
+        });
+        let fatal = life.death.map(|death| death.finding);
+        let fatal = fatal.map(|finding| finding.map_or(Replayed::Rejected, Replayed::Fault));
+        let all = logged.chain(fatal).reduce(Replayed::and);
+        Ok(all.unwrap_or(Replayed::Rejected))
+    };
+    let started = Instant::now();
+    let mut replayed = in_process(0)?;
+    if supervisor.board.head().varies.load(Relaxed) {
+        for number in 1..=VARIED_PROCESSES {
+            if matches!(replayed, Replayed::Unrepeatable) || started.elapsed() > VARIED_TIME {
+                break;
+            }
+            replayed = replayed.and(in_process(number)?);
+        }
+    }
+    Ok(replayed)
+}
+
+/// Logs the first run, and then what its repeats had in common with it.
+fn repeat(runner: &mut Runner, input: &Value) {
+    let run = |runner: &mut Runner| {
+        let ending = runner.run(input, HANG_FUEL);
+        Replayed::of(runner, ending, input)
+    };
+    let started = Instant::now();
+    let mut replayed = run(runner);
+    runner.board().log(&Entry::Replayed(replayed.clone()));
+    // A fault may leave a lock poisoned, so only a process's first run can show one.
+    for runs in 1..REPEATS {
+        let is_late = runs > 1 && runs.is_power_of_two() && started.elapsed() > REPEAT_TIME;
+        if is_late || !matches!(replayed, Replayed::Whole(_)) {
+            break;
+        }
+        replayed = replayed.and(run(runner));
+    }
+    runner.board().log(&Entry::Replayed(replayed));
+}
