@@ -1,10 +1,63 @@
 //! Decides whether optimised LLVM IR can reach a call, by bit-blasting it to SAT.
 //!
 //! Whatever is not modelled is unconstrained, so "unreachable" is a proof and nothing else is.
+//!
+//! ```
+//! use pathcov_solver::{Answer, DEFAULT_CONFLICTS, Module};
+//!
+//! let module = Module::parse(
+//!     "define void @leap(i32 noundef %year) {
+//!        %century = urem i32 %year, 400
+//!        %low = and i32 %year, 3
+//!        %is_leap = icmp eq i32 %century, 0
+//!        %is_odd = icmp ne i32 %low, 0
+//!        %both = and i1 %is_leap, %is_odd
+//!        br i1 %both, label %broken, label %done
+//!      broken:
+//!        call void @marker()
+//!        ret void
+//!      done:
+//!        ret void\n}",
+//! );
+//! assert_eq!(module.can_call("marker", DEFAULT_CONFLICTS), Answer::Unreachable);
+//! ```
+//!
+//! # What is modelled
+//!
+//! | In the IR | Model |
+//! | --- | --- |
+//! | integers of up to 128 bits, their instructions and intrinsics | exact, but for the overflow flag of a 128-bit product of two variables |
+//! | `nsw`, `nuw`, `exact`, `disjoint`, `samesign`, `nneg`, `range`, over-wide shifts | the result is poison, which rules a path out only where it is branched on, assumed or `noundef` |
+//! | `freeze` | any value, unless its operand is known to be neither poison nor undef |
+//! | pointers | 64-bit integers |
+//! | `float` and `double` | comparisons, classes and signs are exact; arithmetic gives equal results for equal operands |
+//! | loads, and calls that only read | equal for equal operands while nothing may have written; `noalias readonly` memory never changes |
+//! | constant globals of up to 4 KiB | exact |
+//! | other calls, atomics, vectors, anything unknown | any value, and any write; an `invoke` may return or unwind |
+//! | loops | cut at the header with inductive invariants, or unrolled if proved to end within 258 iterations |
+//! | irreducible flow, other terminators, targets that are not 64-bit little-endian | [`Answer::Unknown`] |
+//!
+//! Work is limited by conflicts and by the size of the formula, never by time, so the same module
+//! always gets the same answer.
+
+mod encode;
+mod invariants;
+mod ir;
+mod sat;
+mod shape;
+mod strategy;
+mod term;
+
+use encode::Question;
+use ir::Index;
+use shape::Shape;
+
+/// A limit for [`Module::can_call`] that keeps a hopeless question to about a second.
+pub const DEFAULT_CONFLICTS: u64 = 30_000;
 
 /// A module of LLVM IR, in the text form that rustc emits. It can be shared between threads.
 pub struct Module<'a> {
-    _text: &'a str,
+    index: Index<'a>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,22 +70,58 @@ pub enum Answer {
         function: String,
         arguments: Vec<Option<u128>>,
     },
-    /// The conflicts ran out, or the control flow is not understood.
+    /// The conflicts ran out, no invariant was found, or the control flow is not understood.
     Unknown,
 }
 
 impl<'a> Module<'a> {
+    /// Indexes `text` in one pass. A function is parsed only when a question needs it.
     pub fn parse(text: &'a str) -> Self {
-        Module { _text: text }
+        let index = Index::new(text);
+        Module { index }
     }
 
-    /// Whether the module still refers to `symbol`.
-    pub fn mentions(&self, _symbol: &str) -> bool {
-        todo!()
+    /// Whether the module still defines or refers to `symbol`. A bare declaration does not count.
+    pub fn mentions(&self, symbol: &str) -> bool {
+        self.index.mentions(symbol).is_some()
     }
 
-    /// Whether any function of the module, with any arguments, can call `symbol`.
-    pub fn can_call(&self, _symbol: &str, _conflicts: u64) -> Answer {
-        Answer::Unknown
+    /// Whether any function of the module, with any arguments, can call `symbol`. Each function
+    /// that calls it may take about `conflicts` conflicts.
+    pub fn can_call(&self, symbol: &str, conflicts: u64) -> Answer {
+        let Some(mentions) = self.index.mentions(symbol) else {
+            return Answer::Unreachable;
+        };
+        if mentions.elsewhere {
+            return Answer::Unknown;
+        }
+        // One caller that is not cleared is enough to leave the question open.
+        let callers = mentions.bodies.iter();
+        callers
+            .map(|&(caller, count)| self.ask(caller, count, symbol, conflicts))
+            .map(|answer| answer.unwrap_or(Answer::Unknown))
+            .find(|answer| *answer != Answer::Unreachable)
+            .unwrap_or(Answer::Unreachable)
+    }
+
+    /// Answers for one function, whose text names `symbol` `mentions` times.
+    fn ask(&self, caller: usize, mentions: usize, symbol: &str, conflicts: u64) -> Option<Answer> {
+        let function = self.index.function(caller)?;
+        let mut sites = Vec::new();
+        for (label, block) in function.blocks.iter().enumerate() {
+            let calls = block.instructions.iter();
+            sites.extend(calls.filter(|i| i.operation.calls(symbol)).map(|_| label));
+        }
+        // Otherwise its address is taken, and it may be called from anywhere.
+        if sites.len() != mentions {
+            return None;
+        }
+        let question = Question {
+            index: &self.index,
+            function: &function,
+            shape: &Shape::new(&function, &sites)?,
+            symbol,
+        };
+        Some(strategy::answer(&question, conflicts))
     }
 }

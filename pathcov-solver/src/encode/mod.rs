@@ -1,0 +1,228 @@
+//! Turns a function into the condition under which it calls a symbol.
+//!
+//! Blocks are visited after their predecessors, and values are merged where paths join. Every
+//! execution that is free of undefined behaviour has a matching assignment of the variables.
+
+mod float;
+mod instruction;
+mod integer;
+mod loops;
+mod memory;
+mod path;
+mod value;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub use loops::{Carried, Cut, Treatment};
+use memory::{Origins, VERSION_WIDTH};
+use path::{Path, Paths};
+use value::{Value, is_in_range};
+
+use crate::ir::syntax::{Exit, Function, Label, Type};
+use crate::ir::{Index, Name};
+use crate::shape::Shape;
+use crate::term::{FALSE, Term, Terms};
+
+/// The most terms, and the most instructions once loops are unrolled.
+const MAX_SIZE: usize = 150_000;
+
+/// Can `function` call `symbol`?
+pub struct Question<'f, 'a> {
+    pub index: &'f Index<'a>,
+    pub function: &'f Function<'a>,
+    pub shape: &'f Shape,
+    pub symbol: &'f str,
+}
+
+pub struct Encoding {
+    /// The symbol is called.
+    pub goal: Term,
+    /// The integer and float parameters.
+    pub parameters: Vec<Option<Term>>,
+    pub cuts: Vec<Cut>,
+    /// For each loop, that it goes on for longer than it was unrolled. `goal` leaves this out.
+    pub overruns: Vec<Term>,
+}
+
+/// Control on its way into a block.
+struct Edge {
+    path: Path,
+    memory: Term,
+    phis: Vec<Value>,
+}
+
+struct Encoder<'f, 'a> {
+    terms: &'f Terms,
+    index: &'f Index<'a>,
+    function: &'f Function<'a>,
+    shape: &'f Shape,
+    symbol: &'f str,
+    plan: &'f [Treatment],
+    origins: Origins<'f, 'a>,
+    paths: Paths<'f>,
+    globals: HashMap<Name<'a>, Term>,
+    /// The latest value of each local.
+    locals: Vec<Value>,
+    /// For each block, the edges that wait for it.
+    waiting: Vec<Vec<Edge>>,
+    /// The loops that are being run, each with the paths that have left its current iteration.
+    running: Vec<(usize, Vec<Path>)>,
+    path: Path,
+    memory: Term,
+    steps: usize,
+    encoding: Encoding,
+}
+
+/// `plan` has a treatment for each loop. `None` if the encoding would be too large.
+pub fn encode(terms: &Terms, question: &Question, plan: &[Treatment]) -> Option<Encoding> {
+    let function = question.function;
+    let mut encoder = Encoder {
+        terms,
+        index: question.index,
+        function,
+        shape: question.shape,
+        symbol: question.symbol,
+        plan,
+        origins: Origins::new(function),
+        paths: Paths::new(terms),
+        globals: HashMap::new(),
+        locals: vec![Value::Opaque; function.local_count],
+        waiting: function.blocks.iter().map(|_| Vec::new()).collect(),
+        running: Vec::new(),
+        path: path::ENTRY,
+        memory: terms.variable(VERSION_WIDTH),
+        steps: 0,
+        encoding: Encoding {
+            goal: FALSE,
+            parameters: Vec::new(),
+            cuts: Vec::new(),
+            overruns: vec![FALSE; plan.len()],
+        },
+    };
+    encoder.enter_function();
+    encoder.run_all(&question.shape.top)?;
+    Some(encoder.encoding)
+}
+
+impl<'f, 'a> Encoder<'f, 'a> {
+    fn enter_function(&mut self) {
+        for (local, parameter) in self.function.parameters.iter().enumerate() {
+            let value = Value::Opaque.typed(self.terms, &parameter.ty);
+            let bits = value.scalar().map(|scalar| scalar.bits);
+            if let Some(bits) = bits {
+                // A poison argument has no bits to speak of, so they may as well be in range.
+                self.assume(is_in_range(self.terms, bits, &parameter.promises));
+            }
+            self.locals[local] = self.promised(value, &parameter.promises);
+            let is_number = parameter.ty != Type::Pointer;
+            self.encoding.parameters.push(bits.filter(|_| is_number));
+        }
+        self.waiting[0].push(Edge {
+            path: self.path,
+            memory: self.memory,
+            phis: vec![Value::Opaque; self.function.blocks[0].phis.len()],
+        });
+    }
+
+    /// Leaves out the executions that get here with `condition` false.
+    fn assume(&mut self, condition: Term) {
+        self.path = self.paths.extend(self.path, condition);
+    }
+
+    fn run_all(&mut self, labels: &[Label]) -> Option<()> {
+        for &label in labels {
+            match (self.gather(label), self.shape.headed[label]) {
+                (None, _) => {}
+                (Some(edge), None) => self.run_block(label, edge)?,
+                (Some(edge), Some(number)) => self.run_loop(number, edge)?,
+            }
+        }
+        Some(())
+    }
+
+    /// Takes the edges that wait for a block, as one.
+    fn gather(&mut self, label: Label) -> Option<Edge> {
+        let t = self.terms;
+        let edges = std::mem::take(&mut self.waiting[label]);
+        let paths: Vec<_> = edges.iter().map(|edge| edge.path).collect();
+        let (path, picks) = self.paths.join(&paths);
+        let choices = || picks.iter().copied().zip(&edges);
+        let memory = choices().rfold(edges.last()?.memory, |otherwise, (pick, edge)| {
+            t.ite(pick, edge.memory, otherwise)
+        });
+        let phis = (0..self.function.blocks[label].phis.len())
+            .map(|phi| Value::pick(t, choices().map(|(pick, edge)| (pick, &edge.phis[phi]))))
+            .collect();
+        Some(Edge { path, memory, phis })
+    }
+
+    fn run_block(&mut self, label: Label, edge: Edge) -> Option<()> {
+        let (t, block) = (self.terms, &self.function.blocks[label]);
+        self.steps += 1 + block.instructions.len();
+        if self.steps.max(t.count()) > MAX_SIZE {
+            return None;
+        }
+        (self.path, self.memory) = (edge.path, edge.memory);
+        for (phi, value) in block.phis.iter().zip(edge.phis) {
+            self.locals[phi.result] = value;
+        }
+        for instruction in &block.instructions {
+            if instruction.operation.calls(self.symbol) {
+                self.encoding.goal = t.or(self.encoding.goal, self.paths.condition(self.path));
+            }
+            let value = self.evaluate(&instruction.operation);
+            if let Some(result) = instruction.result {
+                self.locals[result] = value;
+            }
+        }
+        for (target, condition) in self.ways_out(&block.exit)? {
+            self.leave(label, target, condition);
+        }
+        Some(())
+    }
+
+    /// The condition of going to each successor. Exactly one holds.
+    fn ways_out(&mut self, exit: &'f Exit<'a>) -> Option<BTreeMap<Label, Term>> {
+        let t = self.terms;
+        let (on, cases, default) = match exit {
+            Exit::Leave => return Some(BTreeMap::new()),
+            Exit::Jump(target) => (FALSE, &[][..], *target),
+            Exit::Either(normal, unwind) => (t.variable(1), &[(1, *unwind)][..], *normal),
+            Exit::Switch { on, cases, default } => {
+                let on = self.operand(on).scalar()?;
+                // To branch on poison is undefined behaviour.
+                self.assume(t.not(on.poison));
+                (on.bits, &cases[..], *default)
+            }
+        };
+        let matches = |&(value, target): &(u128, Label)| (target, t.eq(on, t.like(on, value)));
+        let unmatched = t.not(t.any(cases.iter().map(|case| matches(case).1)));
+        let mut ways = BTreeMap::from([(default, unmatched)]);
+        for (target, condition) in cases.iter().map(matches) {
+            let way = ways.entry(target).or_insert(FALSE);
+            *way = t.or(*way, condition);
+        }
+        Some(ways)
+    }
+
+    fn leave(&mut self, from: Label, target: Label, condition: Term) {
+        let path = self.paths.extend(self.path, condition);
+        if !self.shape.matters[target] || self.paths.is_dead(path) {
+            return;
+        }
+        let phis = self.function.blocks[target].phis.iter().map(|phi| {
+            match phi.incoming.iter().find(|(label, _)| *label == from) {
+                Some((_, operand)) => self.operand(operand),
+                None => Value::Opaque.typed(self.terms, &phi.ty),
+            }
+        });
+        let phis = phis.collect();
+        let memory = self.memory;
+        self.waiting[target].push(Edge { path, memory, phis });
+        for (number, exits) in &mut self.running {
+            if !self.shape.loops[*number].blocks.contains(&target) {
+                exits.push(path);
+            }
+        }
+    }
+}
