@@ -40,7 +40,9 @@ pub fn render(report: &Report) -> String {
         suite.add_test_cases(cases);
         junit.add_test_suite(suite);
     }
-    junit.to_string().expect("writing to memory does not fail")
+    let xml = junit.to_string().expect("writing to memory does not fail");
+    // Jenkins's schema, junit-10.xsd, allows this count on a suite but not on the root.
+    xml.replacen(&format!(" skipped=\"{}\"", junit.skipped), "", 1)
 }
 
 fn case(function: &Function, run: &Run) -> TestCase {
@@ -66,13 +68,12 @@ fn case(function: &Function, run: &Run) -> TestCase {
     }
 }
 
-/// A failure, or else a skipped case. The schema gives only a failure a type.
+/// A failure, or else a skipped case.
 fn status(fails: bool, kind: &str, message: &str) -> TestCaseStatus {
-    let mut status = TestCaseStatus::skipped();
-    if fails {
-        status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        status.set_type(kind);
-    }
-    status.set_message(escape::line(message));
+    let mut status = match fails {
+        true => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        false => TestCaseStatus::skipped(),
+    };
+    status.set_type(kind).set_message(escape::line(message));
     status
 }

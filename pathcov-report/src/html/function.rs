@@ -5,42 +5,40 @@ use maud::{Markup, html};
 
 use super::layout::Layout;
 use super::{chart, code, diagram, overview, prose, source, status};
-use crate::labelled::{Judge, Standing, label, labelled_basis};
+use crate::labelled::{Judge, Reference, Standing, labelled_basis};
 use crate::paste::WAYS_TO_CALL;
-use crate::{Function, RelationState, Run, Status, escape, words};
+use crate::{Function, RelationState, Run, Status, escape};
 
 /// `explain` lists them all.
 const MOST_MISSING_PATHS: usize = 20;
 
-pub fn render(index: usize, function: &Function, run: &Run, layout: Option<&Layout>) -> Markup {
+pub fn render(function: &Function, run: &Run, layout: Option<&Layout>) -> Markup {
     html! {
-        section.function id={ "f" (index) } {
-            div.bar {
-                h1 { (escape::line(&function.name)) }
-                (status(function, run))
-                span { (function.figures()) }
-                span.quiet { (escape::line(&function.place().to_string())) }
-                a href="#overview" { "All functions" }
-            }
-            @if let Some(verdict) = function.verdict() { p { (prose(&verdict)) } }
-            @if let Some(remedy) = &function.remedy { p { b { "Remedy: " } (prose(remedy)) } }
-            @for caveat in function.caveats() { p { b { "Note: " } (prose(&caveat)) } }
-            div.sides {
-                div.words { (paths(function)) (source::render(function)) }
-                (diagram::render(function, layout))
-            }
-            (relations(function))
-            (advice(function))
-            @if !function.findings.is_empty() {
-                h2 { "Findings" }
-                ul { @for finding in &function.findings {
-                    (overview::finding(&function.place_of_finding(finding).to_string(), finding))
-                } }
-            }
-            div.sides {
-                @if !function.basis.is_empty() { div { h2 { "Path matrix" } div.matrix {} } }
-                (chart::render(function))
-            }
+        div.bar {
+            h1 { (escape::line(&function.name)) }
+            (status(function, run))
+            span { (function.figures()) }
+            span.quiet { (escape::line(&function.place().to_string())) }
+            a href="#overview" { "All functions" }
+        }
+        @if let Some(verdict) = function.verdict() { p { (prose(&verdict)) } }
+        @if let Some(remedy) = &function.remedy { p { b { "Remedy: " } (prose(remedy)) } }
+        @for caveat in function.caveats() { p { b { "Note: " } (prose(&caveat)) } }
+        div.sides {
+            div.words { (paths(function)) (source::render(function)) }
+            (diagram::render(function, layout))
+        }
+        (relations(function))
+        (advice(function))
+        @if !function.findings.is_empty() {
+            h2 { "Findings" }
+            ul { @for finding in &function.findings {
+                (overview::finding(&function.place_of_finding(finding).to_string(), finding))
+            } }
+        }
+        div.sides {
+            @if !function.basis.is_empty() { div { h2 { "Path matrix" } div.matrix {} } }
+            (chart::render(function))
         }
     }
 }
@@ -60,10 +58,9 @@ fn paths(function: &Function) -> Markup {
                         (code(&path.witness()))
                     }
                 }
-                @for (column, vector) in missing {
+                @for (description, vector) in missing {
                     button data-v=(vector.iter().join(",")) {
-                        b { (label(column)) } span.bad { "missing" }
-                        span { (prose(&words::outcome(&function.graph, column))) }
+                        b.bad { "missing" } span { (prose(&description)) }
                     }
                 }
             }
@@ -71,16 +68,26 @@ fn paths(function: &Function) -> Markup {
     }
 }
 
-/// Their labels and vectors.
-fn missing_paths(function: &Function) -> Vec<(usize, Vec<u64>)> {
-    if function.status == Status::Skipped || function.rank >= function.goal() {
+/// Their descriptions and vectors: one for each outcome at which such paths leave the basis.
+fn missing_paths(function: &Function) -> Vec<(String, Vec<u64>)> {
+    if function.rank == 0 || function.rank >= function.goal() {
         return Vec::new();
     }
-    let judge = Judge::new(function);
-    (labelled_basis(&function.graph).iter())
+    let (graph, judge) = (&function.graph, Judge::new(function));
+    let describe = |reference: &Reference| {
+        let number = 1 + function
+            .basis
+            .iter()
+            .take_while(|&p| p != reference.path)
+            .count();
+        format!("leaves path {number}: {}", reference.difference)
+    };
+    (labelled_basis(graph).iter())
         .filter(|path| judge.standing(path) == Standing::Missing)
+        .filter_map(|path| Some((judge.reference(path)?, path)))
+        .unique_by(|(reference, _)| reference.wanted)
         .take(MOST_MISSING_PATHS)
-        .map(|path| (path.label, path.vector(&function.graph)))
+        .map(|(reference, path)| (describe(&reference), path.vector(graph)))
         .collect()
 }
 

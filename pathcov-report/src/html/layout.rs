@@ -54,7 +54,7 @@ pub struct Layout {
 /// What a decision's node says.
 pub fn caption(graph: &Graph, decision: usize) -> String {
     let text = escape::line(&graph.decisions[decision].source.text);
-    words::clip(&format!("{} {text}", decision + 1), LONGEST_CAPTION)
+    words::clip(&format!("{}: {text}", decision + 1), LONGEST_CAPTION)
 }
 
 /// All that a layout depends on. Many functions of a crate have the same.

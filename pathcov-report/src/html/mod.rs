@@ -42,7 +42,11 @@ pub fn render(report: &Report) -> String {
                 main {
                     (overview::render(report))
                     @for (index, function) in report.functions.iter().enumerate() {
-                        (function::render(index, function, &report.run, layouts.get(&function.graph)))
+                        // A browser that runs scripts keeps `noscript` as text until the view is
+                        // shown. Parsing thousands of views up front would take seconds.
+                        section.function id={ "f" (index) } { noscript {
+                            (function::render(function, &report.run, layouts.get(&function.graph)))
+                        } }
                     }
                 }
                 (diagram::definitions())

@@ -132,8 +132,12 @@ function prepare(view) {
 function show() {
   const view = document.getElementById(location.hash.slice(1));
   if (!view?.classList.contains("function")) return;
-  const title = all(view, "h1")[0];
-  if (!title.hasAttribute("tabindex")) prepare(view);
+  const [unparsed] = all(view, "noscript");
+  if (unparsed) {
+    view.innerHTML = unparsed.textContent ?? "";
+    prepare(view);
+  }
+  const [title] = all(view, "h1");
   title.tabIndex = -1;
   title.focus({ preventScroll: true });
 }

@@ -8,7 +8,7 @@ use crate::{Function, words};
 
 pub fn render(function: &Function) -> Markup {
     html! {
-        h2 { "Source" }
+        h2 { "Source " small { "T true, F false, ✗ never taken" } }
         pre.source tabindex="0" style={ "counter-reset:line " (function.line.saturating_sub(1)) } {
             @for line in function.listing() { span { (marked(function, &line)) } }
         }
@@ -35,17 +35,16 @@ fn marked(function: &Function, line: &Line) -> Markup {
     }
 }
 
-/// An outcome that was never taken is struck out.
+/// An outcome that was never taken has a cross.
 fn badge(function: &Function, decision: usize) -> Markup {
     html! {
         kbd data-d=(decision) title=(function.mark(decision).name()) {
             (decision + 1)
             @for outcome in [true, false] {
                 @let column = column(decision, outcome);
-                @if function.took(column) {
-                    i data-c=(column) { (words::letter(outcome)) }
-                } @else {
-                    s data-c=(column) { (words::letter(outcome)) }
+                @let never = !function.took(column);
+                i class=[never.then_some("bad")] data-c=(column) {
+                    (words::letter(outcome)) @if never { "✗" }
                 }
             }
         }

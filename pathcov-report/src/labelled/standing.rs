@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use pathcov::basis::Basis;
-use pathcov_flow::graph::{column, outcome_of};
+use pathcov_flow::graph::Graph;
 
 use super::LabelledPath;
-use crate::{Function, Path, Relation, RelationState};
+use crate::{Function, Path, Relation, RelationState, words};
 
 #[derive(Debug, PartialEq)]
 pub enum Standing<'a> {
@@ -28,6 +28,8 @@ pub struct Reference<'a> {
     pub path: &'a Path,
     /// The outcome that the labelled path takes where the two part.
     pub wanted: usize,
+    /// What the labelled path does there, in words.
+    pub difference: String,
 }
 
 /// Holds labelled paths against one function's basis and relations.
@@ -90,10 +92,40 @@ impl<'a> Judge<'a> {
         });
         let (shared, _, candidate) =
             compared.min_by_key(|&(shared, distance, _)| (Reverse(shared), distance))?;
+        let wanted = path.steps[shared];
+        let difference = difference(&self.function.graph, wanted, &vector, &candidate.vector);
         Some(Reference {
             path: candidate,
-            wanted: path.steps[shared],
+            wanted,
+            difference,
         })
+    }
+}
+
+/// How the counts `here` differ from those `there` at the decision of the outcome `wanted`.
+fn difference(graph: &Graph, wanted: usize, here: &[u64], there: &[u64]) -> String {
+    if there[wanted] == 0 {
+        return words::outcome(graph, wanted);
+    }
+    let differing = if here[wanted] > there[wanted] {
+        wanted
+    } else {
+        opposite(wanted)
+    };
+    let times = words::count(here[differing] as usize, "time");
+    format!(
+        "{} {times}, not {}",
+        words::outcome(graph, differing),
+        there[differing]
+    )
+}
+
+/// The other outcome of the same decision.
+fn opposite(column: usize) -> usize {
+    if column % 2 == 1 {
+        column + 1
+    } else {
+        column - 1
     }
 }
 
@@ -114,7 +146,5 @@ fn shared_steps(steps: &[usize], counts: &[u64]) -> Option<usize> {
         }
     }
     // The call takes every step and more, so it turns off into a loop on the way.
-    steps.iter().position(|&step| {
-        outcome_of(step).is_some_and(|(decision, outcome)| left[column(decision, !outcome)] > 0)
-    })
+    steps.iter().position(|&step| left[opposite(step)] > 0)
 }

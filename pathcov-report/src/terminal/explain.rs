@@ -1,11 +1,11 @@
 //! What `cargo pathcov explain` prints: the marked source, and each labelled path with its standing.
 
 use itertools::Itertools;
-use pathcov_flow::graph::{Graph, column, outcome_of};
+use pathcov_flow::graph::{Graph, outcome_of};
 use unicode_width::UnicodeWidthStr;
 
 use super::function::INDENT;
-use super::screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen, WIDTH};
+use super::screen::{BAD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen, WIDTH};
 use crate::labelled::{Judge, LabelledPath, Reference, Standing, label, labelled_basis};
 use crate::listing::Mark;
 use crate::{Function, Path, Run, Status, words};
@@ -85,7 +85,7 @@ impl Screen {
             if matches!(standing, Standing::Missing | Standing::Untested(_)) {
                 gaps += 1;
                 if let Some(reference) = judge.reference(path) {
-                    self.reference(function, path, &reference);
+                    self.reference(function, &reference);
                 }
             }
         }
@@ -121,16 +121,11 @@ impl Screen {
         };
         self.gap();
         let margin = format!("  {} {name}: ", label(path.label));
-        self.prose(
-            Margin(style, &margin),
-            BOLD,
-            &words::outcome(&function.graph, path.label),
-        );
-        self.prose(
-            Margin(DIM, &fact("route")),
-            PLAIN,
-            &route(&function.graph, path),
-        );
+        self.prose(Margin(style, &margin), PLAIN, &route(&function.graph, path));
+        if path.steps.len() > MOST_STEPS_IN_WORDS {
+            let purpose = words::outcome(&function.graph, path.label);
+            self.prose(Margin(DIM, &fact("there for")), PLAIN, &purpose);
+        }
         match standing {
             Standing::Covered(same) => self.taken_by(*same, "a combination of the basis paths"),
             Standing::Untested(same) => {
@@ -154,29 +149,15 @@ impl Screen {
         }
     }
 
-    fn reference(&mut self, function: &Function, path: &LabelledPath, reference: &Reference) {
-        let graph = &function.graph;
+    fn reference(&mut self, function: &Function, reference: &Reference) {
         self.witness(Margin(DIM, &fact("reference")), reference.path);
-        let (index, outcome) = outcome_of(reference.wanted).expect("a step is an outcome");
-        let decision = &graph.decisions[index];
-        let other = column(index, !outcome);
-        let times = |count: u64| words::count(count as usize, "time");
-        let difference = match (reference.path.vector[reference.wanted], path.vector(graph)) {
-            (0, _) => format!(
-                "here {}, and in the reference it {}",
-                words::outcome(graph, reference.wanted),
-                words::verb(decision.kind, !outcome)
-            ),
-            (_, here) => {
-                let fewer = here[reference.wanted] > reference.path.vector[reference.wanted];
-                let column = if fewer { reference.wanted } else { other };
-                let (here, there) = (times(here[column]), times(reference.path.vector[column]));
-                let outcome = words::outcome(graph, column);
-                format!("{outcome} {here} here, and {there} in the reference")
-            }
-        };
-        let place = function.place_of(decision.source.region);
-        let parting = format!("decision {} at {place}: {difference}", index + 1);
+        let (index, _) = outcome_of(reference.wanted).expect("a step is an outcome");
+        let decision = &function.graph.decisions[index];
+        let (number, place) = (index + 1, function.place_of(decision.source.region));
+        let parting = format!(
+            "at decision {number}, {place}: here {}",
+            reference.difference
+        );
         self.prose(Margin(DIM, &fact("they part")), PLAIN, &parting);
         if let Some(closest) = function.closest_at(reference.wanted) {
             self.closest(&fact("closest"), closest);

@@ -30,7 +30,14 @@ fn junit_has_a_case_for_each_function() {
         &junit,
         r#"<failure message="short by 1 path, neither found nor proved infeasible" type="open">"#,
     );
-    assert_has(&junit, r#"<skipped message="no `Socket` can be built">"#);
+    assert_has(
+        &junit,
+        r#"<skipped message="no `Socket` can be built" type="skipped">"#,
+    );
+    assert_has(
+        &junit,
+        r#"<testsuites name="pathcov" tests="3" failures="1" errors="0">"#,
+    );
 }
 
 #[test]

@@ -30,10 +30,10 @@ fn a_missing_path_has_a_reference_a_parting_the_closest_values_and_what_feeds_it
         .push(excerpt(&function.source, "let big = a / 2"));
     assert_has(
         &explained(&function),
-        "1-2 missing: `a > 9` is false route: `a > 9` is false, `hash(b) == 7` is true, then return \
+        "1-2 missing:  `a > 9` is false, `hash(b) == 7` is true, then return \
          reference: lock(0, 0) \
-         they part: decision 2 at src/lib.rs:13:8: here `hash(b) == 7` is true, and in the reference \
-         it is false closest: 8 against 7 in: lock(0, 41) fed by: `let big = a / 2` on line 11",
+         they part: at decision 2, src/lib.rs:13:8: here `hash(b) == 7` is true \
+         closest: 8 against 7 in: lock(0, 41) fed by: `let big = a / 2` on line 11",
     );
 }
 
@@ -124,14 +124,8 @@ fn a_reference_that_loops_more_often_parts_at_the_loop() {
         bound: 2,
         ..function
     });
-    assert_has(
-        &text,
-        "`i < n` is true 0 times here, and 3 times in the reference",
-    );
-    assert_has(
-        &text,
-        "`i < n` is true 1 time here, and 3 times in the reference",
-    );
+    assert_has(&text, "`i < n` is true 0 times, not 3");
+    assert_has(&text, "`i < n` is true 1 time, not 3");
 }
 
 #[test]

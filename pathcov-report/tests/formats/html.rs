@@ -27,7 +27,7 @@ fn each_outcome_is_in_both_the_source_and_the_graph() {
     let page = page(vec![open()]);
     assert_has(
         &page,
-        r#"<s data-c="3">T</s><i data-c="4">F</i></kbd><u data-d="1">hash(b) == 7</u>"#,
+        r#"<i class="bad" data-c="3">T✗</i><i data-c="4">F</i></kbd><u data-d="1">hash(b) == 7</u>"#,
     );
     assert_has(&page, r#"<g class="edge never" data-c="3">"#);
     assert_has(&page, r#"<g class="edge" data-c="4">"#);
