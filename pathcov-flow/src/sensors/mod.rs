@@ -1,14 +1,302 @@
 //! Edits that show the search the operands of comparisons. They never affect a verdict.
+//!
+//! Each operand passes through an identity function of the runtime's `sense` module, and the
+//! operator stays as it was written. So nothing is moved, run twice or given another type.
 
-use crate::edit::Edit;
+mod methods;
+mod patterns;
+
+use std::collections::BTreeSet;
+
+use pathcov::sense::Test;
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{BinOp, Expr};
+
+use crate::RUNTIME;
+use crate::edit::{Edit, Layer, rewrite};
 use crate::source::{Crate, FunctionId};
 
-/// The sensors of one function and its closures, but not of the functions nested in it.
-pub fn sensors(_krate: &Crate, _function: FunctionId) -> Vec<Edit> {
-    Vec::new()
+/// Each function has this many site numbers. Sites beyond them share numbers, which blurs hints.
+const SITES_PER_FUNCTION: usize = 1 << 12;
+
+/// Std macros whose arguments are plain expressions that are never turned into text.
+const TRANSPARENT_MACROS: [&str; 5] = ["format", "format_args", "vec", "write", "writeln"];
+
+/// What must be known of a whole crate to put sensors into its functions.
+pub struct Sensors<'a> {
+    krate: &'a Crate,
+    /// Fields of packed structs. They can be compared, but not borrowed.
+    packed_fields: BTreeSet<String>,
+    /// Constants that are numbers, characters or text, and so can be copied out of a pattern.
+    plain_constants: BTreeSet<String>,
+    /// The crate's methods that take `self` or `&mut self`, and so cannot be called on a borrow.
+    exclusive_methods: BTreeSet<String>,
 }
 
-/// An expression on one line that is true where all of the function's `requires` are, with sensors.
-pub fn sensed_domain(_krate: &Crate, _function: FunctionId) -> String {
-    "true".into()
+impl<'a> Sensors<'a> {
+    pub fn new(krate: &'a Crate) -> Self {
+        let signatures = krate.functions.iter().map(|function| &function.sig);
+        let exclusive_methods = signatures
+            .filter(|sig| {
+                sig.receiver().is_some_and(|receiver| {
+                    !matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, None))
+                })
+            })
+            .map(|sig| sig.ident.to_string())
+            .collect();
+        let mut sensors = Sensors {
+            krate,
+            packed_fields: BTreeSet::new(),
+            plain_constants: BTreeSet::new(),
+            exclusive_methods,
+        };
+        for item in krate.modules.iter().flat_map(|module| &module.items) {
+            match item {
+                syn::Item::Struct(item) if item.attrs.iter().any(is_packing) => {
+                    sensors.packed_fields.extend(
+                        item.fields
+                            .members()
+                            .map(|member| member.to_token_stream().to_string()),
+                    );
+                }
+                syn::Item::Const(item) if patterns::is_plain(&item.ty) => {
+                    sensors.plain_constants.insert(item.ident.to_string());
+                }
+                _ => {}
+            }
+        }
+        sensors
+    }
+
+    /// The sensors of one function and its closures, but not of the functions nested in it.
+    pub fn of(&self, function: FunctionId) -> Vec<Edit> {
+        let mut tapper = self.tapper(function, 0);
+        tapper.visit_block(&self.krate.functions[function.0].block);
+        tapper.edits
+    }
+
+    /// An expression on one line that is true where all of the function's `requires` are, with sensors.
+    pub fn domain(&self, function: FunctionId) -> String {
+        let requires = &self.krate.functions[function.0].options.requires;
+        if requires.is_empty() {
+            return "true".into();
+        }
+        // Parsed anew, since a condition may come from a manifest, and so have no span in any file.
+        let text = one_line(quote::quote!(#((#requires))&&*));
+        let mut tapper = self.tapper(function, SITES_PER_FUNCTION - 256);
+        tapper.visit_expr(
+            &syn::parse_str(&text).expect("conditions joined by `&&` are an expression"),
+        );
+        rewrite(&text, 0..text.len(), &tapper.edits).text
+    }
+
+    fn tapper(&self, function: FunctionId, first_site: usize) -> Tapper<'_> {
+        Tapper {
+            sensors: self,
+            next_site: (function.0 * SITES_PER_FUNCTION + first_site) as u32,
+            edits: Vec::new(),
+        }
+    }
+}
+
+/// [`Sensors::of`], for a single function.
+pub fn sensors(krate: &Crate, function: FunctionId) -> Vec<Edit> {
+    Sensors::new(krate).of(function)
+}
+
+/// [`Sensors::domain`], for a single function.
+pub fn sensed_domain(krate: &Crate, function: FunctionId) -> String {
+    Sensors::new(krate).domain(function)
+}
+
+fn is_packing(attribute: &syn::Attribute) -> bool {
+    attribute.path().is_ident("repr")
+        && attribute
+            .meta
+            .to_token_stream()
+            .to_string()
+            .contains("packed")
+}
+
+/// Only a string literal can hold a line break, and there an escape means the same.
+fn one_line(tokens: proc_macro2::TokenStream) -> String {
+    use proc_macro2::{Group, Literal, TokenStream, TokenTree};
+    fn escape(tokens: TokenStream) -> TokenStream {
+        let escaped = tokens.into_iter().map(|token| match token {
+            TokenTree::Group(group) => Group::new(group.delimiter(), escape(group.stream())).into(),
+            TokenTree::Literal(literal) => match syn::Lit::new(literal.clone()) {
+                syn::Lit::Str(text) => Literal::string(&text.value()).into(),
+                syn::Lit::ByteStr(bytes) => Literal::byte_string(&bytes.value()).into(),
+                _ => literal.into(),
+            },
+            other => other,
+        });
+        escaped.collect::<Vec<TokenTree>>().into_iter().collect()
+    }
+    escape(tokens).to_string()
+}
+
+/// Whether `expr` may name a place in memory, which must be borrowed and not moved.
+fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Paren(inner) => is_place(&inner.expr),
+        Expr::Group(inner) => is_place(&inner.expr),
+        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
+        _ => matches!(
+            expr,
+            Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Macro(_)
+        ),
+    }
+}
+
+/// Collects the edits of one body.
+struct Tapper<'a> {
+    sensors: &'a Sensors<'a>,
+    next_site: u32,
+    edits: Vec<Edit>,
+}
+
+impl Tapper<'_> {
+    fn site(&mut self) -> u32 {
+        self.next_site = self.next_site.wrapping_add(1);
+        self.next_site
+    }
+
+    fn wrap(&mut self, expr: &Expr, before: String, after: String) {
+        self.edits.push(Edit::wrap(
+            expr.span().byte_range(),
+            Layer::Sensor,
+            before,
+            after,
+        ));
+    }
+
+    /// Passes a borrow of `expr` through `sensor`. The result names the same place.
+    fn tap(&mut self, expr: &Expr, sensor: &str, arguments: &str) {
+        self.wrap(
+            expr,
+            format!("(*{RUNTIME}::sense::{sensor}(&("),
+            format!("), {arguments}))"),
+        );
+    }
+
+    /// Passes `expr` itself through `sensor`.
+    fn tap_value(&mut self, expr: &Expr, sensor: &str, arguments: &str) {
+        self.wrap(
+            expr,
+            format!(" {RUNTIME}::sense::{sensor}_value("),
+            format!(", {arguments})"),
+        );
+    }
+
+    fn is_packed(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Field(field) => {
+                self.sensors
+                    .packed_fields
+                    .contains(&field.member.to_token_stream().to_string())
+                    || self.is_packed(&field.base)
+            }
+            Expr::Index(index) => self.is_packed(&index.expr),
+            Expr::Paren(inner) => self.is_packed(&inner.expr),
+            _ => false,
+        }
+    }
+}
+
+/// The arguments that name a site and its test.
+fn site_and_test(site: u32, test: Test) -> String {
+    format!("{site}, {RUNTIME}::sense::Test::{test:?}")
+}
+
+/// A path such as `Kind::Word` or `None`, which no number or text can be compared with.
+fn is_unit_variant(expr: &Expr) -> bool {
+    let Expr::Path(path) = expr else { return false };
+    path.path.segments.last().is_some_and(|last| {
+        let name = last.ident.to_string();
+        name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+    })
+}
+
+impl<'ast> Visit<'ast> for Tapper<'_> {
+    fn visit_expr_binary(&mut self, binary: &'ast syn::ExprBinary) {
+        let test = match binary.op {
+            BinOp::Eq(_) | BinOp::Ne(_) => Some(Test::Equal),
+            BinOp::Lt(_) | BinOp::Ge(_) => Some(Test::Less),
+            BinOp::Gt(_) | BinOp::Le(_) => Some(Test::Greater),
+            _ => None,
+        };
+        let sides = [&*binary.left, &*binary.right];
+        if let Some(test) = test
+            && !sides
+                .iter()
+                .any(|side| self.is_packed(side) || is_unit_variant(side))
+        {
+            let site = self.site();
+            self.tap(sides[0], "left", &site.to_string());
+            self.tap(sides[1], "right", &site_and_test(site, test));
+        }
+        visit::visit_expr_binary(self, binary);
+    }
+
+    fn visit_expr_method_call(&mut self, call: &'ast syn::ExprMethodCall) {
+        self.tap_method(call);
+        visit::visit_expr_method_call(self, call);
+    }
+
+    fn visit_expr_match(&mut self, matched: &'ast syn::ExprMatch) {
+        self.tap_arms(matched);
+        visit::visit_expr_match(self, matched);
+    }
+
+    fn visit_expr_let(&mut self, test: &'ast syn::ExprLet) {
+        self.tap_scrutinee(&test.expr, &test.pat);
+        self.visit_expr(&test.expr);
+    }
+
+    fn visit_local(&mut self, local: &'ast syn::Local) {
+        if let Some(init) = local.init.as_ref().filter(|init| init.diverge.is_some()) {
+            self.tap_let_else(&init.expr, &local.pat);
+        }
+        visit::visit_local(self, local);
+    }
+
+    fn visit_macro(&mut self, call: &'ast syn::Macro) {
+        let Some(name) = call.path.segments.last().map(|last| last.ident.to_string()) else {
+            return;
+        };
+        if name == "matches" {
+            self.tap_matches(call);
+        } else if TRANSPARENT_MACROS.contains(&name.as_str()) {
+            let arguments = call.parse_body_with(
+                syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated,
+            );
+            arguments
+                .iter()
+                .flatten()
+                .for_each(|argument| self.visit_expr(argument));
+        }
+    }
+
+    // What is evaluated at compile time cannot call a sensor.
+    fn visit_expr_repeat(&mut self, repeat: &'ast syn::ExprRepeat) {
+        self.visit_expr(&repeat.expr);
+    }
+    fn visit_expr_const(&mut self, _: &'ast syn::ExprConst) {}
+    fn visit_generic_argument(&mut self, _: &'ast syn::GenericArgument) {}
+    fn visit_type(&mut self, _: &'ast syn::Type) {}
+    fn visit_attribute(&mut self, _: &'ast syn::Attribute) {}
+    fn visit_item(&mut self, _: &'ast syn::Item) {}
+
+    fn visit_expr_reference(&mut self, reference: &'ast syn::ExprReference) {
+        // `&(1 < 2)` is promoted to a constant, and would not outlive the statement with a call in it.
+        if !matches!(
+            &*reference.expr,
+            Expr::Paren(_) | Expr::Array(_) | Expr::Tuple(_)
+        ) {
+            self.visit_expr(&reference.expr);
+        }
+    }
 }

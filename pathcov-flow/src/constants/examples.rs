@@ -1,0 +1,130 @@
+//! Finds a crate's tests and doc examples, whose literals show what real inputs look like.
+//!
+//! The loaded syntax trees hold no test code, so this reads tokens. Code that cannot be read gives
+//! no hints, which is no error.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+use super::Mentions;
+use crate::source::Crate;
+
+/// How many levels of folders under `tests/` are read. Deeper ones tend to hold fixtures.
+const TEST_FOLDER_DEPTH: usize = 2;
+
+pub(super) fn of(krate: &Crate) -> Vec<Mentions> {
+    let mut examples = Vec::new();
+    for file in krate
+        .files
+        .iter()
+        .filter(|file| file.text.contains("test") || file.text.contains("```"))
+    {
+        scan(tokens(&file.text), &mut examples);
+    }
+    let loaded = |path: &PathBuf| krate.files.iter().any(|file| file.path == *path);
+    let root = &krate.files[0].path;
+    let package = root
+        .ancestors()
+        .find(|folder| folder.join("Cargo.toml").is_file());
+    let integration_tests =
+        package.map(|package| rust_files(&package.join("tests"), TEST_FOLDER_DEPTH));
+    // `#[cfg(test)] mod tests;` is not loaded either.
+    let beside = krate.files.iter().flat_map(|file| {
+        [
+            file.path.with_file_name("tests.rs"),
+            file.path.with_file_name("test.rs"),
+            file.path.with_extension("").join("tests.rs"),
+        ]
+    });
+    for path in integration_tests
+        .into_iter()
+        .flatten()
+        .chain(beside.unique())
+    {
+        if let Ok(text) = fs_err::read_to_string(&path)
+            && !loaded(&path)
+        {
+            add_test_code(tokens(&text), &mut examples);
+        }
+    }
+    examples.retain(|example| !example.literals.is_empty());
+    examples
+}
+
+fn tokens(text: &str) -> TokenStream {
+    text.parse().unwrap_or_default()
+}
+
+fn rust_files(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let paths = fs_err::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let files = paths.sorted().flat_map(|path| {
+        if depth > 1 && path.is_dir() {
+            rust_files(&path, depth - 1)
+        } else {
+            vec![path]
+        }
+    });
+    files
+        .filter(|path| {
+            path.extension().is_some_and(|extension| extension == "rs") && path.is_file()
+        })
+        .collect()
+}
+
+/// Looks through ordinary code for doc comments, and for items whose attributes say `test`.
+fn scan(code: TokenStream, examples: &mut Vec<Mentions>) {
+    let (mut docs, mut is_test) = (String::new(), false);
+    for token in code {
+        match token {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
+                if let Ok(syn::MetaNameValue {
+                    value:
+                        syn::Expr::Lit(syn::ExprLit {
+                            lit: syn::Lit::Str(line),
+                            ..
+                        }),
+                    ..
+                }) = syn::parse2(group.stream())
+                {
+                    docs.push_str(&line.value());
+                    docs.push('\n');
+                } else {
+                    let names = Mentions::of(group.stream()).names;
+                    is_test |= names.contains("test")
+                        && !names.contains("not")
+                        && !names.contains("cfg_attr");
+                }
+            }
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
+                if std::mem::take(&mut is_test) {
+                    add_test_code(group.stream(), examples)
+                } else {
+                    scan(group.stream(), examples)
+                }
+            }
+            TokenTree::Punct(punct) if punct.as_char() == ';' => is_test = false,
+            _ => {}
+        }
+    }
+    for fenced in docs.split("```").skip(1).step_by(2) {
+        let (_language, example) = fenced.split_once('\n').unwrap_or_default();
+        examples.push(Mentions::of(tokens(example)));
+    }
+}
+
+/// Each block is one example, with what stands between it and the block before.
+fn add_test_code(code: TokenStream, examples: &mut Vec<Mentions>) {
+    let tokens: Vec<TokenTree> = code.into_iter().collect();
+    let is_block = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+    examples.extend(
+        tokens
+            .split_inclusive(is_block)
+            .map(|item| Mentions::of(item.iter().cloned().collect())),
+    );
+}

@@ -1,0 +1,155 @@
+//! Sensors: the operands of each comparison that a run makes, for the search to steer by.
+//!
+//! Instrumented code passes operands through the identity functions here. They have no bounds, so
+//! they fit any type and leave inference alone; a type that means nothing to us gives no reading.
+//! Readings are hints. No verdict depends on them.
+
+mod log;
+mod operand;
+mod reading;
+
+pub use log::{Trace, other_took, reset, take, target_took};
+pub use reading::{Operands, Reading, Test};
+
+/// Shows the left operand of the comparison at `site`.
+#[inline]
+pub fn left<T: ?Sized>(value: &T, site: u32) -> &T {
+    if let Some(operand) = operand::of(value) {
+        log::hold(site, operand);
+    }
+    value
+}
+
+/// Shows the right operand, which completes a reading.
+#[inline]
+pub fn right<T: ?Sized>(value: &T, site: u32, test: Test) -> &T {
+    if let Some(operand) = operand::of(value) {
+        log::complete(site, test, operand);
+    }
+    value
+}
+
+/// [`left`], for an operand that is passed by value.
+#[inline]
+pub fn left_value<T>(value: T, site: u32) -> T {
+    left(&value, site);
+    value
+}
+
+/// [`right`], for an operand that is passed by value.
+#[inline]
+pub fn right_value<T>(value: T, site: u32, test: Test) -> T {
+    right(&value, site, test);
+    value
+}
+
+/// Compares a value with a literal of a pattern, and says whether the test holds.
+#[inline]
+pub fn pattern<T: ?Sized, L: ?Sized>(value: &T, literal: &L, site: u32, test: Test) -> bool {
+    match (operand::of(value), operand::of(literal)) {
+        (Some(value), Some(literal)) => log::match_pattern(site, test, value, literal),
+        _ => false,
+    }
+}
+
+/// Shows a character, or text, that is about to be tested for being in a class. `ranges` holds the
+/// first and last character of each of its ranges.
+#[inline]
+pub fn class<'a, T: ?Sized>(value: &'a T, site: u32, ranges: &[u8]) -> &'a T {
+    if let Some(operand) = operand::of(value) {
+        log::classify(site, operand, ranges);
+    }
+    value
+}
+
+/// [`class`], for an operand that is passed by value.
+#[inline]
+pub fn class_value<T>(value: T, site: u32, ranges: &[u8]) -> T {
+    class(&value, site, ranges);
+    value
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trace(run: impl FnOnce()) -> Trace {
+        let mut trace = Trace::default();
+        reset();
+        run();
+        take(&mut trace);
+        trace
+    }
+
+    fn compare<A: ?Sized, B: ?Sized>(a: &A, b: &B, test: Test) -> Trace {
+        trace(|| {
+            left(a, 1);
+            right(b, 1, test);
+        })
+    }
+
+    #[test]
+    fn operands_are_seen_through_references_and_options() {
+        let byte = 7u8;
+        let seen = compare(&Some(&byte), &&&9u8, Test::Less);
+        let reading = &seen.readings[0];
+        assert_eq!(
+            (seen.operands(reading), reading.holds, reading.gap),
+            (Operands::Ints(7, 9), true, -2.0)
+        );
+
+        let seen = compare(&String::from("key=1"), &'=', Test::Contains);
+        assert_eq!(
+            seen.operands(&seen.readings[0]),
+            Operands::Texts(b"key=1", b"=")
+        );
+        assert!(seen.readings[0].holds);
+    }
+
+    #[test]
+    fn an_unknown_type_gives_no_reading() {
+        assert!(compare(&(1, 2), &(1, 2), Test::Equal).readings.is_empty());
+        assert!(
+            compare(&None::<u8>, &Some(1u8), Test::Equal)
+                .readings
+                .is_empty()
+        );
+    }
+
+    #[test]
+    fn the_widest_integers_keep_their_order() {
+        assert!(compare(&i128::MIN, &i128::MAX, Test::Less).readings[0].holds);
+        assert!(compare(&1u128, &u128::MAX, Test::Less).readings[0].holds);
+        assert_eq!(
+            compare(&u64::MAX, &(u64::MAX - 1), Test::Equal).readings[0].gap,
+            1.0
+        );
+    }
+
+    #[test]
+    fn checked_arithmetic_is_measured_against_the_limit_of_its_type() {
+        let seen = compare(&100u8, &3u8, Test::ProductFits);
+        assert_eq!(seen.operands(&seen.readings[0]), Operands::Ints(300, 255));
+        assert!(!seen.readings[0].holds);
+        assert!(compare(&-100i8, &28i8, Test::DifferenceFits).readings[0].holds);
+        assert!(!compare(&-100i8, &29i8, Test::DifferenceFits).readings[0].holds);
+    }
+
+    #[test]
+    fn a_long_loop_does_not_hide_the_comparison_after_it() {
+        let seen = trace(|| {
+            for count in 0..100_000 {
+                pattern(&count, &-1, 1, Test::Equal);
+            }
+            pattern(&5, &6, 2, Test::Equal);
+        });
+        assert!(seen.readings.len() < 5_000);
+        assert_eq!(seen.readings.last().unwrap().site, 2);
+    }
+
+    #[test]
+    fn other_threads_leave_the_trace_alone() {
+        let seen = trace(|| drop(std::thread::spawn(|| pattern(&1, &1, 1, Test::Equal)).join()));
+        assert!(seen.readings.is_empty());
+    }
+}
