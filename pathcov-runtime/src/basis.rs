@@ -3,29 +3,31 @@
 //! Vectors that are independent modulo a prime are independent over the rationals, so the rank is
 //! never overstated. A new vector is missed with a chance of about 2⁻⁶¹.
 
+use crate::system_vec::SystemVec;
+
 const PRIME: u64 = (1 << 61) - 1;
 
 /// The span of some path vectors.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Basis {
     /// Each row is zero in the pivot columns of the rows before it.
-    rows: Vec<Row>,
+    rows: SystemVec<Row>,
     /// A pseudo-random vector that is orthogonal to every row.
-    null: Vec<u64>,
+    null: SystemVec<u64>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Row {
     /// The column in which the row is 1.
     pivot: usize,
     /// Its other entries that are not zero, by column.
-    rest: Vec<(usize, u64)>,
+    rest: SystemVec<(usize, u64)>,
 }
 
 impl Basis {
     pub fn new(columns: usize) -> Self {
         Basis {
-            rows: Vec::new(),
+            rows: SystemVec::new(),
             null: (0..columns as u64).map(|n| scramble(n) % PRIME).collect(),
         }
     }
@@ -38,7 +40,7 @@ impl Basis {
     #[inline]
     pub fn is_new(&self, vector: &[u64]) -> bool {
         // A call would run for centuries before its counts could overflow this sum.
-        let products = vector.iter().zip(&self.null);
+        let products = vector.iter().zip(self.null.iter());
         let sum = products.fold(0u128, |sum, (&count, &weight)| {
             sum.wrapping_add(u128::from(count) * u128::from(weight))
         });
@@ -50,16 +52,20 @@ impl Basis {
         if !self.is_new(vector) {
             return false;
         }
-        let mut left: Vec<u64> = vector.iter().map(|count| count % PRIME).collect();
-        for row in &self.rows {
+        let mut left: SystemVec<u64> = vector.iter().map(|count| count % PRIME).collect();
+        for row in self.rows.iter() {
             let factor = std::mem::take(&mut left[row.pivot]);
             if factor != 0 {
-                for &(column, entry) in &row.rest {
+                for &(column, entry) in row.rest.iter() {
                     left[column] = multiply_add(PRIME - factor, entry, left[column]);
                 }
             }
         }
-        let mut entries = left.into_iter().enumerate().filter(|entry| entry.1 != 0);
+        let mut entries = left
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|entry| entry.1 != 0);
         // Few paths share a late column, so pivoting on the last keeps the rows sparse.
         let Some((pivot, lead)) = entries.next_back() else {
             return false;
@@ -92,7 +98,7 @@ pub fn conserves_flow(successors: impl IntoIterator<Item = Option<u32>>, vector:
         return false;
     };
     let departures = outcomes.chunks(2);
-    let mut balance: Vec<i128> = departures
+    let mut balance: SystemVec<i128> = departures
         .map(|pair| pair.iter().copied().map(i128::from).sum())
         .collect();
     for (next, &count) in successors.into_iter().zip(vector) {
@@ -104,7 +110,7 @@ pub fn conserves_flow(successors: impl IntoIterator<Item = Option<u32>>, vector:
 }
 
 /// SplitMix64's output for the state `n`: a fixed number that looks random.
-pub(crate) fn scramble(n: u64) -> u64 {
+pub(crate) const fn scramble(n: u64) -> u64 {
     let n = n.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let n = (n ^ (n >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let n = (n ^ (n >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -36,6 +36,8 @@ pub mod sense;
 #[cfg(feature = "engine")]
 pub mod session;
 #[cfg(feature = "engine")]
+mod system_vec;
+#[cfg(feature = "engine")]
 pub mod value;
 #[cfg(feature = "engine")]
 pub mod wire;

@@ -90,15 +90,16 @@ macro_rules! wire_bytes {
 wire_bytes!(u8, u16, i32, u32, i128, f64);
 
 /// Counts and lengths are mostly small: seven bits to a byte, the high bit on all but the last.
+#[inline]
+pub(crate) fn digits(number: u64) -> impl Iterator<Item = u8> {
+    let rests = std::iter::successors(Some(number), |&rest| (rest >= 0x80).then_some(rest >> 7));
+    rests.map(|rest| rest as u8 | u8::from(rest >= 0x80) << 7)
+}
+
 impl Wire for u64 {
     #[inline]
     fn put(&self, out: &mut Vec<u8>) {
-        let mut rest = *self;
-        while rest >= 0x80 {
-            out.push(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        out.push(rest as u8);
+        digits(*self).for_each(|digit| out.push(digit));
     }
 
     fn get(bytes: &mut &[u8]) -> Option<Self> {

@@ -124,6 +124,21 @@ pub fn is_asleep(process: libc::pid_t) -> bool {
     !states.any(|state| matches!(state, b'R' | b'D'))
 }
 
+/// Writes the path of this process's executable at the start of `room`, and returns that part.
+pub fn executable(room: &mut [u8]) -> &[u8] {
+    // SAFETY: it writes no more than `room` holds.
+    let length = unsafe {
+        libc::readlink(
+            c"/proc/self/exe".as_ptr(),
+            room.as_mut_ptr().cast(),
+            room.len(),
+        )
+    };
+    &room[..length.max(0) as usize]
+}
+
+pub use libc::__errno_location as errno;
+
 pub fn has_other_threads() -> bool {
     // A folder has two links of its own, and one from each folder in it.
     fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() > 3)

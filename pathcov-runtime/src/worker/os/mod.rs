@@ -1,6 +1,7 @@
-//! All that a worker asks of the operating system. It needs Unix, and confinement needs Linux.
+//! All that the runtime asks of the operating system. It needs Unix, and confinement needs Linux.
 
 mod cause;
+mod folder;
 mod memory;
 mod process;
 mod surroundings;
@@ -19,6 +20,7 @@ pub mod interposed;
 use std::io;
 
 pub(crate) use cause::Cause;
+pub(crate) use folder::{Folder, keeping_errno};
 pub(crate) use memory::SharedMemory;
 pub(crate) use process::{Channel, Child, TICK, confine, outwait_threads, prepare, take_channel};
 pub(crate) use surroundings::{Surroundings, surround};

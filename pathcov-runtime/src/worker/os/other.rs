@@ -41,6 +41,13 @@ pub fn is_asleep(_: libc::pid_t) -> bool {
     false
 }
 
+pub fn executable(_room: &mut [u8]) -> &[u8] {
+    // SAFETY: the name is a C string that lasts as long as the process.
+    unsafe { std::ffi::CStr::from_ptr(libc::getprogname()).to_bytes() }
+}
+
+pub use libc::__error as errno;
+
 pub fn has_other_threads() -> bool {
     false
 }

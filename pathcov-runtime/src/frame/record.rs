@@ -1,0 +1,60 @@
+//! What test processes write down, and `cargo pathcov test` reads back.
+
+use crate::system_vec::SystemVec;
+use crate::wire::Wire;
+
+/// The variable that arms the probes of a test process. It names the folder to record in.
+pub const FOLDER_VARIABLE: &str = "PATHCOV_RECORD";
+
+/// The extension of each process's file of records. It holds the version of the format.
+pub const EXTENSION: &str = "paths1";
+
+/// A name that appears in the folder if a record could not be written.
+pub const FAILURE_MARK: &str = "incomplete";
+
+/// One call that raised its thread's rank, or took an outcome first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub key: u64,
+    pub is_whole: bool,
+    /// The file name of the executable.
+    pub program: String,
+    /// Empty if it has no name.
+    pub thread: String,
+    pub counts: Vec<u64>,
+}
+
+impl Record {
+    /// The bytes of a record, made without the global allocator.
+    pub fn write(
+        key: u64,
+        is_whole: bool,
+        program: &[u8],
+        thread: &str,
+        counts: &[u64],
+    ) -> SystemVec<u8> {
+        let mut out = SystemVec::new();
+        let numbers = [key, is_whole.into(), counts.len() as u64];
+        for &number in numbers.iter().chain(counts) {
+            out.extend(crate::wire::digits(number));
+        }
+        for name in [program, thread.as_bytes()] {
+            out.extend(crate::wire::digits(name.len() as u64));
+            out.extend(name.iter().copied());
+        }
+        out
+    }
+
+    /// Reads one record off the front of `bytes`. `None`: they are cut short or damaged.
+    pub fn read(bytes: &mut &[u8]) -> Option<Self> {
+        let (key, is_whole, counts) = Wire::get(bytes)?;
+        let mut name = || Some(String::from_utf8_lossy(&Vec::get(bytes)?).into_owned());
+        Some(Record {
+            key,
+            is_whole,
+            program: name()?,
+            thread: name()?,
+            counts,
+        })
+    }
+}
