@@ -101,12 +101,8 @@ impl Screen {
                        more is missing than this list shows.";
             self.prose(INDENT, PLAIN, why);
         } else if gaps > shortfall && shortfall > 0 {
-            let paths = words::count(shortfall, "independent path");
-            self.prose(
-                INDENT,
-                PLAIN,
-                &format!("Only {paths} more would cover these {gaps}."),
-            );
+            let overlap = format!("These {gaps} gaps overlap: the rank is short by {shortfall}.");
+            self.prose(INDENT, PLAIN, &overlap);
         }
     }
 

@@ -30,7 +30,7 @@ fn a_missing_path_has_a_reference_a_parting_the_closest_values_and_what_feeds_it
         .push(excerpt(&function.source, "let big = a / 2"));
     assert_has(
         &explained(&function),
-        "1-2 missing:  `a > 9` is false, `hash(b) == 7` is true, then return \
+        "1-2 missing: `a > 9` is false, `hash(b) == 7` is true, then return \
          reference: lock(0, 0) \
          they part: at decision 2, src/lib.rs:13:8: here `hash(b) == 7` is true \
          closest: 8 against 7 in: lock(0, 41) fed by: `let big = a / 2` on line 11",
