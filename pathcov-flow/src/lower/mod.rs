@@ -1,9 +1,30 @@
 //! Turns a function into units: a flow graph for each body, and the probes that count its outcomes.
+//!
+//! One [`walk`] over the syntax, in the order in which it runs, lays the [`edges`] and notes the
+//! [`probes`]. [`branches`], [`loops`] and [`calls`] hold its rules for each kind of syntax.
+
+mod branches;
+mod calls;
+mod columns;
+mod edges;
+mod excerpt;
+mod feeds;
+mod loops;
+mod probes;
+mod walk;
+
+pub use columns::pinned_columns;
 
 use crate::edit::Edit;
 use crate::graph::{Graph, Region};
 use crate::macros::Macros;
 use crate::source::{Crate, FunctionId};
+
+/// The most decisions that one body may have.
+pub const MAX_DECISIONS: usize = 10_000;
+
+/// How deep expressions may nest. Chains of `else if`, `&&` and `||` do not nest.
+pub const MAX_NESTING: usize = 1_024;
 
 /// A body with a flow graph of its own: a function's, or a closure's or `async` block's in it.
 #[derive(Clone, Debug)]
@@ -14,13 +35,19 @@ pub struct Unit {
     pub is_closure: bool,
     pub region: Region,
     pub graph: Graph,
+    probes: probes::Probes,
 }
 
 impl Unit {
     /// The edits of the function's file that probe this unit alone. `frame` is an expression, run
     /// on entry with the parameters in scope, whose type implements `pathcov::probe::Frame`.
-    pub fn probes(&self, _frame: &str) -> Vec<Edit> {
-        todo!()
+    pub fn probes(&self, frame: &str) -> Vec<Edit> {
+        self.probes.edits(frame)
+    }
+
+    /// Only a function's own unit can be without one.
+    pub fn has_decision(&self) -> bool {
+        !self.graph.decisions.is_empty()
     }
 }
 
@@ -31,11 +58,30 @@ pub struct Refusal {
     pub remedy: String,
 }
 
+impl Refusal {
+    fn too_large(reason: String) -> Refusal {
+        Refusal {
+            reason,
+            remedy: "split it into smaller functions, or leave it out with `#[pathcov(skip)]`"
+                .into(),
+        }
+    }
+}
+
 /// The function's own unit, then one for each closure or `async` block in it that has a decision.
-pub fn lower(
-    _krate: &Crate,
-    _function: FunctionId,
-    _macros: &Macros,
-) -> Result<Vec<Unit>, Refusal> {
-    todo!()
+pub fn lower(krate: &Crate, id: FunctionId, macros: &Macros) -> Result<Vec<Unit>, Refusal> {
+    let function = &krate.functions[id.0];
+    let bodies = walk::bodies(krate, function, macros)?;
+    let units = bodies.into_iter().enumerate().map(|(index, body)| Unit {
+        name: match index {
+            0 => function.name.clone(),
+            _ => format!("{}::{{closure#{index}}}", function.name),
+        },
+        function: id,
+        is_closure: index > 0,
+        region: body.region,
+        graph: body.graph,
+        probes: body.probes,
+    });
+    Ok(units.collect())
 }

@@ -1,0 +1,123 @@
+//! Macro calls.
+
+use pathcov::probe::Exit;
+use proc_macro2::{TokenStream, TokenTree};
+use syn::{Expr, Macro, Token};
+
+use super::excerpt::{range_of, span_of};
+use super::loops::Destination;
+use super::probes::{Position, Shape, Step};
+use super::walk::{Walk, is_inert};
+use crate::graph::{DecisionKind, Next};
+use crate::macros::{Effect, Ending};
+
+impl Walk<'_> {
+    /// A call that ends a block.
+    pub fn tail_macro(&mut self, call: &Macro, exit: Option<Exit>) {
+        let effect = self.scope.effect(call);
+        let falls_through = effect.falls_through();
+        self.settled_call(call, effect, Position::Tail, None);
+        if let Some(exit) = exit.filter(|_| falls_through) {
+            let range = span_of(call).byte_range();
+            // In a block of its own, the call can still expand to statements.
+            self.probe(range.clone(), Shape::Before(Vec::new()));
+            self.probe(range, Shape::Then(exit));
+        }
+    }
+
+    pub fn macro_call(&mut self, call: &Macro, position: Position, semicolon: Option<&Token![;]>) {
+        let effect = self.scope.effect(call);
+        self.settled_call(call, effect, position, semicolon);
+    }
+
+    fn settled_call(
+        &mut self,
+        call: &Macro,
+        effect: Effect,
+        position: Position,
+        semicolon: Option<&Token![;]>,
+    ) {
+        if let Effect::Evaluates(arguments, ending) = effect {
+            return self.std_call(call, &arguments, ending, position);
+        }
+        let mark = self.variables.mark();
+        self.read_names(call.tokens.clone());
+        let destination = match &effect {
+            Effect::Stays => return,
+            Effect::Leaves(jump) | Effect::MayLeave(jump) => self.destination(jump),
+            _ => None,
+        };
+        let quote = self.quote(call);
+        let end = semicolon.map_or(quote.range.end, |token| token.span.byte_range().end);
+        let statement = quote.range.start..end;
+        match (effect, destination) {
+            (Effect::Leaves(_), Some(Destination { point, exit })) => {
+                if let Some(exit) = exit {
+                    self.expect_before(call, exit, position);
+                }
+                self.body.edges.jump(point);
+            }
+            (_, Some(Destination { point, exit })) => {
+                let (stays, reads) = (self.body.edges.point(), self.variables.read_since(mark));
+                let decision = self.decide(DecisionKind::Macro, quote, reads, [stays, point]);
+                let exit = exit.unwrap_or(Exit::Abandoned);
+                self.probe(statement, Shape::Watched(decision, exit, position));
+                self.body.edges.resume(stays);
+            }
+            (_, None) => {
+                self.body.unsettled.push(quote.excerpt);
+                self.probe(statement, Shape::Unsettled(position));
+            }
+        }
+    }
+
+    /// A macro of std whose arguments are ordinary expressions.
+    fn std_call(&mut self, call: &Macro, arguments: &[Expr], ending: Ending, position: Position) {
+        let mark = self.variables.mark();
+        for argument in arguments {
+            self.expr(argument, None);
+        }
+        match ending {
+            Ending::Value => {}
+            Ending::Try | Ending::Ready => {
+                let reads = self.variables.read_since(mark);
+                let decision = self.may_return(DecisionKind::Macro, self.quote(call), reads);
+                let shape = match ending {
+                    Ending::Try => Shape::Try(decision),
+                    _ => Shape::Ready(decision),
+                };
+                self.probe(range_of(&arguments[0]), shape);
+            }
+            Ending::Unreachable => self.body.edges.reach(Next::Unreachable),
+            Ending::Panic { borrows } => {
+                // A panic while the arguments are computed is not the written one.
+                let exit = Exit::WrittenPanic;
+                match arguments.iter().rfind(|argument| !is_inert(argument)) {
+                    Some(last) if borrows => self.probe(range_of(last), Shape::ThenBorrowed(exit)),
+                    Some(payload) => self.probe(range_of(payload), Shape::Then(exit)),
+                    None => self.expect_before(call, exit, position),
+                }
+                self.body.edges.reach(Next::Panic);
+            }
+        }
+    }
+
+    fn expect_before(&mut self, call: &Macro, exit: Exit, position: Position) {
+        let shape = match position {
+            Position::Operand => Shape::BeforeOperand(Step::Expect(exit)),
+            Position::Statement | Position::Tail => Shape::Before(vec![Step::Expect(exit)]),
+        };
+        self.probe(span_of(call).byte_range(), shape);
+    }
+
+    /// Takes each name among a macro's tokens for a variable that it reads.
+    fn read_names(&mut self, tokens: TokenStream) {
+        for token in tokens {
+            match token {
+                TokenTree::Ident(name) => self.variables.read(&name),
+                TokenTree::Group(group) => self.read_names(group.stream()),
+                _ => {}
+            }
+        }
+    }
+}

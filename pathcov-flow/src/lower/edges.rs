@@ -1,0 +1,78 @@
+//! The edges of a flow graph while it is being laid, when most jumps lead to code not yet seen.
+
+use crate::graph::Next;
+
+/// A place in the body that control can be at.
+#[derive(Clone, Copy, Debug)]
+pub struct Point(usize);
+
+#[derive(Clone, Copy)]
+enum Onward {
+    Point(Point),
+    Next(Next),
+}
+
+pub struct Edges {
+    onward: Vec<Onward>,
+    /// Where the walk stands. After a jump it is a point that nothing leads to.
+    here: Point,
+}
+
+impl Edges {
+    pub const ENTRY: Point = Point(0);
+
+    pub fn new() -> Edges {
+        Edges {
+            onward: vec![Onward::Next(Next::Return)],
+            here: Edges::ENTRY,
+        }
+    }
+
+    /// A new point. It leads to the exit until the walk goes on from it.
+    pub fn point(&mut self) -> Point {
+        self.onward.push(Onward::Next(Next::Return));
+        Point(self.onward.len() - 1)
+    }
+
+    pub fn resume(&mut self, point: Point) {
+        self.here = point;
+    }
+
+    pub fn jump(&mut self, to: Point) {
+        self.leave(Onward::Point(to));
+    }
+
+    /// Goes to `point`, and on from there.
+    pub fn join(&mut self, point: Point) {
+        self.jump(point);
+        self.resume(point);
+    }
+
+    /// Goes to a decision or to an end of the graph.
+    pub fn reach(&mut self, next: Next) {
+        self.leave(Onward::Next(next));
+    }
+
+    fn leave(&mut self, onward: Onward) {
+        self.onward[self.here.0] = onward;
+        self.here = self.point();
+    }
+
+    /// The first decision or end that control meets from `point` on.
+    pub fn follow(&mut self, mut point: Point) -> Next {
+        let mut passed = Vec::new();
+        let next = loop {
+            // Meeting this mark again means a loop without a decision.
+            let mark = Onward::Next(Next::Endless);
+            passed.push(point);
+            match std::mem::replace(&mut self.onward[point.0], mark) {
+                Onward::Point(onward) => point = onward,
+                Onward::Next(next) => break next,
+            }
+        };
+        for point in passed {
+            self.onward[point.0] = Onward::Next(next);
+        }
+        next
+    }
+}

@@ -1,0 +1,400 @@
+//! The walk over a function, in the order in which it runs: bodies, blocks and plain expressions.
+
+use std::ops::Range;
+
+use pathcov::probe::Exit;
+use quote::ToTokens;
+use syn::visit::Visit;
+use syn::{BinOp, Block, Expr, FnArg, Stmt};
+
+use super::edges::{Edges, Point};
+use super::excerpt::{Quote, block_range, quote, range_of, span_of};
+use super::feeds::{Variable, Variables};
+use super::loops::Target;
+use super::probes::{Position, Probes, Shape, Step};
+use super::{MAX_DECISIONS, MAX_NESTING, Refusal};
+use crate::graph::{Decision, DecisionKind, Excerpt, Graph, Next, Region};
+use crate::macros::{Jump, Macros, Scope};
+use crate::source::{Crate, Function};
+
+pub struct Lowered {
+    pub region: Region,
+    pub graph: Graph,
+    pub probes: Probes,
+}
+
+/// The function's body, then in source order each closure and `async` block with a decision.
+pub fn bodies(
+    krate: &Crate,
+    function: &Function,
+    macros: &Macros,
+) -> Result<Vec<Lowered>, Refusal> {
+    let mut walk = Walk {
+        krate,
+        function,
+        source: &krate.files[function.file.0].text,
+        scope: macros.scope(function),
+        variables: Variables::default(),
+        body: Body::new(),
+        finished: Vec::new(),
+        loop_end: None,
+        nesting: 0,
+        refusal: None,
+    };
+    for parameter in &function.sig.inputs {
+        match parameter {
+            FnArg::Receiver(_) => walk.variables.declare("self".into(), None),
+            FnArg::Typed(typed) => walk.variables.bind(&typed.pat, None),
+        }
+    }
+    walk.unit(function.region, block_range(&function.block), |walk| {
+        walk.block(&function.block, Some(Exit::Return));
+    });
+    if let Some(refusal) = walk.refusal {
+        return Err(refusal);
+    }
+    walk.finished.sort_by_key(|(_, range, _)| range.start);
+    let wanted = (walk.finished.into_iter().enumerate())
+        .filter(|(index, (_, _, body))| *index == 0 || !body.found.is_empty());
+    Ok(wanted
+        .map(|(_, (region, range, body))| body.finish(region, range, &walk.variables))
+        .collect())
+}
+
+/// A decision that has been found, but has no number yet.
+struct Found {
+    kind: DecisionKind,
+    quote: Quote,
+    next: [Point; 2],
+    depth: u32,
+    reads: Vec<Variable>,
+    /// What is assigned past this byte never comes back to the decision.
+    horizon: usize,
+}
+
+/// What the walk knows of the one body that it is in.
+pub struct Body {
+    pub edges: Edges,
+    pub probes: Probes,
+    pub targets: Vec<Target>,
+    pub unsettled: Vec<Excerpt>,
+    /// How many branches and loops enclose the walk.
+    pub depth: u32,
+    found: Vec<Found>,
+}
+
+impl Body {
+    fn new() -> Body {
+        Body {
+            edges: Edges::new(),
+            probes: Probes::default(),
+            targets: Vec::new(),
+            unsettled: Vec::new(),
+            depth: 0,
+            found: Vec::new(),
+        }
+    }
+
+    pub fn decisions(&self) -> usize {
+        self.found.len()
+    }
+
+    fn finish(mut self, region: Region, range: Range<usize>, variables: &Variables) -> Lowered {
+        let mut found: Vec<(usize, Found)> = self.found.into_iter().enumerate().collect();
+        // The sort is stable, so on a tie the decision that runs first comes first.
+        found.sort_by_key(|(_, found)| found.quote.range.start);
+        let mut numbers = vec![0; found.len()];
+        for (number, (index, _)) in found.iter().enumerate() {
+            numbers[*index] = number;
+        }
+        let mut follow = |point| match self.edges.follow(point) {
+            Next::Decision(index) => Next::Decision(numbers[index]),
+            end => end,
+        };
+        let entry = follow(Edges::ENTRY);
+        let decisions = found.into_iter().map(|(_, found)| Decision {
+            kind: found.kind,
+            source: found.quote.excerpt,
+            next: found.next.map(&mut follow),
+            depth: found.depth,
+            feeds: variables.feeds(&found.reads, found.horizon),
+        });
+        let graph = Graph {
+            entry,
+            decisions: decisions.collect(),
+            unsettled_macros: self.unsettled,
+        };
+        Lowered {
+            region,
+            graph,
+            probes: self.probes.finish(range, numbers),
+        }
+    }
+}
+
+/// Its methods take an `exit` where the value of the syntax at hand leaves the body. They then see
+/// to it that the frame expects that exit as soon as the value has been computed.
+pub struct Walk<'a> {
+    pub krate: &'a Crate,
+    pub function: &'a Function,
+    source: &'a str,
+    pub scope: Scope<'a>,
+    pub variables: Variables,
+    pub body: Body,
+    finished: Vec<(Region, Range<usize>, Body)>,
+    /// Where the outermost loop around the walk ends.
+    pub loop_end: Option<usize>,
+    nesting: usize,
+    refusal: Option<Refusal>,
+}
+
+impl Walk<'_> {
+    pub fn quote(&self, syntax: &impl ToTokens) -> Quote {
+        quote(self.source, syntax)
+    }
+
+    pub fn probe(&mut self, range: Range<usize>, shape: Shape) {
+        self.body.probes.add(range, shape);
+    }
+
+    /// Branches to `next`, true first. Returns the index by which probes name the decision.
+    pub fn decide(
+        &mut self,
+        kind: DecisionKind,
+        quote: Quote,
+        reads: Vec<Variable>,
+        next: [Point; 2],
+    ) -> usize {
+        let index = self.body.found.len();
+        if index == MAX_DECISIONS {
+            let reason = format!("it has more than {MAX_DECISIONS} decisions");
+            self.refusal = Some(Refusal::too_large(reason));
+        }
+        self.body.edges.reach(Next::Decision(index));
+        self.body.found.push(Found {
+            kind,
+            horizon: self.loop_end.unwrap_or(quote.range.end),
+            quote,
+            next,
+            depth: self.body.depth,
+            reads,
+        });
+        index
+    }
+
+    /// Walks one level deeper, unless that is too deep or the function is refused already.
+    pub fn nested(&mut self, walk: impl FnOnce(&mut Self)) {
+        if self.nesting == MAX_NESTING {
+            let reason = format!("its expressions nest more than {MAX_NESTING} deep");
+            self.refusal = Some(Refusal::too_large(reason));
+        }
+        if self.refusal.is_none() {
+            self.nesting += 1;
+            walk(self);
+            self.nesting -= 1;
+        }
+    }
+
+    /// Walks an expression, and returns the variables that it reads.
+    pub fn reading(&mut self, expr: &Expr) -> Vec<Variable> {
+        let mark = self.variables.mark();
+        self.expr(expr, None);
+        self.variables.read_since(mark)
+    }
+
+    pub fn expr(&mut self, expr: &Expr, exit: Option<Exit>) {
+        self.nested(|walk| match (expr, exit) {
+            // The exit is handed down to each branch, where values meet the type that is returned.
+            (Expr::If(chain), _) => walk.if_chain(chain, exit),
+            (Expr::Match(choice), _) => walk.match_arms(choice, exit),
+            (Expr::Block(block), _) if block.label.is_none() => walk.block(&block.block, exit),
+            (Expr::Unsafe(block), _) => walk.block(&block.block, exit),
+            (Expr::Paren(paren), _) => walk.expr(&paren.expr, exit),
+            (_, None) | (Expr::Return(_) | Expr::Break(_) | Expr::Continue(_), _) => {
+                walk.operation(expr);
+            }
+            (_, Some(exit)) => {
+                walk.operation(expr);
+                let shape = if is_inert(expr) {
+                    Shape::Before(vec![Step::Expect(exit)])
+                } else {
+                    Shape::Then(exit)
+                };
+                walk.probe(range_of(expr), shape);
+            }
+        });
+    }
+
+    fn operation(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
+                self.lazy_value(binary);
+            }
+            Expr::Binary(binary) if is_assignment(binary.op) => {
+                self.assignment(expr, &binary.left, &binary.right);
+            }
+            Expr::Assign(assign) => self.assignment(expr, &assign.left, &assign.right),
+            Expr::Try(question) => self.question_mark(question),
+            Expr::Loop(endless) => self.endless_loop(&endless.label, &endless.body),
+            Expr::While(repeat) => self.while_loop(repeat),
+            Expr::ForLoop(each) => self.for_loop(each),
+            Expr::Block(block) => self.labelled_block(block),
+            Expr::Return(leave) => self.jump(expr, &Jump::Return, leave.expr.as_deref()),
+            Expr::Break(leave) => self.jump(expr, &Jump::from(leave), leave.expr.as_deref()),
+            Expr::Continue(leave) => self.jump(expr, &Jump::from(leave), None),
+            Expr::Macro(call) => self.macro_call(&call.mac, Position::Operand, None),
+            Expr::Closure(closure) => {
+                self.unit(span_of(expr).into(), range_of(&closure.body), |walk| {
+                    for parameter in &closure.inputs {
+                        walk.variables.bind(parameter, None);
+                    }
+                    walk.expr(&closure.body, Some(Exit::Return));
+                });
+            }
+            Expr::Async(future) => {
+                self.unit(span_of(expr).into(), block_range(&future.block), |walk| {
+                    walk.block(&future.block, Some(Exit::Return));
+                });
+            }
+            Expr::Path(path) => {
+                if let Some(name) = path.path.get_ident() {
+                    self.variables.read(name);
+                }
+            }
+            // The compiler runs an array's length and a `const` block.
+            Expr::Repeat(repeat) => self.expr(&repeat.expr, None),
+            Expr::Const(_) => {}
+            _ => syn::visit::visit_expr(self, expr),
+        }
+    }
+
+    pub fn block(&mut self, block: &Block, exit: Option<Exit>) {
+        let (variables, macros) = (self.variables.open(), self.scope.open(&block.stmts));
+        for (index, statement) in block.stmts.iter().enumerate() {
+            let is_last = index + 1 == block.stmts.len();
+            match statement {
+                Stmt::Local(local) => self.local(local),
+                Stmt::Item(item) => self.scope.declare(item),
+                Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), semicolon)
+                | Stmt::Macro(syn::StmtMacro {
+                    mac,
+                    semi_token: semicolon,
+                    ..
+                }) => match semicolon {
+                    None if is_last => self.tail_macro(mac, exit),
+                    _ => self.macro_call(mac, Position::Statement, semicolon.as_ref()),
+                },
+                Stmt::Expr(tail, None) if is_last => self.expr(tail, exit),
+                Stmt::Expr(expr, _) => self.expr(expr, None),
+            }
+        }
+        self.variables.close(variables);
+        self.scope.close(macros);
+        if let Some(exit) = exit.filter(|_| !has_tail(block)) {
+            self.probe(block_range(block), Shape::AfterBlock(Step::Expect(exit)));
+        }
+    }
+
+    fn local(&mut self, local: &syn::Local) {
+        let Some(init) = &local.init else {
+            return self.variables.bind(&local.pat, None);
+        };
+        let reads = self.reading(&init.expr);
+        let (keyword, pattern, equals, value) =
+            (local.let_token, &local.pat, init.eq_token, &init.expr);
+        let binding = quote::quote!(#keyword #pattern #equals #value);
+        if let Some((_, otherwise)) = &init.diverge {
+            let [matches, fails] = [self.body.edges.point(), self.body.edges.point()];
+            let test = self.quote(&binding);
+            let decision = self.decide(DecisionKind::Let, test, reads, [matches, fails]);
+            self.branch(fails, |walk| walk.expr(otherwise, None));
+            let failure = Shape::Before(vec![Step::Take(decision, false)]);
+            self.probe(range_of(otherwise), failure);
+            let end = local.semi_token.span.byte_range().end;
+            self.probe(end..end, Shape::Statement(Step::Take(decision, true)));
+            self.body.edges.resume(matches);
+        }
+        let write = self.quote(&binding);
+        self.variables.bind(pattern, Some(write));
+    }
+
+    fn assignment(&mut self, whole: &Expr, place: &Expr, value: &Expr) {
+        self.expr(value, None);
+        self.expr(place, None);
+        let write = self.quote(whole);
+        self.variables.assign(place, write);
+    }
+
+    fn question_mark(&mut self, question: &syn::ExprTry) {
+        let reads = self.reading(&question.expr);
+        let quote = self.quote(question);
+        let operand = quote.range.start..question.question_token.span.byte_range().start;
+        let decision = self.may_return(DecisionKind::Try, quote, reads);
+        self.probe(operand, Shape::Try(decision));
+    }
+
+    /// A decision that goes on if true, and returns if false.
+    pub fn may_return(&mut self, kind: DecisionKind, quote: Quote, reads: Vec<Variable>) -> usize {
+        let [goes_on, returns] = [self.body.edges.point(), self.body.edges.point()];
+        let decision = self.decide(kind, quote, reads, [goes_on, returns]);
+        self.body.edges.resume(goes_on);
+        decision
+    }
+
+    /// Walks a body of its own, which is no part of the graph around it.
+    fn unit(&mut self, region: Region, range: Range<usize>, walk: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.body, Body::new());
+        let variables = self.variables.open();
+        walk(self);
+        self.variables.close(variables);
+        let body = std::mem::replace(&mut self.body, outer);
+        self.finished.push((region, range, body));
+    }
+}
+
+/// Walks the operands of an expression that has no control flow of its own.
+impl Visit<'_> for Walk<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.expr(expr, None);
+    }
+
+    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+
+    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
+
+    fn visit_type(&mut self, _: &syn::Type) {}
+}
+
+/// Whether computing the value can neither panic nor pause, so that it needs no probe after it.
+/// A closure must have none: passed through a function, it no longer learns its signature.
+pub fn is_inert(expr: &Expr) -> bool {
+    matches!(
+        expr,
+        Expr::Lit(_) | Expr::Path(_) | Expr::Closure(_) | Expr::Async(_)
+    )
+}
+
+fn has_tail(block: &Block) -> bool {
+    match block.stmts.last() {
+        Some(Stmt::Expr(_, semicolon)) => semicolon.is_none(),
+        Some(Stmt::Macro(call)) => call.semi_token.is_none(),
+        _ => false,
+    }
+}
+
+fn is_assignment(op: BinOp) -> bool {
+    use BinOp::*;
+    matches!(
+        op,
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitXorAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
+    )
+}

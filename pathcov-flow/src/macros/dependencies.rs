@@ -1,0 +1,167 @@
+//! The macros that other crates export.
+//!
+//! A dependency's `cfg` options are not at hand, so its files are read as bare tokens, without
+//! regard to modules. All exported macros of a crate share one namespace anyway.
+
+use std::cell::OnceCell;
+use std::path::Path;
+use std::rc::Rc;
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use super::Dependency;
+use super::definitions::{Definition, Import, Meaning, ends_with_attribute, name_of};
+use super::standard::is_standard_crate;
+
+/// Longer chains of re-exports are taken for cycles.
+const MAX_REEXPORTS: usize = 6;
+
+pub struct Dependencies {
+    list: Vec<Dependency>,
+    files: Vec<OnceCell<Vec<File>>>,
+}
+
+struct File {
+    text: String,
+    exports: OnceCell<Exports>,
+}
+
+#[derive(Default)]
+struct Exports {
+    definitions: Vec<Rc<Definition>>,
+    procedural: Vec<String>,
+    imports: Vec<Import>,
+}
+
+impl Dependencies {
+    pub fn new(list: Vec<Dependency>) -> Dependencies {
+        let files = list.iter().map(|_| OnceCell::new()).collect();
+        Dependencies { list, files }
+    }
+
+    /// The dependency that the crate under analysis calls `name`.
+    pub fn direct(&self, name: &str) -> Option<usize> {
+        (self.list.iter()).position(|dependency| dependency.direct && dependency.name == name)
+    }
+
+    /// The dependency that the dependency `of` calls `name`.
+    pub fn indirect(&self, of: usize, name: &str) -> Option<usize> {
+        let mut own = self.list[of].dependencies.iter().copied();
+        own.find(|&dependency| self.list[dependency].name == name)
+    }
+
+    /// The macro at `path` inside a dependency.
+    pub fn find(&self, dependency: usize, path: &[String]) -> Option<Meaning> {
+        self.follow(dependency, path, MAX_REEXPORTS)
+    }
+
+    fn follow(&self, mut home: usize, path: &[String], steps: usize) -> Option<Meaning> {
+        let (name, modules) = path.split_last()?;
+        for module in modules {
+            if is_standard_crate(module) {
+                return Meaning::standard(name);
+            }
+            home = self.indirect(home, module).unwrap_or(home);
+        }
+        let files = self.files[home].get_or_init(|| read_sources(&self.list[home].root));
+        if files.is_empty() {
+            return Some(Meaning::Opaque);
+        }
+        let exports: Vec<&Exports> = (files.iter())
+            .filter(|file| file.text.contains(name.as_str()))
+            .map(|file| file.exports(home))
+            .collect();
+        if exports.iter().any(|file| file.procedural.contains(name)) {
+            return Some(Meaning::Opaque);
+        }
+        let definitions = exports.iter().flat_map(|file| &file.definitions);
+        Meaning::one_of(definitions.filter(|found| found.is_exported && found.name == *name))
+            .or_else(|| {
+                let steps = steps.checked_sub(1)?;
+                let named = (exports.iter().flat_map(|file| &file.imports))
+                    .filter(|import| import.binds(name))
+                    .map(|import| import.path.clone());
+                let globbed = (files[0].exports(home).imports.iter())
+                    .filter(|import| import.name.is_none())
+                    .map(|glob| [&glob.path[..], std::slice::from_ref(name)].concat());
+                // Within one crate there are no modules to tell apart, so only a rename is news.
+                let leads_on = |path: &Vec<String>| {
+                    let first = &path[0];
+                    path.last() != Some(name)
+                        || is_standard_crate(first)
+                        || self.indirect(home, first).is_some()
+                };
+                let mut paths = named.chain(globbed).filter(leads_on);
+                paths.find_map(|path| self.follow(home, &path, steps))
+            })
+    }
+}
+
+impl File {
+    fn exports(&self, home: usize) -> &Exports {
+        self.exports.get_or_init(|| {
+            // A file that is not made of tokens is no module of a crate that compiles.
+            let tokens: TokenStream = self.text.parse().unwrap_or_default();
+            let mut exports = Exports {
+                definitions: Definition::in_tokens(tokens.clone(), Some(home)),
+                ..Exports::default()
+            };
+            exports.scan(tokens);
+            exports
+        })
+    }
+}
+
+impl Exports {
+    /// Finds each `pub use` and each `#[proc_macro] pub fn`.
+    fn scan(&mut self, tokens: TokenStream) {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        for index in 0..tokens.len() {
+            use TokenTree::{Group, Ident, Punct};
+            match &tokens[index..] {
+                [Group(group), ..] => self.scan(group.stream()),
+                [Ident(public), Ident(keyword), Ident(name), ..]
+                    if public == "pub"
+                        && keyword == "fn"
+                        && ends_with_attribute(&tokens[..index], "proc_macro") =>
+                {
+                    self.procedural.push(name_of(name));
+                }
+                [Ident(public), Ident(keyword), rest @ ..]
+                    if public == "pub" && keyword == "use" =>
+                {
+                    let tree = (rest.iter().cloned())
+                        .skip_while(|token| matches!(token, Punct(_)))
+                        .take_while(|token| !matches!(token, Punct(end) if end.as_char() == ';'));
+                    let tree = syn::parse2(tree.collect());
+                    self.imports.extend(tree.iter().flat_map(Import::in_tree));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The root, then the Rust files beside and below it that can export a macro.
+fn read_sources(root: &Path) -> Vec<File> {
+    let Ok(root_text) = std::fs::read_to_string(root) else {
+        return Vec::new();
+    };
+    let is_source = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some("target" | ".git"))
+    };
+    let others = walkdir::WalkDir::new(root.parent().unwrap_or(root))
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_source)
+        .flatten()
+        .map(walkdir::DirEntry::into_path)
+        .filter(|path| path != root && path.extension().is_some_and(|extension| extension == "rs"))
+        .flat_map(std::fs::read_to_string)
+        .filter(|text| text.contains("macro_export") || text.contains("pub use"));
+    let file = |text| File {
+        text,
+        exports: OnceCell::new(),
+    };
+    std::iter::once(root_text).chain(others).map(file).collect()
+}

@@ -1,0 +1,171 @@
+//! Matches a call's tokens against the matchers of a `macro_rules!`.
+//!
+//! The crate compiles, so a call is never ambiguous, and the first way to match is the only one.
+
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use syn::parse::discouraged::Speculative;
+use syn::parse::{ParseStream, Parser};
+use syn::{Expr, Pat, Token};
+
+use super::rules::{Part, Repetition, Token as RustToken};
+
+pub enum Binding {
+    Tokens(Vec<TokenTree>),
+    Repeated(Vec<Binding>),
+}
+
+pub type Bindings = Vec<(Ident, Binding)>;
+
+/// The index of the first matcher that accepts `tokens`, and what it binds.
+pub fn bind<'a>(
+    matchers: impl Iterator<Item = &'a [Part]>,
+    tokens: &TokenStream,
+) -> Option<(usize, Bindings)> {
+    let first_match = |input: ParseStream| {
+        let mut matchers = matchers.enumerate();
+        let found = matchers
+            .find_map(|(index, parts)| Some((index, sequence(parts, &input.fork(), true)?)));
+        input.parse::<TokenStream>().map(|_| found)
+    };
+    first_match.parse2(tokens.clone()).ok()?
+}
+
+/// Matches `parts` in turn. With `to_end`, they have to use up the input.
+fn sequence(parts: &[Part], input: ParseStream, to_end: bool) -> Option<Bindings> {
+    let mut bindings = Bindings::new();
+    for (index, part) in parts.iter().enumerate() {
+        match part {
+            Part::Token(expected) => literally(expected, input)?,
+            Part::Group(delimiter, inner) => match input.parse().ok()? {
+                TokenTree::Group(group) if group.delimiter() == *delimiter => {
+                    bindings.extend(bind(std::iter::once(&inner[..]), &group.stream())?.1);
+                }
+                _ => return None,
+            },
+            Part::Fragment { name, kind } => {
+                bindings.push((name.clone(), Binding::Tokens(fragment(kind, input)?)));
+            }
+            Part::Repetition(repetition) => {
+                bindings.extend(repeated(repetition, &parts[index + 1..], input, to_end)?);
+                return Some(bindings);
+            }
+        }
+    }
+    (!to_end || input.is_empty()).then_some(bindings)
+}
+
+/// Matches a repetition as often as leaves something that `rest` matches, and then `rest`.
+fn repeated(
+    repetition: &Repetition,
+    rest: &[Part],
+    input: ParseStream,
+    to_end: bool,
+) -> Option<Bindings> {
+    let mut passes: Vec<Bindings> = Vec::new();
+    let mut ends = vec![input.fork()];
+    while passes.len() < repetition.at_most {
+        let start = &ends[passes.len()];
+        let ahead = start.fork();
+        let separator = repetition.separator.as_ref().filter(|_| !passes.is_empty());
+        let pass = separator.map_or(Some(()), |separator| literally(separator, &ahead));
+        match pass.and_then(|()| sequence(&repetition.parts, &ahead, false)) {
+            Some(pass) if ahead.cursor() != start.cursor() => passes.push(pass),
+            _ => break,
+        }
+        ends.push(ahead);
+    }
+    let mut candidates = ends.iter().enumerate().skip(repetition.at_least).rev();
+    let (count, mut bindings) =
+        candidates.find_map(|(count, end)| Some((count, sequence(rest, end, to_end)?)))?;
+    input.advance_to(&ends[count]);
+
+    let mut columns: Vec<Vec<Binding>> = repetition.names.iter().map(|_| Vec::new()).collect();
+    for (name, binding) in passes.into_iter().take(count).flatten() {
+        columns[repetition.names.iter().position(|known| *known == name)?].push(binding);
+    }
+    let names = repetition.names.iter().cloned();
+    bindings.extend(names.zip(columns.into_iter().map(Binding::Repeated)));
+    Some(bindings)
+}
+
+fn token(input: ParseStream) -> Option<RustToken> {
+    let read =
+        input.step(|cursor| RustToken::read(*cursor).ok_or_else(|| cursor.error("no token")));
+    read.ok()
+}
+
+fn literally(expected: &RustToken, input: ParseStream) -> Option<()> {
+    (token(input)?.text == expected.text).then_some(())
+}
+
+/// The tokens of one fragment. An expression or a type stays together in a hidden group.
+fn fragment(kind: &str, input: ParseStream) -> Option<Vec<TokenTree>> {
+    if let "tt" | "ident" | "lifetime" = kind {
+        let token = token(input)?;
+        let fits = match kind {
+            "ident" => matches!(&token.trees[..], [TokenTree::Ident(name)] if name != "_"),
+            "lifetime" => matches!(&token.trees[..], [TokenTree::Punct(_), TokenTree::Ident(_)]),
+            _ => true,
+        };
+        return fits.then_some(token.trees);
+    }
+    let mut cursor = input.cursor();
+    skip_fragment(kind, input).ok()?;
+    let mut trees = Vec::new();
+    while cursor < input.cursor() {
+        let tree;
+        (tree, cursor) = cursor.token_tree()?;
+        trees.push(tree);
+    }
+    // syn can stop inside a hidden group, which to rustc is one token.
+    if cursor != input.cursor() {
+        return None;
+    }
+    Some(match (kind, &trees[..]) {
+        (_, [TokenTree::Group(group)]) if group.delimiter() == Delimiter::None => trees,
+        ("expr" | "expr_2021" | "ty", _) => {
+            vec![Group::new(Delimiter::None, trees.into_iter().collect()).into()]
+        }
+        // A statement is matched without its `;`, and needs none where it is used.
+        ("stmt", _) => trees.into_iter().chain(quote::quote!(;)).collect(),
+        _ => trees,
+    })
+}
+
+fn skip_fragment(kind: &str, input: ParseStream) -> syn::Result<()> {
+    match kind {
+        "expr" | "expr_2021" if !input.peek(Token![let]) => input.parse::<Expr>().map(drop),
+        "ty" => input.parse::<syn::Type>().map(drop),
+        "pat" => Pat::parse_multi_with_leading_vert(input).map(drop),
+        "pat_param" => Pat::parse_single(input).map(drop),
+        "path" => input.parse::<syn::Path>().map(drop),
+        "block" => input.parse::<syn::Block>().map(drop),
+        "item" => input.parse::<syn::Item>().map(drop),
+        "meta" => input.parse::<syn::Meta>().map(drop),
+        "vis" => input.parse::<syn::Visibility>().map(drop),
+        "literal" => input.parse::<syn::Lit>().map(drop),
+        "stmt" => skip_statement(input),
+        _ => Err(input.error("not a fragment of this kind")),
+    }
+}
+
+/// A statement, without the `;` that would end it.
+fn skip_statement(input: ParseStream) -> syn::Result<()> {
+    if input.parse::<Option<Token![let]>>()?.is_none() {
+        return match input.fork().parse::<Expr>() {
+            Ok(_) => Expr::parse_with_earlier_boundary_rule(input).map(drop),
+            Err(_) => input.parse::<syn::Item>().map(drop),
+        };
+    }
+    Pat::parse_single(input)?;
+    if input.parse::<Option<Token![:]>>()?.is_some() {
+        input.parse::<syn::Type>()?;
+    }
+    if input.parse::<Option<Token![=]>>()?.is_some() {
+        input.parse::<Expr>()?;
+    }
+    if input.parse::<Option<Token![else]>>()?.is_some() {
+        input.parse::<syn::Block>()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,250 @@
+//! The rules of a `macro_rules!`, and one step of a call's expansion.
+
+use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, Span, TokenStream, TokenTree};
+use syn::buffer::{Cursor, TokenBuffer};
+
+use super::matcher::{Binding, Bindings, bind};
+
+/// In an expansion, a dependency's `$crate` becomes this name and the dependency's index.
+const DEPENDENCY: &str = "__pathcov_dependency_";
+
+const OPERATORS: [&str; 25] = [
+    "::", "->", "=>", "==", "!=", "<=", ">=", "&&", "||", "+=", "-=", "*=", "/=", "%=", "^=", "&=",
+    "|=", "<<", ">>", "<-", "..", "<<=", ">>=", "...", "..=",
+];
+
+pub fn dependency_named(name: &str) -> Option<usize> {
+    name.strip_prefix(DEPENDENCY)?.parse().ok()
+}
+
+/// A token as rustc sees it. proc-macro2 splits an operator or a lifetime into several.
+pub struct Token {
+    pub trees: Vec<TokenTree>,
+    /// Empty for a group.
+    pub text: String,
+}
+
+impl Token {
+    pub fn read(cursor: Cursor) -> Option<(Token, Cursor)> {
+        let (first, mut cursor) = cursor.token_tree()?;
+        let mut text = match &first {
+            TokenTree::Group(_) => String::new(),
+            leaf => leaf.to_string(),
+        };
+        let mut trees = vec![first];
+        while let Some(TokenTree::Punct(last)) = trees.last_mut()
+            && last.spacing() == Spacing::Joint
+        {
+            let longer = match cursor.token_tree() {
+                Some((TokenTree::Group(_), _)) | None => None,
+                Some((next, rest)) => Some((format!("{text}{next}"), next, rest)),
+            };
+            match longer {
+                Some((longer, next, rest)) if text == "'" || OPERATORS.contains(&&*longer) => {
+                    (text, cursor) = (longer, rest);
+                    trees.push(next);
+                }
+                // Otherwise it would join whatever it is put in front of.
+                _ => *last = Punct::new(last.as_char(), Spacing::Alone),
+            }
+        }
+        Some((Token { trees, text }, cursor))
+    }
+}
+
+/// A part of a rule's matcher or transcriber.
+pub enum Part {
+    Token(Token),
+    Group(Delimiter, Vec<Part>),
+    /// `$name:kind`. In a transcriber it has no kind.
+    Fragment {
+        name: Ident,
+        kind: String,
+    },
+    Repetition(Repetition),
+}
+
+pub struct Repetition {
+    pub parts: Vec<Part>,
+    pub separator: Option<Token>,
+    pub at_least: usize,
+    pub at_most: usize,
+    /// The fragments in it, at any depth.
+    pub names: Vec<Ident>,
+}
+
+pub struct Rules(Vec<(Vec<Part>, Vec<Part>)>);
+
+impl Rules {
+    /// `home` is the dependency that `$crate` stands for.
+    pub fn parse(tokens: TokenStream, home: Option<usize>) -> Option<Rules> {
+        let krate = home.map_or("crate".into(), |index| format!("{DEPENDENCY}{index}"));
+        let sides = tokens.into_iter().filter_map(|token| match token {
+            TokenTree::Group(side) => Some(side.stream()),
+            _ => None,
+        });
+        let rules = itertools::Itertools::tuples(sides).map(|(matcher, transcriber)| {
+            Some((
+                parts(matcher, true, &krate)?,
+                parts(transcriber, false, &krate)?,
+            ))
+        });
+        rules.collect::<Option<_>>().map(Rules)
+    }
+
+    /// Expands a call by the first rule that matches it, unless that needs over `tokens_left`.
+    pub fn expand(&self, arguments: &TokenStream, tokens_left: &mut usize) -> Option<TokenStream> {
+        let (rule, bindings) = bind(self.0.iter().map(|(matcher, _)| &matcher[..]), arguments)?;
+        let mut transcriber = Transcriber {
+            bindings: &bindings,
+            passes: Vec::new(),
+            tokens_left,
+        };
+        let mut expansion = Vec::new();
+        transcriber.write(&self.0[rule].1, &mut expansion)?;
+        Some(expansion.into_iter().collect())
+    }
+}
+
+fn parts(tokens: TokenStream, is_matcher: bool, krate: &str) -> Option<Vec<Part>> {
+    let buffer = TokenBuffer::new2(tokens);
+    let mut cursor = buffer.begin();
+    let tokens = std::iter::from_fn(|| {
+        let token;
+        (token, cursor) = Token::read(cursor)?;
+        Some(token)
+    });
+    let mut tokens = tokens.peekable();
+    let mut list = Vec::new();
+    while let Some(token) = tokens.next() {
+        let after_dollar = tokens.next_if(|_| token.text == "$");
+        list.push(
+            match (
+                &token.trees[0],
+                after_dollar.as_ref().map(|next| &next.trees[0]),
+            ) {
+                (TokenTree::Group(group), _) => {
+                    Part::Group(group.delimiter(), parts(group.stream(), is_matcher, krate)?)
+                }
+                (_, None) => Part::Token(token),
+                (_, Some(TokenTree::Ident(name))) if name == "crate" => Part::Token(Token {
+                    trees: vec![Ident::new(krate, Span::call_site()).into()],
+                    text: krate.into(),
+                }),
+                (_, Some(TokenTree::Ident(name))) => Part::Fragment {
+                    name: name.clone(),
+                    kind: if is_matcher {
+                        tokens.nth(1)?.text
+                    } else {
+                        String::new()
+                    },
+                },
+                (_, Some(TokenTree::Group(group))) => {
+                    let parts = parts(group.stream(), is_matcher, krate)?;
+                    let separator =
+                        tokens.next_if(|token| !matches!(&*token.text, "*" | "+" | "?"));
+                    let (at_least, at_most) = match &*tokens.next()?.text {
+                        "*" => (0, usize::MAX),
+                        "+" => (1, usize::MAX),
+                        "?" => (0, 1),
+                        _ => return None,
+                    };
+                    Part::Repetition(Repetition {
+                        names: names_in(&parts),
+                        parts,
+                        separator,
+                        at_least,
+                        at_most,
+                    })
+                }
+                _ => return None,
+            },
+        );
+    }
+    Some(list)
+}
+
+fn names_in(parts: &[Part]) -> Vec<Ident> {
+    let names = parts.iter().flat_map(|part| match part {
+        Part::Token(_) => Vec::new(),
+        Part::Group(_, parts) => names_in(parts),
+        Part::Fragment { name, .. } => vec![name.clone()],
+        Part::Repetition(repetition) => repetition.names.clone(),
+    });
+    names.collect()
+}
+
+struct Transcriber<'a> {
+    bindings: &'a Bindings,
+    /// Which pass each repetition around the current part is in, outermost first.
+    passes: Vec<usize>,
+    tokens_left: &'a mut usize,
+}
+
+impl<'a> Transcriber<'a> {
+    fn write(&mut self, parts: &[Part], out: &mut Vec<TokenTree>) -> Option<()> {
+        for part in parts {
+            match part {
+                Part::Token(token) => self.copy(&token.trees, out)?,
+                Part::Group(delimiter, parts) => {
+                    let mut inner = Vec::new();
+                    self.write(parts, &mut inner)?;
+                    out.push(Group::new(*delimiter, inner.into_iter().collect()).into());
+                }
+                Part::Fragment { name, .. } => match self.binding(name) {
+                    Some(Binding::Tokens(trees)) => self.copy(trees, out)?,
+                    Some(Binding::Repeated(_)) => return None,
+                    // It belongs to a macro that the expansion defines.
+                    None => out.extend([
+                        Punct::new('$', Spacing::Alone).into(),
+                        TokenTree::from(name.clone()),
+                    ]),
+                },
+                Part::Repetition(repetition) => self.repeat(repetition, out)?,
+            }
+        }
+        Some(())
+    }
+
+    fn repeat(&mut self, repetition: &Repetition, out: &mut Vec<TokenTree>) -> Option<()> {
+        let count = repetition
+            .names
+            .iter()
+            .find_map(|name| match self.binding(name)? {
+                Binding::Repeated(passes) => Some(passes.len()),
+                Binding::Tokens(_) => None,
+            })?;
+        for pass in 0..count {
+            if let Some(separator) = repetition.separator.as_ref().filter(|_| pass > 0) {
+                self.copy(&separator.trees, out)?;
+            }
+            self.passes.push(pass);
+            self.write(&repetition.parts, out)?;
+            self.passes.pop();
+        }
+        Some(())
+    }
+
+    fn binding(&self, name: &Ident) -> Option<&'a Binding> {
+        let (_, whole) = self.bindings.iter().find(|(bound, _)| bound == name)?;
+        self.passes
+            .iter()
+            .try_fold(whole, |binding, &pass| match binding {
+                Binding::Repeated(passes) => passes.get(pass),
+                Binding::Tokens(_) => Some(binding),
+            })
+    }
+
+    fn copy(&mut self, trees: &[TokenTree], out: &mut Vec<TokenTree>) -> Option<()> {
+        *self.tokens_left = self.tokens_left.saturating_sub(size(trees.iter().cloned()));
+        (*self.tokens_left > 0).then(|| out.extend_from_slice(trees))
+    }
+}
+
+fn size(trees: impl IntoIterator<Item = TokenTree>) -> usize {
+    let sizes = trees.into_iter().map(|tree| match tree {
+        TokenTree::Group(group) => 1 + size(group.stream()),
+        _ => 1,
+    });
+    sizes.sum()
+}
