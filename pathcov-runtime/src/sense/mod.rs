@@ -9,7 +9,7 @@ mod operand;
 mod reading;
 
 pub use log::{Trace, other_took, reset, take, target_took};
-pub use reading::{Operands, Reading, Test};
+pub use reading::{Operands, Reading, Test, int_gap};
 
 /// Shows the left operand of the comparison at `site`.
 #[inline]

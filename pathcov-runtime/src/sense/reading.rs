@@ -75,8 +75,9 @@ pub enum Operands<'a> {
     Texts(&'a [u8], &'a [u8]),
 }
 
+/// `left - right`, which is 0 only if they are equal.
 #[inline]
-pub(super) fn int_gap(left: i128, right: i128) -> f64 {
+pub fn int_gap(left: i128, right: i128) -> f64 {
     #[cold]
     fn wide(difference: i128) -> f64 {
         difference as f64

@@ -67,3 +67,33 @@ impl Dice {
         items.shuffle(&mut self.0);
     }
 }
+
+/// Selection in proportion to fitness.
+pub struct Roulette {
+    running_totals: Vec<f64>,
+}
+
+impl Roulette {
+    /// `fitness` must not be empty, nor hold a negative number.
+    pub fn new(fitness: &[f64]) -> Roulette {
+        let add = |total: &mut f64, fitness: &f64| {
+            *total += fitness;
+            Some(*total)
+        };
+        Roulette {
+            running_totals: fitness.iter().scan(0.0, add).collect(),
+        }
+    }
+
+    /// An index into the fitnesses. If all are 0, each is as likely.
+    pub fn spin(&self, dice: &mut Dice) -> usize {
+        let last = self.running_totals.len() - 1;
+        if self.running_totals[last] == 0.0 {
+            return dice.below(last + 1);
+        }
+        let ball = dice.fraction() * self.running_totals[last];
+        self.running_totals
+            .partition_point(|&total| total <= ball)
+            .min(last)
+    }
+}

@@ -1,5 +1,6 @@
 //! Ways to make and change inputs, which every strategy may use. None of them runs anything.
 
+pub mod bits;
 pub mod dice;
 pub mod dictionary;
 mod generate;

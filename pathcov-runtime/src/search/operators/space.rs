@@ -68,6 +68,16 @@ impl<'a> Space<'a> {
         }
     }
 
+    /// The shape of the part of `input` at `path`.
+    pub fn shape_at(&self, input: &Value, path: &[usize]) -> Option<ShapeId> {
+        let (mut id, mut value) = (self.root, input);
+        for &index in path {
+            let part = value.parts().get(index)?;
+            (id, value) = (self.part_shape(id, value, index), part);
+        }
+        Some(id)
+    }
+
     /// Whether a value of the one shape is always a value of the other.
     pub fn are_alike(&self, one: ShapeId, other: ShapeId) -> bool {
         one == other || self.shape(one) == self.shape(other)

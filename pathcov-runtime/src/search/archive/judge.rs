@@ -1,0 +1,245 @@
+//! Holds one run against every goal. This is on the path of every execution.
+
+use std::cell::{Cell, OnceCell};
+use std::hash::Hasher;
+use std::rc::Rc;
+
+use super::closest::constants;
+use super::{Archive, Entry, Goal, KeyHasher, Merit, Site};
+use crate::search::operators::dictionary::Dictionary;
+use crate::sense::{Reading, Trace};
+use crate::session::{End, Run};
+use crate::value::Value;
+
+/// Bigger or deeper inputs are run, but not bred from.
+const LARGEST_PARENT: usize = 12_000;
+const DEEPEST_PARENT: usize = 200;
+/// Sets of outcomes can be exponentially many. This many are kept for each column.
+const SETS_PER_COLUMN: usize = 16;
+const MOST_UNEXPLORED: usize = 1_024;
+
+/// One bit for each of 1, 2, 3, 4–7, 8–15, 16–31, 32–127 and more; none for 0.
+fn count_class(count: u64) -> u32 {
+    match count {
+        0..=2 => count as u32,
+        3 => 4,
+        4..=31 => 2 << count.ilog2(),
+        32..=127 => 64,
+        _ => 128,
+    }
+}
+
+/// Adds `classes` to `known`, and says whether any was new.
+fn learn(known: &mut u32, classes: u32) -> bool {
+    let is_new = classes & !*known != 0;
+    *known |= classes;
+    is_new
+}
+
+/// One run on its way through the goals.
+struct Candidate<'a> {
+    input: &'a Value,
+    is_broken: bool,
+    cost: u64,
+    /// Made when the first goal wants it.
+    entry: OnceCell<Rc<Entry>>,
+    /// It came closer to a goal than any run before.
+    is_closer: bool,
+    /// It did something that no run has done.
+    is_pioneer: bool,
+    /// What it did was to go a new way, and not only a known way a new number of times.
+    is_worth_exploring: bool,
+}
+
+impl Candidate<'_> {
+    fn entry(&self) -> Rc<Entry> {
+        let new = || {
+            Rc::new(Entry {
+                input: self.input.clone(),
+                cost: self.cost,
+                effort: Cell::new(0),
+            })
+        };
+        self.entry.get_or_init(new).clone()
+    }
+
+    /// Takes `goal` if this run meets it better. Says whether it did by more than being cheaper.
+    #[inline]
+    fn contest(&mut self, goal: &mut Goal, distance: f64) -> bool {
+        let merit = Merit {
+            is_broken: self.is_broken,
+            distance,
+            cost: self.cost,
+        };
+        merit < goal.merit && self.win(goal, merit)
+    }
+
+    #[cold]
+    fn win(&mut self, goal: &mut Goal, merit: Merit) -> bool {
+        if self.input.depth() > DEEPEST_PARENT {
+            return false;
+        }
+        let is_closer = goal.holder.is_none()
+            || (merit.is_broken, merit.distance) != (goal.merit.is_broken, goal.merit.distance);
+        self.is_closer |= is_closer;
+        *goal = Goal {
+            merit,
+            holder: Some(self.entry()),
+        };
+        is_closer
+    }
+}
+
+impl Archive {
+    /// Says whether the run came closer to a goal or did something new.
+    pub fn judge(
+        &mut self,
+        input: &Value,
+        run: &Run,
+        trace: &Trace,
+        dictionary: &mut Dictionary,
+    ) -> bool {
+        let size = input.size();
+        if size > LARGEST_PARENT
+            && !self.pioneers.is_empty()
+            && size > 2 * self.pioneers[0].input.size()
+        {
+            return false;
+        }
+        let mut candidate = Candidate {
+            input,
+            is_broken: run.end != End::Whole,
+            cost: run.work + size as u64,
+            entry: OnceCell::new(),
+            is_closer: false,
+            is_pioneer: self.pioneers.is_empty(),
+            is_worth_exploring: run.raised_rank,
+        };
+        self.judge_outcomes(&mut candidate, run.counts);
+        self.judge_readings(&mut candidate, trace, dictionary);
+        self.judge_other_outcomes(&mut candidate, trace);
+
+        let is_pioneer = candidate.is_pioneer || candidate.is_worth_exploring;
+        if is_pioneer {
+            self.pioneers.push(candidate.entry());
+        }
+        if candidate.is_worth_exploring && self.unexplored.len() < MOST_UNEXPLORED {
+            self.unexplored.push(candidate.entry());
+        }
+        if run.raised_rank {
+            self.witnesses.push(candidate.entry());
+        }
+        if let Some(entry) = candidate.entry.take() {
+            self.latest = Some(entry);
+            self.frontier = None;
+        }
+        is_pioneer || candidate.is_closer
+    }
+
+    fn judge_outcomes(&mut self, candidate: &mut Candidate, counts: &[u64]) {
+        let mut set = KeyHasher::default();
+        for (column, &count) in counts.iter().enumerate().filter(|&(_, &count)| count != 0) {
+            set.write_u64(column as u64 + 1);
+            candidate.is_worth_exploring |= candidate.contest(&mut self.outcomes[column], 0.0);
+            candidate.is_pioneer |=
+                learn(&mut self.outcome_count_classes[column], count_class(count));
+        }
+        if !candidate.is_broken && self.outcome_sets.len() < SETS_PER_COLUMN * counts.len() {
+            candidate.is_worth_exploring |= self.outcome_sets.insert(set.finish(), ()).is_none();
+        }
+    }
+
+    fn judge_readings(
+        &mut self,
+        candidate: &mut Candidate,
+        trace: &Trace,
+        dictionary: &mut Dictionary,
+    ) {
+        for reading in &trace.readings {
+            let index = match self.site_indices.get(&reading.site.into()) {
+                Some(&index) => index,
+                None => self.add_site(reading, trace, dictionary),
+            };
+            let site = &mut self.sites[index];
+            if site.counts == [0, 0] {
+                self.touched.push(index);
+            }
+            site.counts[usize::from(reading.holds)] += 1;
+            let side = (reading.order() as isize + 1) as usize;
+            if candidate.contest(&mut site.nearest[side], reading.gap.abs()) {
+                candidate.is_worth_exploring |= site.note_closer(reading, trace, candidate);
+            }
+        }
+        for index in self.touched.drain(..) {
+            let site = &mut self.sites[index];
+            let [no, yes] = std::mem::take(&mut site.counts).map(|count| count_class(count.into()));
+            // Always giving one answer is a class of its own: flags and streaks hang on it.
+            let classes = (no | yes << 8) << if no == 0 || yes == 0 { 16 } else { 0 };
+            candidate.is_pioneer |= learn(&mut site.count_classes, classes);
+        }
+    }
+
+    fn judge_other_outcomes(&mut self, candidate: &mut Candidate, trace: &Trace) {
+        for &(unit, column) in &trace.outcomes {
+            let index = *self
+                .other_indices
+                .entry(u64::from(unit) << 32 | u64::from(column))
+                .or_insert_with(|| {
+                    self.other_counts.push((0, 0));
+                    self.other_counts.len() - 1
+                });
+            if self.other_counts[index].0 == 0 {
+                self.touched.push(index);
+            }
+            self.other_counts[index].0 += 1;
+        }
+        for index in self.touched.drain(..) {
+            let (count, classes) = &mut self.other_counts[index];
+            candidate.is_pioneer |= learn(classes, count_class(std::mem::take(count).into()));
+        }
+    }
+
+    #[cold]
+    fn add_site(&mut self, reading: &Reading, trace: &Trace, dictionary: &mut Dictionary) -> usize {
+        // The right operand is often a constant that the source only computes, or takes from elsewhere.
+        dictionary.add(&constants(reading, trace)[1]);
+        self.site_indices
+            .insert(reading.site.into(), self.sites.len());
+        self.sites.push(Site {
+            id: reading.site,
+            test: reading.test,
+            nearest: Default::default(),
+            has_given: [false; 2],
+            attempts: 0,
+            column: 0,
+            operands: None,
+            counts: [0; 2],
+            count_classes: 0,
+        });
+        self.sites.len() - 1
+    }
+}
+
+impl Site {
+    /// Says whether the answer is one that this site had never given.
+    #[cold]
+    fn note_closer(&mut self, reading: &Reading, trace: &Trace, candidate: &Candidate) -> bool {
+        let is_new_answer =
+            !std::mem::replace(&mut self.has_given[usize::from(reading.holds)], true);
+        if self.missing_answer().is_some()
+            && self
+                .nearest()
+                .is_some_and(|nearest| Rc::ptr_eq(nearest, &candidate.entry()))
+        {
+            self.attempts = self.attempts.min(1);
+            self.operands = Some(constants(reading, trace));
+            // All of a `match`'s patterns are read before any of its outcomes is taken.
+            self.column = if reading.is_pattern {
+                0
+            } else {
+                reading.column as usize
+            };
+        }
+        is_new_answer
+    }
+}

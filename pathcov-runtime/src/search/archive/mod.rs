@@ -1,0 +1,240 @@
+//! The best input so far for each goal, and the choice of which to work on next.
+//!
+//! A goal is anything that a run can be first or best at: taking an outcome, taking it a new number
+//! of times, taking a new set of outcomes, or bringing a comparison's operands closer from one side.
+
+mod closest;
+mod judge;
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+use std::rc::Rc;
+
+use super::operators::dice::Dice;
+use crate::job::Constant;
+use crate::sense::Test;
+use crate::value::Value;
+
+/// An input that holds at least one goal.
+pub struct Entry {
+    pub input: Value,
+    /// Probes fired plus the input's size.
+    cost: u64,
+    /// How much has been spent on its children.
+    effort: Cell<u64>,
+}
+
+/// How well a run meets a goal. Less is better, field by field.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Merit {
+    /// It was no whole path.
+    is_broken: bool,
+    distance: f64,
+    cost: u64,
+}
+
+#[derive(Clone)]
+struct Goal {
+    merit: Merit,
+    holder: Option<Rc<Entry>>,
+}
+
+impl Default for Goal {
+    fn default() -> Goal {
+        Goal {
+            merit: Merit {
+                is_broken: true,
+                distance: f64::INFINITY,
+                cost: u64::MAX,
+            },
+            holder: None,
+        }
+    }
+}
+
+/// What is known of one comparison.
+pub struct Site {
+    pub id: u32,
+    pub test: Test,
+    /// The nearest runs with the left operand below, equal to and above the right one.
+    nearest: [Goal; 3],
+    /// Whether it has been false, and whether true.
+    has_given: [bool; 2],
+    /// How often the solver has aimed at it since it last came closer.
+    pub attempts: u32,
+    /// The outcome that it led to, and its nearest operands, while it has given only one answer.
+    column: usize,
+    operands: Option<[Constant; 2]>,
+    /// How often it was false and true in the current run.
+    counts: [u32; 2],
+    /// One bit for each class of counts that some run has had.
+    count_classes: u32,
+}
+
+impl Site {
+    /// The answer that it has never given.
+    pub fn missing_answer(&self) -> Option<bool> {
+        self.has_given
+            .iter()
+            .position(|&given| !given)
+            .map(|answer| answer == 1)
+    }
+
+    /// The input that brought the operands closest.
+    pub fn nearest(&self) -> Option<&Rc<Entry>> {
+        let better = |a: &&Goal, b: &&Goal| {
+            a.merit
+                .partial_cmp(&b.merit)
+                .expect("distances are never NaN")
+        };
+        self.nearest.iter().min_by(better)?.holder.as_ref()
+    }
+}
+
+pub struct Archive {
+    /// In the order in which they were first reached.
+    pub sites: Vec<Site>,
+    site_indices: Table<usize>,
+    /// For each column, the cheapest run that took it.
+    outcomes: Vec<Goal>,
+    outcome_count_classes: Vec<u32>,
+    is_dead: Vec<bool>,
+    /// Outcomes of other functions: an index into `other_counts`.
+    other_indices: Table<usize>,
+    /// For each, its count in the current run, and the classes of counts that runs have had.
+    other_counts: Vec<(u32, u32)>,
+    /// Hashes of the sets of outcomes that runs have taken.
+    outcome_sets: Table<()>,
+    /// Inputs that raised the rank.
+    witnesses: Vec<Rc<Entry>>,
+    /// Inputs that were first at something.
+    pioneers: Vec<Rc<Entry>>,
+    /// Inputs that went somewhere new, and whose comparisons have not been flipped one by one.
+    unexplored: Vec<Rc<Entry>>,
+    /// Inputs that stand next to something that no run has done. `None`: to be worked out anew.
+    frontier: Option<Vec<Rc<Entry>>>,
+    latest: Option<Rc<Entry>>,
+    /// The sites or other outcomes that the current run has passed.
+    touched: Vec<usize>,
+}
+
+/// The other outcome of the same decision.
+fn sibling(column: usize) -> usize {
+    if column % 2 == 1 {
+        column + 1
+    } else {
+        column - 1
+    }
+}
+
+impl Archive {
+    pub fn new(columns: usize, dead: &[usize]) -> Archive {
+        let mut is_dead = vec![false; columns];
+        dead.iter().for_each(|&column| is_dead[column] = true);
+        Archive {
+            sites: Vec::new(),
+            site_indices: Table::default(),
+            outcomes: vec![Goal::default(); columns],
+            outcome_count_classes: vec![0; columns],
+            is_dead,
+            other_indices: Table::default(),
+            other_counts: Vec::new(),
+            outcome_sets: Table::default(),
+            witnesses: Vec::new(),
+            pioneers: Vec::new(),
+            unexplored: Vec::new(),
+            frontier: None,
+            latest: None,
+            touched: Vec::new(),
+        }
+    }
+
+    pub fn witnesses(&self) -> &[Rc<Entry>] {
+        &self.witnesses
+    }
+
+    /// The input that was last taken in.
+    pub fn latest(&self) -> Option<Rc<Entry>> {
+        self.latest.clone()
+    }
+
+    /// The newest input that has not been explored.
+    pub fn next_unexplored(&mut self) -> Option<Rc<Entry>> {
+        self.unexplored.pop()
+    }
+
+    /// Whether no whole path has taken `column`, though one might.
+    fn is_wanted(&self, column: usize) -> bool {
+        self.outcomes[column].merit.is_broken && !self.is_dead[column]
+    }
+
+    /// Whether `site` has yet to give an answer that could lead somewhere.
+    pub fn is_open(&self, site: &Site) -> bool {
+        site.missing_answer().is_some() && (site.column == 0 || !self.is_dead[sibling(site.column)])
+    }
+
+    fn find_frontier(&self) -> Vec<Rc<Entry>> {
+        let wanted = (1..self.outcomes.len()).filter(|&column| self.is_wanted(column));
+        let beside = wanted
+            .flat_map(|column| [column, sibling(column)])
+            .filter_map(|column| self.outcomes[column].holder.as_ref());
+        let near = self
+            .sites
+            .iter()
+            .filter(|site| self.is_open(site))
+            .filter_map(Site::nearest);
+        beside.chain(near).cloned().collect()
+    }
+
+    /// An input to breed from. Those on which less has been spent are preferred.
+    pub fn choose(&mut self, dice: &mut Dice) -> Option<Rc<Entry>> {
+        if self.frontier.is_none() {
+            self.frontier = Some(self.find_frontier());
+        }
+        let class = dice.below(8);
+        let mut draw = || {
+            let drawn = match class {
+                0..=2 => self
+                    .frontier
+                    .as_ref()
+                    .and_then(|frontier| frontier.get(dice.below(frontier.len()))),
+                3 => self.witnesses.get(dice.below(self.witnesses.len())),
+                4 => self
+                    .sites
+                    .get(dice.below(self.sites.len()))
+                    .and_then(|site| site.nearest[dice.below(3)].holder.as_ref()),
+                _ => None,
+            };
+            drawn.or_else(|| self.pioneers.get(dice.below(self.pioneers.len())))
+        };
+        let entry = [draw()?, draw()?, draw()?]
+            .into_iter()
+            .min_by_key(|entry| entry.effort.get())?;
+        entry.effort.set(entry.effort.get() + 64 + entry.cost);
+        Some(entry.clone())
+    }
+}
+
+/// Looked up, never iterated, so its order decides nothing.
+pub type Table<V> = HashMap<u64, V, BuildHasherDefault<KeyHasher>>;
+
+/// One multiplication: the standard hasher would cost more than most executions.
+#[derive(Default)]
+pub struct KeyHasher(u64);
+
+impl Hasher for KeyHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = (self.0 ^ key)
+            .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+            .rotate_left(26);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}

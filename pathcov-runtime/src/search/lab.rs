@@ -1,0 +1,50 @@
+//! Where a guided strategy runs its inputs: every run is sensed, and judged by the archive.
+
+use super::archive::Archive;
+use super::operators::Breeder;
+use crate::sense::{self, Trace};
+use crate::session::Session;
+use crate::value::Value;
+
+pub struct Lab<'s, 'a> {
+    pub session: &'s mut Session<'a>,
+    pub breeder: Breeder<'a>,
+    pub archive: Archive,
+    /// Of the latest run.
+    pub trace: Trace,
+    /// The search stops when this much of the budget is spent.
+    pub deadline: u64,
+    /// Whether it also stops once the function is settled.
+    pub stops_when_settled: bool,
+}
+
+impl<'s, 'a> Lab<'s, 'a> {
+    pub fn new(session: &'s mut Session<'a>) -> Self {
+        Lab {
+            breeder: Breeder::new(session),
+            archive: Archive::new(session.target.successors.len(), &session.search.dead),
+            trace: Trace::default(),
+            deadline: session.search.budget,
+            stops_when_settled: true,
+            session,
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.session.spent() >= self.deadline
+            || self.session.is_spent()
+            || (self.stops_when_settled && self.session.is_settled())
+    }
+
+    /// Runs `input`, unless the search is over. Says whether the archive learnt from it.
+    pub fn test(&mut self, input: &Value) -> bool {
+        if self.is_over() {
+            self.trace.readings.clear();
+            return false;
+        }
+        let run = self.session.run(input);
+        sense::take(&mut self.trace);
+        self.archive
+            .judge(input, &run, &self.trace, &mut self.breeder.dictionary)
+    }
+}

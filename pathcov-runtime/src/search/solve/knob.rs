@@ -1,0 +1,286 @@
+//! The numbers in an input that can be turned: leaves, lengths, and characters and numerals in text.
+
+use std::rc::Rc;
+
+use crate::search::operators::LONGEST;
+use crate::search::operators::numbers::{char_of, narrow, next_float};
+use crate::search::operators::space::Space;
+use crate::search::operators::text::digit_runs;
+use crate::sense::int_gap;
+use crate::value::{Shape, ShapeId, Value};
+
+/// A knob's position. Integers stay exact, since a float cannot hold 64 bits.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Number {
+    Int(i128),
+    Float(f64),
+}
+
+impl Number {
+    pub fn plus(self, step: f64) -> Number {
+        match self {
+            Number::Int(number) => Number::Int(number.saturating_add(step.round() as i128)),
+            Number::Float(number) => Number::Float(number + step),
+        }
+    }
+
+    pub fn minus(self, other: Number) -> f64 {
+        match (self, other) {
+            (Number::Int(a), Number::Int(b)) => int_gap(a, b),
+            _ => self.as_float() - other.as_float(),
+        }
+    }
+
+    pub fn as_float(self) -> f64 {
+        match self {
+            Number::Int(number) => int_gap(number, 0),
+            Number::Float(number) => number,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// An integer, a float or a `char`.
+    Leaf,
+    /// Of a list, or of text in bytes. A list grows by repeating its last item, or by going on in steps.
+    Length { repeats: bool },
+    /// The character with this index in a text.
+    Letter(usize),
+    /// The run of digits with this index. Padded, it keeps its width, as a fixed format needs.
+    Numeral { index: usize, is_padded: bool },
+    /// An unsigned integer that is spread over the bytes of a list.
+    Word {
+        start: usize,
+        width: usize,
+        is_big_endian: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Knob {
+    pub path: Rc<[usize]>,
+    pub id: ShapeId,
+    pub kind: Kind,
+}
+
+/// Every knob of `input` but its words, which are too many to list, and where each stands.
+pub fn knobs(space: &Space, input: &Value, repeats: bool) -> Vec<(Knob, Number)> {
+    let mut knobs = Vec::new();
+    space.walk(input, &mut |path, id, value| {
+        if matches!(value, Value::Variant(..)) {
+            return;
+        }
+        let path: Rc<[usize]> = path.into();
+        let mut add = |kind, number| {
+            knobs.push((
+                Knob {
+                    path: path.clone(),
+                    id,
+                    kind,
+                },
+                number,
+            ))
+        };
+        match (space.shape(id), value) {
+            (_, Value::Int(number)) => add(Kind::Leaf, Number::Int(*number)),
+            (_, Value::Float(number)) => add(Kind::Leaf, Number::Float(*number)),
+            (Shape::List { item, min, max }, Value::List(items))
+                if min < max && space.is_inhabited(&[*item]) =>
+            {
+                add(Kind::Length { repeats }, Number::Int(items.len() as i128))
+            }
+            (_, Value::Text(text)) => {
+                add(Kind::Length { repeats }, Number::Int(text.len() as i128));
+                for (index, letter) in text.chars().enumerate() {
+                    add(Kind::Letter(index), Number::Int(u32::from(letter).into()));
+                }
+            }
+            _ => {}
+        }
+        let bytes = space.bytes(id, value).unwrap_or_default();
+        for (index, run) in digit_runs(&bytes).enumerate() {
+            for is_padded in [false, true].into_iter().take(run.len()) {
+                add(
+                    Kind::Numeral { index, is_padded },
+                    Number::Int(numeral(&bytes[run.clone()])),
+                );
+            }
+        }
+    });
+    knobs
+}
+
+fn numeral(digits: &[u8]) -> i128 {
+    digits.iter().fold(0i128, |number, digit| {
+        number
+            .saturating_mul(10)
+            .saturating_add((digit - b'0').into())
+    })
+}
+
+pub fn word(bytes: &[u8], is_big_endian: bool) -> i128 {
+    let push = |word: i128, byte: &u8| word << 8 | i128::from(*byte);
+    if is_big_endian {
+        bytes.iter().fold(0, push)
+    } else {
+        bytes.iter().rev().fold(0, push)
+    }
+}
+
+impl Knob {
+    /// Whether turning the one may undo a turn of the other.
+    pub fn overlaps(&self, other: &Knob) -> bool {
+        self.path == other.path
+            && match (self.kind, other.kind) {
+                (Kind::Length { .. }, Kind::Length { .. }) => true,
+                (Kind::Numeral { index: one, .. }, Kind::Numeral { index: other, .. }) => {
+                    one == other
+                }
+                (one, other) => one == other,
+            }
+    }
+
+    /// The least and the greatest position of a knob that holds integers.
+    pub fn range(&self, space: &Space) -> (i128, i128) {
+        match (self.kind, space.shape(self.id)) {
+            (Kind::Leaf, Shape::Int { min, max }) => (*min, *max),
+            (Kind::Leaf | Kind::Letter(_), _) => (0, u32::from(char::MAX).into()),
+            (Kind::Length { .. }, Shape::List { min, max, .. }) => {
+                (*min as i128, LONGEST.clamp(*min, *max) as i128)
+            }
+            (Kind::Length { .. }, _) => (0, LONGEST as i128),
+            (Kind::Numeral { .. }, _) => (0, i128::MAX),
+            (Kind::Word { width, .. }, _) => (0, (1 << (8 * width)) - 1),
+        }
+    }
+
+    fn is_single(&self, space: &Space) -> bool {
+        *space.shape(self.id) == Shape::Float { single: true }
+    }
+
+    /// The position nearest to `number` that the knob has.
+    pub fn clamp(&self, space: &Space, number: Number) -> Number {
+        match number {
+            Number::Int(number) => {
+                let (min, max) = self.range(space);
+                Number::Int(number.clamp(min, max))
+            }
+            Number::Float(number) => Number::Float(narrow(number, self.is_single(space))),
+        }
+    }
+
+    pub fn next(&self, space: &Space, number: Number, up: bool) -> Number {
+        match number {
+            Number::Int(_) => self.clamp(space, number.plus(if up { 1.0 } else { -1.0 })),
+            Number::Float(number) => Number::Float(next_float(number, up, self.is_single(space))),
+        }
+    }
+
+    /// `None`: the input has changed so that this knob is gone.
+    pub fn get(&self, space: &Space, input: &Value) -> Option<Number> {
+        let value = input.at(&self.path)?;
+        Some(Number::Int(match (self.kind, value) {
+            (Kind::Leaf, Value::Float(number)) => return Some(Number::Float(*number)),
+            (Kind::Leaf, Value::Int(number)) => *number,
+            (Kind::Length { .. }, Value::Text(text)) => text.len() as i128,
+            (Kind::Length { .. }, Value::List(items)) => items.len() as i128,
+            (Kind::Letter(index), Value::Text(text)) => u32::from(text.chars().nth(index)?).into(),
+            (Kind::Numeral { index, .. }, _) => {
+                let bytes = space.bytes(self.id, value)?;
+                numeral(&bytes[digit_runs(&bytes).nth(index)?])
+            }
+            (
+                Kind::Word {
+                    start,
+                    width,
+                    is_big_endian,
+                },
+                _,
+            ) => word(
+                space.bytes(self.id, value)?.get(start..start + width)?,
+                is_big_endian,
+            ),
+            _ => return None,
+        }))
+    }
+
+    /// `None`: the knob is gone, or has no such position. The input is then unchanged.
+    pub fn set(&self, space: &Space, input: &mut Value, position: Number) -> Option<()> {
+        // A list that was cut and grown again may hold other variants than before.
+        let value =
+            (space.shape_at(input, &self.path)? == self.id).then(|| input.at_mut(&self.path))??;
+        let number = match position {
+            Number::Float(number) => {
+                let number = if number.is_nan() {
+                    f64::NAN
+                } else {
+                    narrow(number, self.is_single(space))
+                };
+                return matches!(value, Value::Float(_)).then(|| *value = Value::Float(number));
+            }
+            Number::Int(number) => (self.clamp(space, position) == position).then_some(number)?,
+        };
+        match (self.kind, space.shape(self.id), &mut *value) {
+            (Kind::Leaf, Shape::Char, Value::Int(code)) => {
+                *code = char_of(number).map(|_| number)?
+            }
+            (Kind::Leaf, _, Value::Int(old)) => *old = number,
+            (Kind::Length { repeats }, Shape::List { item, .. }, Value::List(items)) => {
+                let length = number as usize;
+                let last = items
+                    .last()
+                    .cloned()
+                    .unwrap_or_else(|| space.simplest(*item));
+                if length > items.len() && length.saturating_mul(last.size()) > 4 * LONGEST {
+                    return None;
+                }
+                if !repeats {
+                    space.continue_list(*item, items, length);
+                }
+                items.resize(length, last);
+            }
+            (Kind::Length { .. }, _, Value::Text(text)) => {
+                text.truncate(text.floor_char_boundary(number as usize));
+                let filler = text
+                    .chars()
+                    .next_back()
+                    .filter(char::is_ascii)
+                    .unwrap_or('a');
+                text.extend(std::iter::repeat_n(filler, number as usize - text.len()));
+            }
+            (Kind::Letter(index), _, Value::Text(text)) => {
+                let (at, old) = text.char_indices().nth(index)?;
+                text.replace_range(
+                    at..at + old.len_utf8(),
+                    char_of(number)?.encode_utf8(&mut [0; 4]),
+                );
+            }
+            (Kind::Numeral { index, is_padded }, ..) => {
+                let mut bytes = space.bytes(self.id, value)?;
+                let run = digit_runs(&bytes).nth(index)?;
+                let width = if is_padded { run.len() } else { 0 };
+                bytes.splice(run, format!("{number:0width$}").into_bytes());
+                *value = space.with_bytes(self.id, bytes)?;
+            }
+            (
+                Kind::Word {
+                    start,
+                    width,
+                    is_big_endian,
+                },
+                ..,
+            ) => {
+                let mut bytes = space.bytes(self.id, value)?;
+                let word = bytes.get_mut(start..start + width)?;
+                word.copy_from_slice(&number.to_le_bytes()[..width]);
+                if is_big_endian {
+                    word.reverse();
+                }
+                *value = space.with_bytes(self.id, bytes)?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}

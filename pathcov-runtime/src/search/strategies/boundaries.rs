@@ -1,0 +1,89 @@
+//! Runs values at the edges of comparisons and of types, where off-by-one panics hide.
+
+use std::cmp::Ordering;
+
+use crate::search::lab::Lab;
+use crate::search::operators::numbers::{LIMIT_BITS, SPECIAL_FLOATS};
+use crate::search::operators::space::Space;
+use crate::search::solve::knob::{Kind, Knob, Number, knobs};
+use crate::search::solve::{Aim, Memory, Solver};
+use crate::value::Value;
+
+/// What one comparison's edges may cost.
+const ALLOWANCE: u64 = 32;
+
+/// How much of `budget` goes to boundaries, whether or not the function is settled.
+pub fn share(budget: u64) -> u64 {
+    (budget / 5).min(4_000)
+}
+
+pub fn probe(lab: &mut Lab, memory: &mut Memory) {
+    let halfway = lab.session.spent().midpoint(lab.deadline);
+    // The deepest comparisons first, as the others are passed far more often.
+    for index in (0..lab.archive.sites.len()).rev() {
+        if lab.session.spent() < halfway {
+            straddle(lab, memory, index);
+        }
+    }
+    let witnesses = lab.archive.witnesses().to_vec();
+    let mut trials = Vec::new();
+    for witness in &witnesses {
+        for (knob, position) in knobs(&lab.breeder.space, &witness.input, true) {
+            trials.extend(
+                limits(&lab.breeder.space, &knob, position)
+                    .into_iter()
+                    .map(|limit| (&witness.input, knob.clone(), limit)),
+            );
+        }
+    }
+    lab.breeder.dice.shuffle(&mut trials);
+    for (witness, knob, limit) in trials {
+        if lab.is_over() {
+            return;
+        }
+        let mut input: Value = witness.clone();
+        if knob.set(&lab.breeder.space, &mut input, limit).is_some() {
+            lab.test(&input);
+        }
+    }
+}
+
+/// Makes a site's operands equal, and then parts them by the least step to either side.
+fn straddle(lab: &mut Lab, memory: &mut Memory, index: usize) {
+    let site = &lab.archive.sites[index];
+    let (id, Some(nearest)) = (site.id, site.nearest()) else {
+        return;
+    };
+    let mut equal = nearest.input.clone();
+    lab.test(&equal);
+    if Solver::new(lab, memory, ALLOWANCE).solve(&mut equal, Aim::order(id, Ordering::Equal)) {
+        for order in [Ordering::Less, Ordering::Greater] {
+            lab.test(&equal);
+            Solver::new(lab, memory, ALLOWANCE / 4)
+                .solve(&mut equal.clone(), Aim::order(id, order));
+        }
+    }
+}
+
+fn limits(space: &Space, knob: &Knob, position: Number) -> Vec<Number> {
+    let (min, max) = knob.range(space);
+    let ints = match (knob.kind, position) {
+        (_, Number::Float(_)) => return SPECIAL_FLOATS.map(Number::Float).into(),
+        (
+            Kind::Numeral {
+                is_padded: true, ..
+            },
+            _,
+        ) => vec![0],
+        (Kind::Numeral { .. }, _) => LIMIT_BITS
+            .iter()
+            .flat_map(|bits| [(1 << bits) - 1, 1 << bits])
+            .chain([0])
+            .collect(),
+        (Kind::Length { .. }, Number::Int(length)) => vec![min, length - 1, length + 1],
+        // Slicing text by bytes goes wrong at a character that is wider than one.
+        (Kind::Letter(_), _) => vec![0xE9],
+        _ => vec![min, max, 0, -1, 1],
+    };
+    ints.into_iter().map(Number::Int).collect()
+}

@@ -1,0 +1,140 @@
+//! The default strategy: a many-objective genetic search over the archive, helped by the solver.
+//!
+//! Three activities take turns, each with its share of the budget: breeding from the archive,
+//! aiming at answers that no comparison has given, and exploring around inputs that went a new way.
+
+use super::{boundaries, explore};
+use crate::job::Closest;
+use crate::search::lab::Lab;
+use crate::search::solve::{Aim, Memory, Solver};
+use crate::session::Session;
+use crate::value::Value;
+
+/// How many fresh inputs are run before any is bred from.
+const FIRST_GENERATION: usize = 6;
+/// How many children a parent has in one turn.
+const LITTER: usize = 8;
+/// What a first attempt at an aim may spend. Later attempts get more.
+const FIRST_ALLOWANCE: u64 = 96;
+
+#[derive(Clone, Copy)]
+enum Activity {
+    Aim,
+    Breed,
+    Explore,
+}
+
+pub fn run(session: &mut Session) -> Vec<Closest> {
+    let mut lab = Lab::new(session);
+    let mut memory = Memory::default();
+    let budget = lab.deadline;
+    lab.deadline -= boundaries::share(budget);
+    seed(&mut lab);
+    evolve(&mut lab, &mut memory);
+
+    lab.deadline = budget.min(lab.session.spent() + boundaries::share(budget));
+    lab.stops_when_settled = false;
+    boundaries::probe(&mut lab, &mut memory);
+    evolve(&mut lab, &mut memory);
+    lab.archive.closest(lab.session.taken())
+}
+
+fn seed(lab: &mut Lab) {
+    for start in &lab.session.search.starts {
+        lab.test(start);
+    }
+    for _ in 0..FIRST_GENERATION {
+        let input = lab.breeder.input();
+        lab.test(&input);
+    }
+    let simplest = lab.breeder.space.simplest(lab.breeder.space.root);
+    lab.test(&simplest);
+}
+
+fn evolve(lab: &mut Lab, memory: &mut Memory) {
+    let mut child = Value::Int(0);
+    // What each activity has spent, over its share. The one that is furthest behind goes next.
+    let mut accounts = [
+        (Activity::Aim, 0),
+        (Activity::Breed, 0),
+        (Activity::Explore, 0),
+    ];
+    while !lab.is_over() {
+        let (activity, account) = accounts
+            .iter_mut()
+            .min_by_key(|(_, account)| *account)
+            .expect("there are activities");
+        let before = lab.session.spent();
+        let price = match activity {
+            Activity::Aim => aim(lab, memory),
+            Activity::Breed => breed(lab, &mut child),
+            Activity::Explore => explore::next(lab, memory),
+        };
+        *account += price * (lab.session.spent() - before).max(1);
+    }
+}
+
+/// Runs children of one parent. Like the other activities, it returns the price of an execution.
+fn breed(lab: &mut Lab, child: &mut Value) -> u64 {
+    let Some(mut parent) = lab.archive.choose(&mut lab.breeder.dice) else {
+        return 1;
+    };
+    let mate = lab
+        .archive
+        .choose(&mut lab.breeder.dice)
+        .unwrap_or_else(|| parent.clone());
+    for _ in 0..LITTER {
+        let breeder = &mut lab.breeder;
+        if breeder.dice.one_in(12) {
+            *child = breeder.input();
+        } else {
+            child.clone_from(&parent.input);
+            for _ in 0..breeder.dice.pick(&[1, 1, 1, 1, 2, 2, 3, 5]) {
+                match breeder.dice.below(12) {
+                    0 => breeder.cross(child, &mate.input),
+                    1..=2 => breeder.cross(child, &parent.input),
+                    _ => breeder.mutate(child),
+                }
+            }
+        }
+        if lab.test(child) {
+            parent = lab.archive.latest().unwrap_or(parent);
+        }
+    }
+    2
+}
+
+/// Solves for a missing answer, at the newest of the sites that have been tried least.
+fn aim(lab: &mut Lab, memory: &mut Memory) -> u64 {
+    let archive = &mut lab.archive;
+    let open = (0..archive.sites.len())
+        .rev()
+        .filter(|&index| archive.is_open(&archive.sites[index]));
+    let Some(index) = open.min_by_key(|&index| archive.sites[index].attempts) else {
+        return 16;
+    };
+    let site = &archive.sites[index];
+    let (attempts, aim) = (
+        site.attempts,
+        Aim::answer(site.id, site.test, site.missing_answer().unwrap_or(true)),
+    );
+    // The nearest input may be a dead end, so later attempts also start from around it, and elsewhere.
+    let start = match attempts % 3 {
+        2 if lab.breeder.dice.one_in(2) => archive.choose(&mut lab.breeder.dice),
+        _ => site.nearest().cloned(),
+    };
+    if let Some(start) = start {
+        let mut input = start.input.clone();
+        if attempts > 1 && lab.breeder.dice.one_in(2) {
+            lab.breeder.mutate(&mut input);
+        }
+        lab.test(&input);
+        Solver::new(lab, memory, FIRST_ALLOWANCE << attempts.min(4)).solve(&mut input, aim);
+    }
+    lab.archive.sites[index].attempts = attempts + 1;
+    match attempts {
+        0 => 1,
+        1..=7 => 3,
+        _ => 12,
+    }
+}

@@ -1,0 +1,19 @@
+//! The strategies. Each runs inputs through a session until it is settled or spent.
+
+mod boundaries;
+pub mod default;
+mod explore;
+pub mod random;
+pub mod rank_ga;
+
+use crate::session::Session;
+
+fn is_over(session: &Session) -> bool {
+    session.is_settled() || session.is_spent()
+}
+
+fn run_starts(session: &mut Session) {
+    for start in &session.search.starts {
+        session.run(start);
+    }
+}
