@@ -78,6 +78,8 @@ impl Worker {
         let worker = Command::new(&self.executable)
             .current_dir(&self.directory)
             .envs(self.environment.iter().cloned())
+            // A backtrace takes milliseconds, and libraries capture one for every error value.
+            .envs([("RUST_BACKTRACE", "0"), ("RUST_LIB_BACKTRACE", "0")])
             .stdin(OwnedFd::from(far_end))
             .stdout(Stdio::null())
             .stderr(Stdio::piped())

@@ -9,6 +9,7 @@ use std::os::fd::{IntoRawFd, OwnedFd};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr};
 use libc::*;
 use pathcov::worker::protocol::{Instruction, OWN_PROCESS, Sandbox};
@@ -55,6 +56,9 @@ const HARMLESS_HERE: &[c_long] = &[
 #[cfg(not(target_arch = "x86_64"))]
 const HARMLESS_HERE: &[c_long] = &[];
 
+/// What a worker needs in order to supervise. [`child_filter`] leaves a run their harmless uses.
+const SUPERVISING: &[c_long] = &[SYS_clone, SYS_wait4, SYS_kill, SYS_tgkill, SYS_prctl];
+
 /// A filter cannot read the flags of these. Told that they do not exist, callers use older ones.
 const ABSENT: [c_long; 2] = [SYS_clone3, SYS_openat2];
 
@@ -74,16 +78,21 @@ fn build() -> Result<Sandbox> {
     std::thread::scope(|scope| scope.spawn(|| seccompiler::apply_filter(&filter)).join())
         .map_err(|_| anyhow!("the trial of the seccomp filter panicked"))?
         .context("the kernel refused a seccomp filter")?;
-    let instructions = filter.iter().map(|instruction| Instruction {
+    Ok(Sandbox {
+        ruleset: ruleset()?,
+        filter: for_worker(filter),
+        child_filter: for_worker(child_filter()?),
+    })
+}
+
+fn for_worker(filter: BpfProgram) -> Vec<Instruction> {
+    let instructions = filter.into_iter().map(|instruction| Instruction {
         code: instruction.code,
         if_true: instruction.jt,
         if_false: instruction.jf,
         operand: instruction.k,
     });
-    Ok(Sandbox {
-        ruleset: ruleset()?,
-        filter: instructions.collect(),
-    })
+    instructions.collect()
 }
 
 /// A descriptor, for workers to inherit, of a ruleset under which no file can be changed or run.
@@ -104,19 +113,13 @@ fn ruleset() -> Result<Option<c_int>> {
 }
 
 fn filter() -> Result<BpfProgram> {
-    let always = HARMLESS.iter().chain(HARMLESS_HERE);
+    let always = HARMLESS.iter().chain(HARMLESS_HERE).chain(SUPERVISING);
     let mut allowed: BTreeMap<_, _> = always.map(|&call| (call, Vec::new())).collect();
     for (call, condition) in conditions()? {
         let rule = SeccompRule::new(vec![condition])?;
         allowed.entry(call).or_default().push(rule);
     }
-    let architecture = std::env::consts::ARCH.try_into()?;
-    let list = SeccompFilter::new(
-        allowed,
-        SeccompAction::Trap,
-        SeccompAction::Allow,
-        architecture,
-    )?;
+    let list = compile(allowed, SeccompAction::Allow, SeccompAction::Trap)?;
 
     // seccompiler has one action for all the calls that it lists, so these go before its program.
     let instruction = |code: u32, jf, k| sock_filter {
@@ -134,25 +137,57 @@ fn filter() -> Result<BpfProgram> {
             SECCOMP_RET_ERRNO | ENOSYS as u32,
         ));
     }
-    program.extend(BpfProgram::try_from(list)?);
+    program.extend(list);
     Ok(program)
+}
+
+/// Lets a run start only threads, signal only itself, and use `prctl` only for names.
+fn child_filter() -> Result<BpfProgram> {
+    let naming = [PR_SET_NAME, PR_GET_NAME, PR_SET_VMA].map(|option| int(0, Ne, option as u64));
+    let forbidden = [
+        (SYS_clone, vec![int(0, MaskedEq(CLONE_THREAD as u64), 0)?]),
+        (SYS_kill, vec![int(0, Ne, OWN_PROCESS.into())?]),
+        (SYS_tgkill, vec![int(0, Ne, OWN_PROCESS.into())?]),
+        (SYS_prctl, naming.into_iter().try_collect()?),
+    ];
+    let rules = forbidden
+        .into_iter()
+        .map(|(call, all)| anyhow::Ok((call, vec![SeccompRule::new(all)?])));
+    compile(
+        rules.try_collect()?,
+        SeccompAction::Trap,
+        SeccompAction::Allow,
+    )
+}
+
+fn compile(
+    rules: BTreeMap<c_long, Vec<SeccompRule>>,
+    listed: SeccompAction,
+    otherwise: SeccompAction,
+) -> Result<BpfProgram> {
+    let architecture = std::env::consts::ARCH.try_into()?;
+    Ok(SeccompFilter::new(rules, otherwise, listed, architecture)?.try_into()?)
+}
+
+/// A test of the argument with this index, which is an `int`.
+fn int(index: u8, test: SeccompCmpOp, value: u64) -> Result<SeccompCondition> {
+    Ok(SeccompCondition::new(
+        index,
+        SeccompCmpArgLen::Dword,
+        test,
+        value,
+    )?)
 }
 
 /// Calls that are harmless where any one of their conditions holds.
 fn conditions() -> Result<Vec<(c_long, SeccompCondition)>> {
-    let int = |index, test: SeccompCmpOp, value: u64| {
-        SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, value)
-    };
     let is_null = |index| SeccompCondition::new(index, SeccompCmpArgLen::Qword, Eq, 0);
     let writing = (O_ACCMODE | O_CREAT | O_TRUNC) as u64;
-    let thread = CLONE_THREAD as u64;
+
     let mut conditions = vec![
         (SYS_openat, int(2, MaskedEq(writing), 0)?),
         #[cfg(target_arch = "x86_64")]
         (SYS_open, int(1, MaskedEq(writing), 0)?),
-        (SYS_clone, int(0, MaskedEq(thread), thread)?),
-        (SYS_kill, int(0, Eq, OWN_PROCESS.into())?),
-        (SYS_tgkill, int(0, Eq, OWN_PROCESS.into())?),
         // With a handler of its own for SIGSYS, a run could hide a forbidden call.
         (SYS_rt_sigaction, int(0, Ne, SIGSYS as u64)?),
         (SYS_prlimit64, is_null(2)?),
@@ -161,9 +196,6 @@ fn conditions() -> Result<Vec<(c_long, SeccompCondition)>> {
         (SYS_madvise, int(2, Lt, MADV_TESTING)?),
         (SYS_madvise, int(2, Eq, MADV_GUARD_INSTALL)?),
     ];
-    for option in [PR_SET_NAME, PR_GET_NAME, PR_SET_VMA] {
-        conditions.push((SYS_prctl, int(0, Eq, option as u64)?));
-    }
     for command in [F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_DUPFD, F_DUPFD_CLOEXEC] {
         conditions.push((SYS_fcntl, int(1, Eq, command as u64)?));
     }

@@ -43,6 +43,11 @@ impl<const N: usize> probe::Frame for Frame<N> {
     fn expect(&mut self, exit: Exit) {
         self.call.exit = exit;
     }
+
+    #[inline]
+    fn is_unwinding(&self) -> bool {
+        self.call.is_unwinding()
+    }
 }
 
 impl<const N: usize> Drop for Frame<N> {
@@ -67,6 +72,11 @@ impl Call {
         }
     }
 
+    #[inline]
+    fn is_unwinding(&self) -> bool {
+        panicking() && self.inside_panic != Some(trace::panics())
+    }
+
     // A future may move between threads, so each probe asks afresh which thread it is on.
     #[inline(never)]
     fn take(&self, counts: &mut [u64], column: usize) {
@@ -83,7 +93,7 @@ impl Call {
 
     #[inline(never)]
     fn leave(&self, counts: &mut [u64]) {
-        let unwound = panicking() && self.inside_panic != Some(trace::panics());
+        let unwound = self.is_unwinding();
         let whole = match self.exit {
             Exit::Abandoned => false,
             Exit::Return => !unwound,

@@ -21,6 +21,8 @@ thread_local! {
 /// A probed body, as a `static` beside its frame.
 pub struct Unit<Columns: ?Sized = [Column]> {
     pub(super) key: u64,
+    /// Where the hash of each call starts.
+    seed: u64,
     pub(super) columns: Columns,
 }
 
@@ -47,7 +49,11 @@ impl<const N: usize> Unit<[Column; N]> {
             }
             at += 1;
         }
-        Unit { key, columns }
+        Unit {
+            key,
+            seed: scramble(!key),
+            columns,
+        }
     }
 }
 
@@ -79,7 +85,7 @@ impl<const N: usize> Frame<N> {
             in_domain,
             inside_panic: panicking(),
             exit: Exit::Abandoned,
-            hash: unit.key,
+            hash: unit.seed,
             counts: [0; N],
         }
     }
@@ -96,6 +102,11 @@ impl<const N: usize> probe::Frame for Frame<N> {
     fn expect(&mut self, exit: Exit) {
         self.exit = exit;
     }
+
+    #[inline(always)]
+    fn is_unwinding(&self) -> bool {
+        !self.inside_panic && panicking()
+    }
 }
 
 impl<const N: usize> Drop for Frame<N> {
@@ -103,7 +114,7 @@ impl<const N: usize> Drop for Frame<N> {
     fn drop(&mut self) {
         let is_whole = match self.exit {
             Exit::Abandoned => false,
-            Exit::Return => self.inside_panic || !panicking(),
+            Exit::Return => !probe::Frame::is_unwinding(self),
             Exit::WrittenPanic => true,
         };
         let hash = self

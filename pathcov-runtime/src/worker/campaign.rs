@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::caution::{Caution, toll};
 use super::entry::Entry;
 use super::os::{self, Cause, Surroundings};
-use super::replay::{Replayed, is_same_fault, replay};
+use super::replay::{Replayed, is_same_fault, replay, run_and_log};
 use super::runner::{AMPLE_FUEL, Lessons, Runner};
 use super::simplify::simplify;
 use super::supervisor::{Death, Life, Supervisor};
@@ -178,9 +178,7 @@ impl Campaign<'_> {
         let life = self
             .supervisor
             .fork(&lessons, Duration::MAX, |mut runner| {
-                let ending = runner.run(input, AMPLE_FUEL);
-                let replayed = Replayed::of(&mut runner, ending, input);
-                runner.board().log(&Entry::Replayed(replayed));
+                run_and_log(&mut runner, input, AMPLE_FUEL);
             })?;
         if let Some(Entry::Replayed(Replayed::Whole(observed))) = life.log.first() {
             for column in observed.vectors.iter().flat_map(|vector| taken_in(vector)) {

@@ -19,8 +19,11 @@ pub struct Request {
 pub struct Sandbox {
     /// An inherited descriptor of a Landlock ruleset, where the kernel has Landlock.
     pub ruleset: Option<i32>,
-    /// The seccomp filter of each process that runs inputs.
+    /// The seccomp filter of the worker, which the processes that it forks inherit.
     pub filter: Vec<Instruction>,
+    /// The filter that those add, to take away what only the worker needs. Installing a filter
+    /// takes time in proportion to its length, so this one is short.
+    pub child_filter: Vec<Instruction>,
 }
 
 /// The kernel's `struct sock_filter`.
@@ -45,7 +48,7 @@ pub enum Reply {
 }
 
 wire_struct!(Request: parent, sandbox, target, job);
-wire_struct!(Sandbox: ruleset, filter);
+wire_struct!(Sandbox: ruleset, filter, child_filter);
 wire_struct!(Instruction: code, if_true, if_false, operand);
 wire_enum!(Job: 0 Search(search), 1 Observe(inputs));
 wire_enum!(Reply: 0 Searched(searched), 1 Observed(observed), 2 Failed(message));

@@ -1,6 +1,7 @@
 //! Runs an input alone in fresh processes, often enough to tell whether it always does the same.
 
 use std::io;
+use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -13,16 +14,19 @@ use crate::job::{Finding, FindingKind, Observed};
 use crate::value::Value;
 use crate::wire::wire_enum;
 
-/// The most runs in one process. They show up global state, and each has its own time and hash keys.
-const REPEATS: usize = 256;
+/// The least and the most runs in the first process. Repeats show up global state. A run that reads
+/// the clock, draws randomness or uses threads is varied: each has its own date and hash keys.
+const REPEATS: RangeInclusive<usize> = 2..=128;
+const VARIED_REPEATS: RangeInclusive<usize> = 64..=4096;
 
-/// Repeats end early after this long, though never before the second run.
-const REPEAT_TIME: Duration = Duration::from_millis(10);
+/// Repeats past the least end after this long.
+const REPEAT_TIME: Duration = Duration::from_millis(5);
 
-/// For a run that reads the clock, draws randomness or uses threads: the further processes that
-/// it is tried in, for what is drawn once in each, and the time after which those end early.
-const VARIED_PROCESSES: u64 = 24;
-const VARIED_TIME: Duration = Duration::from_secs(1);
+/// The further processes that a varied run is tried in, for what is drawn once in each.
+const VARIED_PROCESSES: u64 = 16;
+
+/// No input is repeated more than once after this long.
+const REPLAY_TIME: Duration = Duration::from_secs(1);
 
 /// How long threads that outlive the call are watched for side effects.
 const LINGER: Duration = Duration::from_millis(50);
@@ -40,8 +44,8 @@ pub enum Replayed {
 wire_enum!(Replayed: 0 Whole(observed), 1 Fault(finding), 2 Rejected, 3 Unrepeatable);
 
 impl Replayed {
-    /// The last run, which was of `input`.
-    pub fn of(runner: &mut Runner, ending: Ending, input: &Value) -> Self {
+    fn of(runner: &mut Runner, input: &Value, fuel: u64) -> Self {
+        let ending = runner.run(input, fuel);
         let values = runner.call.observed.as_mut().map(std::mem::take);
         if !ending.is_whole() {
             return (runner.finding(ending, input)).map_or(Replayed::Rejected, Replayed::Fault);
@@ -130,9 +134,9 @@ fn in_fresh_processes(
         let life = supervisor.fork(&Lessons::default(), Duration::MAX, |mut runner| {
             runner.call.observed = observes.then(Vec::new);
             os::surround(Surroundings::Replay(number));
-            repeat(&mut runner, input);
-            if number == 0 && os::outwait_threads(LINGER) {
-                runner.board().head().varies.store(true, Relaxed);
+            match number {
+                0 => repeat(&mut runner, input),
+                _ => _ = run_and_log(&mut runner, input, HANG_FUEL),
             }
         })?;
         let logged = life.log.into_iter().filter_map(|entry| match entry {
@@ -148,7 +152,7 @@ fn in_fresh_processes(
     let mut replayed = in_process(0)?;
     if supervisor.board.head().varies.load(Relaxed) {
         for number in 1..=VARIED_PROCESSES {
-            if matches!(replayed, Replayed::Unrepeatable) || started.elapsed() > VARIED_TIME {
+            if matches!(replayed, Replayed::Unrepeatable) || started.elapsed() > REPLAY_TIME {
                 break;
             }
             replayed = replayed.and(in_process(number)?);
@@ -157,22 +161,36 @@ fn in_fresh_processes(
     Ok(replayed)
 }
 
+/// Logs the run at once, in case a later one ends the process.
+pub fn run_and_log(runner: &mut Runner, input: &Value, fuel: u64) -> Replayed {
+    let replayed = Replayed::of(runner, input, fuel);
+    runner.board().log(&Entry::Replayed(replayed.clone()));
+    replayed
+}
+
 /// Logs the first run, and then what its repeats had in common with it.
 fn repeat(runner: &mut Runner, input: &Value) {
-    let run = |runner: &mut Runner| {
-        let ending = runner.run(input, HANG_FUEL);
-        Replayed::of(runner, ending, input)
-    };
     let started = Instant::now();
-    let mut replayed = run(runner);
-    runner.board().log(&Entry::Replayed(replayed.clone()));
-    // A fault may leave a lock poisoned, so only a process's first run can show one.
-    for runs in 1..REPEATS {
-        let is_late = runs > 1 && runs.is_power_of_two() && started.elapsed() > REPEAT_TIME;
-        if is_late || !matches!(replayed, Replayed::Whole(_)) {
+    let mut replayed = run_and_log(runner, input, HANG_FUEL);
+    for runs in 1.. {
+        let repeats = match runner.board().head().varies.load(Relaxed) {
+            true => VARIED_REPEATS,
+            false => REPEATS,
+        };
+        let time = if runs < *repeats.start() {
+            REPLAY_TIME
+        } else {
+            REPEAT_TIME
+        };
+        let is_late = runs > 1 && runs.is_power_of_two() && started.elapsed() > time;
+        // A fault may leave a lock poisoned, so only a process's first run can show one.
+        if runs >= *repeats.end() || is_late || !matches!(replayed, Replayed::Whole(_)) {
             break;
         }
-        replayed = replayed.and(run(runner));
+        replayed = replayed.and(Replayed::of(runner, input, HANG_FUEL));
     }
     runner.board().log(&Entry::Replayed(replayed));
+    if os::outwait_threads(LINGER) {
+        runner.board().head().varies.store(true, Relaxed);
+    }
 }

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
 use super::checked;
-use crate::worker::protocol::{OWN_PROCESS, Sandbox};
+use crate::worker::protocol::{Instruction, OWN_PROCESS, Sandbox};
 
 fn control(option: c_int, first: c_ulong, second: c_ulong) -> io::Result<()> {
     let unused: c_ulong = 0;
@@ -36,8 +36,8 @@ pub fn restrict_files(sandbox: &Sandbox) -> io::Result<()> {
     Ok(())
 }
 
-pub fn restrict_calls(sandbox: &Sandbox) -> io::Result<()> {
-    let mut filter = sandbox.filter.clone();
+pub fn restrict_calls(filter: &[Instruction]) -> io::Result<()> {
+    let mut filter = filter.to_vec();
     for instruction in filter.iter_mut().filter(|it| it.operand == OWN_PROCESS) {
         instruction.operand = std::process::id();
     }

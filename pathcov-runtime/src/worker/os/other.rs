@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use crate::worker::protocol::Sandbox;
+use crate::worker::protocol::{Instruction, Sandbox};
 
 /// There is nothing to stand in for on these systems.
 #[doc(hidden)]
@@ -21,7 +21,7 @@ pub fn restrict_files(_: &Sandbox) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-pub fn restrict_calls(_: &Sandbox) -> io::Result<()> {
+pub fn restrict_calls(_: &[Instruction]) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 

@@ -67,7 +67,8 @@ pub fn prepare(
         libc::signal(libc::SIGPIPE, libc::SIG_IGN);
         libc::signal(libc::SIGCHLD, libc::SIG_DFL);
     }
-    start_ticking()
+    start_ticking()?;
+    sandbox.map_or(Ok(()), |sandbox| system::restrict_calls(&sandbox.filter))
 }
 
 /// The sandbox lets a process write to the descriptors that it has, so it must inherit none.
@@ -110,7 +111,9 @@ pub fn confine(parent: u32, sandbox: Option<&Sandbox>, channel: &Channel) -> io:
     system::die_with(parent)?;
     // SAFETY: this process ends by `_exit`, so the channel is not used or closed again.
     checked(unsafe { libc::close(channel.as_raw_fd()) })?;
-    sandbox.map_or(Ok(()), system::restrict_calls)
+    sandbox.map_or(Ok(()), |sandbox| {
+        system::restrict_calls(&sandbox.child_filter)
+    })
 }
 
 /// Waits, for at most `limit`, until this is the only thread. Says whether there were others.
