@@ -27,6 +27,9 @@ const FLAGS: &[&str] = &[
     // These only make the code harder to reason about.
     "-Cno-vectorize-loops",
     "-Cno-vectorize-slp",
+    // The pipeline of `-Cpasses` ignores `-Cno-vectorize-loops`, and vectors defeat the solver.
+    "-Cllvm-args=-force-vector-width=1",
+    "-Cllvm-args=-force-vector-interleave=1",
     "-Cllvm-args=-unroll-runtime=false",
 ];
 

@@ -3,14 +3,11 @@
 use itertools::Itertools;
 use pathcov_flow::RUNTIME;
 use pathcov_flow::edit::Edit;
-use pathcov_solver::{Answer, Module};
+use pathcov_solver::{Answer, DEFAULT_CONFLICTS, Module};
 use serde::{Deserialize, Serialize};
 
 use super::site::Site;
 use crate::relations::Relation;
-
-/// What the solver may spend on one relation.
-const CONFLICTS: u64 = 30_000;
 
 /// How many of a trial's relations go to the solver, and how often it may give up on them.
 const QUESTIONS: usize = 16;
@@ -100,7 +97,7 @@ impl Markers {
                 return Judgement::Unknown;
             }
             questions += 1;
-            match module.can_call(marker, CONFLICTS) {
+            match module.can_call(marker, DEFAULT_CONFLICTS) {
                 Answer::Unreachable => Judgement::Proved,
                 Answer::Suggestion { arguments, .. } => Judgement::Suspected(arguments),
                 Answer::Unknown => {
