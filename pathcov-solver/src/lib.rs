@@ -53,7 +53,7 @@ use ir::Index;
 use shape::Shape;
 
 /// A limit for [`Module::can_call`] that keeps a hopeless question to about a second.
-pub const DEFAULT_CONFLICTS: u64 = 30_000;
+pub const DEFAULT_CONFLICTS: u64 = 100_000;
 
 /// A module of LLVM IR, in the text form that rustc emits. It can be shared between threads.
 pub struct Module<'a> {

@@ -6,7 +6,7 @@ use super::survey::{Profile, Survey};
 use crate::encode::Carried;
 use crate::term::{FALSE, TRUE, Term, Terms, signed};
 
-/// The kinds of guess, cheapest and likeliest first. Each round builds on what the last proved.
+/// The kinds of guess, cheapest and likeliest first.
 pub const ROUNDS: [fn(&Survey) -> Vec<Guess>; 3] = [
     |survey| Guesses::collect(survey, &[single_values]),
     |survey| Guesses::collect(survey, &[single_values, bounds, orders, balances]),
@@ -18,7 +18,7 @@ const MAX_GUESSES: usize = 600;
 /// The running sum is usually this close to where it started.
 const NEARBY: [i128; 5] = [0, 1, -1, 2, -2];
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq)]
 pub struct Guess {
     /// The guess, about the current values.
     pub holds: Term,
@@ -32,7 +32,7 @@ type Moment = fn(&Carried) -> Term;
 struct Guesses<'s> {
     t: &'s Terms,
     survey: &'s Survey<'s>,
-    made: BTreeSet<Guess>,
+    made: Vec<Guess>,
 }
 
 impl<'s> Guesses<'s> {
@@ -40,12 +40,12 @@ impl<'s> Guesses<'s> {
         let mut guesses = Guesses {
             t: survey.terms,
             survey,
-            made: BTreeSet::new(),
+            made: Vec::new(),
         };
         for kind in kinds {
             kind(&mut guesses);
         }
-        guesses.made.into_iter().collect()
+        guesses.made
     }
 
     /// `claim` may use carried values, at the moment it is given, and terms older than the loop.
@@ -54,8 +54,10 @@ impl<'s> Guesses<'s> {
     }
 
     fn add(&mut self, holds: Term, is_kept: Term) {
-        if holds != TRUE && is_kept != FALSE && self.made.len() < MAX_GUESSES {
-            self.made.insert(Guess { holds, is_kept });
+        let guess = Guess { holds, is_kept };
+        let is_useful = holds != TRUE && is_kept != FALSE && !self.made.contains(&guess);
+        if is_useful && self.made.len() < MAX_GUESSES {
+            self.made.push(guess);
         }
     }
 

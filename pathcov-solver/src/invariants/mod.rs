@@ -1,46 +1,38 @@
 //! Proves a goal impossible in a function whose loops are cut, by finding what holds at their
 //! headers.
 //!
-//! This is Houdini (Flanagan and Leino): assume many guesses at once, drop each that an iteration
-//! can break, and repeat. What is left holds by induction. The first iteration starts from the
-//! initial values, so a guess has to hold only from the second on.
+//! As in Houdini, many guesses are assumed at once, each that an iteration can break is dropped, and
+//! what is left holds by induction. But only the guesses that the proof rests on are checked, and
+//! the search ends as soon as those that are left cannot rule the goal out. The first iteration
+//! starts from the initial values, so a guess has to hold only from the second on.
 
 mod guess;
 mod survey;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use guess::Guess;
 use survey::Survey;
 
 use crate::encode::{Carried, Cut};
 use crate::sat::{Arithmetic, Solver, Verdict};
-use crate::term::{Term, Terms};
+use crate::term::{TRUE, Term, Terms};
 
-/// One check of guesses may spend this fraction of the conflicts that are left.
-const CHECK_SHARE: u64 = 8;
+/// One check may spend this fraction of the conflicts that are left.
+const CHECK_SHARE: u64 = 4;
 
 /// Whether `goal` is proved impossible. The work is taken from `conflicts`.
 pub fn refute(terms: &Terms, cuts: &[Cut], goal: Term, conflicts: &mut u64) -> bool {
     let slice = slice(terms, cuts, goal);
     let cuts = cuts.iter().filter(|cut| slice.contains(&cut.is_entered));
     let surveys: Vec<_> = cuts.map(|cut| Survey::new(terms, cut, &slice)).collect();
-    let mut search = Search {
-        terms,
-        solver: Solver::new(terms),
-        known: surveys.iter().map(Survey::first_iteration).collect(),
-        conflicts,
-    };
-    if surveys.is_empty() {
-        return search.rules_out(goal, Arithmetic::Exact);
-    }
-    for guesses in guess::ROUNDS {
-        if search.rules_out(goal, Arithmetic::Loose) {
-            return true;
+    guess::ROUNDS.iter().any(|round| {
+        let mut search = Search::new(terms, goal, conflicts);
+        for survey in &surveys {
+            search.add_loop(survey, round(survey));
         }
-        search.learn(surveys.iter().map(|s| (s.cut, guesses(s))).collect());
-    }
-    search.rules_out(goal, Arithmetic::Exact)
+        search.run().is_some()
+    })
 }
 
 /// The terms that `goal` depends on, in this iteration or an earlier one.
@@ -63,85 +55,116 @@ fn slice(terms: &Terms, cuts: &[Cut], goal: Term) -> BTreeSet<Term> {
     }
 }
 
+/// The goal's impossibility, or a guess.
+struct Claim {
+    /// What the other claims may assume of it.
+    premise: Term,
+    /// The claim is false.
+    failure: Term,
+    is_dropped: bool,
+    /// The claims whose premises were last found to rule its failure out.
+    support: Option<Vec<usize>>,
+}
+
+impl Claim {
+    fn new(premise: Term, failure: Term) -> Self {
+        Claim {
+            premise,
+            failure,
+            is_dropped: false,
+            support: None,
+        }
+    }
+}
+
+/// The position of the goal among the claims.
+const GOAL: usize = 0;
+
 struct Search<'s> {
     terms: &'s Terms,
     solver: Solver<'s>,
-    /// What has been proved.
-    known: Vec<Term>,
+    /// What holds without proof.
+    given: Vec<Term>,
+    claims: Vec<Claim>,
     conflicts: &'s mut u64,
 }
 
-impl Search<'_> {
-    fn rules_out(&mut self, goal: Term, arithmetic: Arithmetic) -> bool {
-        let conditions = [&self.known[..], &[goal]].concat();
-        let share = if arithmetic == Arithmetic::Exact {
-            1
-        } else {
-            4
-        };
-        self.check(&conditions, arithmetic, share) == Verdict::Impossible
+impl<'s> Search<'s> {
+    fn new(terms: &'s Terms, goal: Term, conflicts: &'s mut u64) -> Self {
+        Search {
+            terms,
+            solver: Solver::new(terms),
+            given: Vec::new(),
+            claims: vec![Claim::new(TRUE, goal)],
+            conflicts,
+        }
     }
 
-    fn check(&mut self, conditions: &[Term], arithmetic: Arithmetic, share: u64) -> Verdict {
-        let mut allowance = self.conflicts.div_ceil(share);
+    fn add_loop(&mut self, survey: &Survey, guesses: Vec<Guess>) {
+        let (t, cut) = (self.terms, survey.cut);
+        self.given.push(survey.first_iteration());
+        let is_later = t.and(cut.is_entered, t.not(cut.is_first));
+        self.claims.extend(guesses.iter().map(|guess| {
+            let failure = t.and(cut.repeats, t.not(guess.is_kept));
+            Claim::new(t.implies(is_later, guess.holds), failure)
+        }));
+    }
+
+    /// `Some` if the goal is impossible.
+    fn run(&mut self) -> Option<()> {
+        // With bits for every failure, one counter-example drops all the guesses that it breaks.
+        let failures: Vec<_> = self.claims.iter().map(|claim| claim.failure).collect();
+        self.solver.blast_all(&failures)?;
+        while let Some(claim) = self.unsupported_claim() {
+            self.check(claim);
+            if self.claims[GOAL].is_dropped || *self.conflicts == 0 {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// A claim that the goal rests on, and that has no support among the claims that are left.
+    fn unsupported_claim(&self) -> Option<usize> {
+        let is_left = |&claim: &usize| !self.claims[claim].is_dropped;
+        let mut seen = BTreeSet::from([GOAL]);
+        let mut pending = VecDeque::from([GOAL]);
+        while let Some(claim) = pending.pop_front() {
+            match &self.claims[claim].support {
+                Some(support) if support.iter().all(is_left) => {
+                    pending.extend(support.iter().filter(|&&other| seen.insert(other)));
+                }
+                _ => return Some(claim),
+            }
+        }
+        None
+    }
+
+    /// Finds support for a claim, or drops it.
+    fn check(&mut self, claim: usize) {
+        let mut left: Vec<_> = (0..self.claims.len()).collect();
+        left.retain(|&other| !self.claims[other].is_dropped);
+        let premises = left.iter().map(|&other| self.claims[other].premise);
+        let mut conditions = vec![self.claims[claim].failure];
+        conditions.extend(self.given.iter().copied().chain(premises));
+
+        let mut allowance = self.conflicts.div_ceil(CHECK_SHARE);
         *self.conflicts -= allowance;
-        let verdict = self.solver.check(conditions, arithmetic, &mut allowance);
+        let verdict = self
+            .solver
+            .check(&conditions, Arithmetic::Exact, &mut allowance);
         *self.conflicts += allowance;
-        verdict
-    }
 
-    /// Adds to what is known the guesses that, assumed together, every iteration keeps.
-    fn learn(&mut self, mut loops: Vec<(&Cut, Vec<Guess>)>) {
-        // Dropping a guess about one loop may undermine those about another.
-        let (mut current, mut settled) = (0, 0);
-        while settled < loops.len() {
-            if self.drop_broken(&mut loops, current) {
-                settled = 0;
-            } else {
-                settled += 1;
-                current = (current + 1) % loops.len();
+        if verdict == Verdict::Impossible {
+            left.retain(|&other| self.solver.was_needed(self.claims[other].premise));
+            self.claims[claim].support = Some(left);
+            return;
+        }
+        self.claims[claim].is_dropped = true;
+        if verdict == Verdict::Possible {
+            for other in &mut self.claims[GOAL + 1..] {
+                other.is_dropped |= self.solver.value(other.failure) == 1;
             }
         }
-        self.known = self.assuming(&loops);
-    }
-
-    fn assuming(&self, loops: &[(&Cut, Vec<Guess>)]) -> Vec<Term> {
-        let t = self.terms;
-        let guessed = loops.iter().flat_map(|(cut, guesses)| {
-            let is_later = t.and(cut.is_entered, t.not(cut.is_first));
-            guesses
-                .iter()
-                .map(move |guess| t.implies(is_later, guess.holds))
-        });
-        self.known.iter().copied().chain(guessed).collect()
-    }
-
-    /// Drops some guesses about one loop, unless all are shown to be kept. Returns whether it did.
-    fn drop_broken(&mut self, loops: &mut [(&Cut, Vec<Guess>)], current: usize) -> bool {
-        let t = self.terms;
-        let mut premises = self.assuming(loops);
-        let (cut, guesses) = &mut loops[current];
-        if guesses.is_empty() {
-            return false;
-        }
-        premises.push(cut.repeats);
-        let breaks = |search: &mut Self, kept: Term, share| {
-            let conditions = [&premises[..], &[t.not(kept)]].concat();
-            search.check(&conditions, Arithmetic::Loose, share)
-        };
-        let count = guesses.len();
-        let all_kept = t.all(guesses.iter().map(|guess| guess.is_kept));
-        match breaks(self, all_kept, CHECK_SHARE) {
-            Verdict::Impossible => {}
-            Verdict::Possible => {
-                guesses.retain(|guess| self.solver.value(guess.is_kept) == 1);
-                assert!(guesses.len() < count, "a counter-example breaks no guess");
-            }
-            Verdict::Undecided => {
-                let share = CHECK_SHARE.max(count as u64);
-                guesses.retain(|guess| breaks(self, guess.is_kept, share) == Verdict::Impossible);
-            }
-        }
-        guesses.len() < count
     }
 }

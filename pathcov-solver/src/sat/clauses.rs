@@ -5,10 +5,10 @@ use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
 use super::Verdict;
 use super::gates::{Bit, Circuit, Gate};
 
-/// A conflict takes longer in a large formula, so it counts once more for each this many variables.
-const VARIABLES_PER_SURCHARGE: u64 = 8_000;
-/// Finding a model assigns every variable, which counts as a conflict for each this many.
-const VARIABLES_PER_CONFLICT: u64 = 400;
+/// In a large formula a conflict, or a model, takes much propagation. This much counts as a conflict.
+const PROPAGATIONS_PER_CONFLICT: u64 = 100;
+/// The conflicts in the first stretch of a search, after which its cost is known.
+const FIRST_STRETCH: u64 = 200;
 
 /// Counts conflicts by the clause that each one teaches.
 #[derive(Default)]
@@ -43,22 +43,32 @@ impl Clauses {
     /// Whether all of `bits` can be true. The work is taken from `conflicts`.
     pub fn solve(&mut self, circuit: &Circuit, bits: &[Bit], conflicts: &mut u64) -> Verdict {
         let assumptions: Vec<_> = bits.iter().map(|&bit| self.encode(circuit, bit)).collect();
-        let variables = u64::from(self.solver.num_vars());
-        let price = 1 + variables / VARIABLES_PER_SURCHARGE;
-        *self.solver.cb_mut() = Meter {
-            conflicts: 0,
-            limit: conflicts.div_ceil(price),
-        };
-        let result = self.solver.solve_limited(&assumptions);
-        let spent = self.solver.cb().conflicts * price + 1 + variables / VARIABLES_PER_CONFLICT;
-        *conflicts = conflicts.saturating_sub(spent);
-        if result == lbool::TRUE {
-            Verdict::Possible
-        } else if result == lbool::FALSE {
-            Verdict::Impossible
-        } else {
-            Verdict::Undecided
+        let mut limit = FIRST_STRETCH.min(*conflicts);
+        while limit > 0 {
+            *self.solver.cb_mut() = Meter {
+                conflicts: 0,
+                limit,
+            };
+            let before = self.solver.num_propagations();
+            let result = self.solver.solve_limited(&assumptions);
+            let propagations = self.solver.num_propagations() - before;
+            let spent =
+                1 + (propagations / PROPAGATIONS_PER_CONFLICT).max(self.solver.cb().conflicts);
+            *conflicts = conflicts.saturating_sub(spent);
+            if result == lbool::TRUE {
+                return Verdict::Possible;
+            } else if result == lbool::FALSE {
+                return Verdict::Impossible;
+            }
+            limit = (4 * limit).min(conflicts.saturating_mul(limit) / spent);
         }
+        Verdict::Undecided
+    }
+
+    /// Whether the last proof of impossibility used the assumption `bit`.
+    pub fn was_needed(&self, bit: Bit) -> bool {
+        self.literal(bit)
+            .is_some_and(|literal| self.solver.unsat_core_contains_var(literal.var()))
     }
 
     /// The value of every gate in the last model.

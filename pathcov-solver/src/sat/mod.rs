@@ -4,12 +4,14 @@
 //! them is added only when a model gets it wrong.
 
 mod clauses;
+mod facts;
 mod gates;
 mod words;
 
 use std::collections::HashMap;
 
 use clauses::Clauses;
+use facts::Facts;
 use gates::{Bit, Circuit, ZERO};
 use words::Word;
 
@@ -37,6 +39,7 @@ pub struct Solver<'t> {
     terms: &'t Terms,
     circuit: Circuit,
     clauses: Clauses,
+    facts: Facts,
     words: HashMap<Term, Word>,
     /// The terms in `words`, arguments first.
     order: Vec<Term>,
@@ -51,6 +54,7 @@ impl<'t> Solver<'t> {
             terms,
             circuit: Circuit::new(),
             clauses: Clauses::default(),
+            facts: Facts::default(),
             words: HashMap::new(),
             order: Vec::new(),
             abstracted: Vec::new(),
@@ -65,12 +69,8 @@ impl<'t> Solver<'t> {
         arithmetic: Arithmetic,
         conflicts: &mut u64,
     ) -> Verdict {
-        let is_new = |term| !self.words.contains_key(&term);
-        for term in self.terms.cone(conditions, is_new) {
-            if self.is_full() {
-                return Verdict::Undecided;
-            }
-            self.blast(term);
+        if self.blast_all(conditions).is_none() {
+            return Verdict::Undecided;
         }
         let bits: Vec<_> = conditions.iter().map(|term| self.words[term][0]).collect();
         while *conflicts > 0 && !self.is_full() {
@@ -90,8 +90,8 @@ impl<'t> Solver<'t> {
         Verdict::Undecided
     }
 
-    /// The value of `term` in the model of the last check, which was `Possible`. A term that no
-    /// condition has used is zero.
+    /// The value of `term` in the model of the last check, which was `Possible`. A term that has
+    /// no bits yet is zero.
     pub fn value(&self, term: Term) -> u128 {
         let bits = self.words.get(&term).into_iter().flatten().rev();
         bits.fold(0, |high, bit| {
@@ -99,11 +99,36 @@ impl<'t> Solver<'t> {
         })
     }
 
+    /// Whether the last check, which was `Impossible`, would need `condition` to stay so.
+    pub fn was_needed(&self, condition: Term) -> bool {
+        self.clauses.was_needed(self.words[&condition][0])
+    }
+
     fn is_full(&self) -> bool {
         self.circuit.gates().len() > MAX_GATES
     }
 
-    fn blast(&mut self, term: Term) {
+    /// Gives `roots` their bits, and asserts the facts about their parts. `None` if they do not fit.
+    pub fn blast_all(&mut self, roots: &[Term]) -> Option<()> {
+        let mut facts = Vec::new();
+        let is_new = |term| !self.words.contains_key(&term);
+        for term in self.terms.cone(roots, is_new) {
+            if self.is_full() {
+                return None;
+            }
+            facts.extend(self.blast(term));
+        }
+        if !facts.is_empty() {
+            self.blast_all(&facts)?;
+        }
+        for fact in facts {
+            self.clauses.assert(&self.circuit, self.words[&fact][0]);
+        }
+        Some(())
+    }
+
+    /// Gives `term` its bits. Returns the facts about it.
+    fn blast(&mut self, term: Term) -> Vec<Term> {
         let node = self.terms.node(term);
         let width = node.width as usize;
         let arguments = words_of(&self.words, node.arguments());
@@ -122,15 +147,12 @@ impl<'t> Solver<'t> {
             ZERO
         };
         word[magnitude..].fill(sign);
-        if is_costly {
-            let fact = cheap_fact(&mut self.circuit, node.op, &arguments, &word);
-            self.clauses.assert(&self.circuit, fact);
-        }
         if is_costly || matches!(node.op, Op::Apply(_)) {
             self.abstracted.push(term);
         }
         self.words.insert(term, word);
         self.order.push(term);
+        self.facts.about(self.terms, term, is_costly)
     }
 
     /// Whether the model's variables meet `conditions` once everything else is worked out from
@@ -208,21 +230,4 @@ impl<'t> Solver<'t> {
 
 fn words_of<'w>(words: &'w HashMap<Term, Word>, terms: &[Term]) -> Vec<&'w [Bit]> {
     terms.iter().map(|term| &words[term][..]).collect()
-}
-
-/// Something true of the `result` of a product or a division that takes few gates to say.
-fn cheap_fact(circuit: &mut Circuit, op: Op, arguments: &[&[Bit]], result: &[Bit]) -> Bit {
-    let (a, b) = (arguments[0], arguments[1]);
-    let b_is_zero = !circuit.any(b);
-    if op == Op::Mul {
-        let (a_is_zero, is_zero) = (!circuit.any(a), !circuit.any(result));
-        let has_zero_factor = circuit.or(a_is_zero, b_is_zero);
-        return circuit.or(!has_zero_factor, is_zero);
-    }
-    let mut is_bounded = !circuit.less(a, result);
-    if op == Op::URem {
-        let below_divisor = circuit.less(result, b);
-        is_bounded = circuit.and(is_bounded, below_divisor);
-    }
-    circuit.or(b_is_zero, is_bounded)
 }

@@ -107,6 +107,7 @@ impl Terms {
             Op::Sub => self.add(a, constant(k.wrapping_neg())),
             Op::Mul if k.is_power_of_two() => self.binary(Op::Shl, a, logarithm()),
             Op::UDiv if k.is_power_of_two() => self.binary(Op::LShr, a, logarithm()),
+            Op::URem if self.interval(a).unsigned(self.width(a)).1 < k => a,
             Op::URem if k.is_power_of_two() => self.and(a, constant(k - 1)),
             Op::Eq if ones == 1 => self.xor(a, constant(!k)),
             Op::Add if let Some((x, j)) = self.split_constant(Op::Add, a) => {
