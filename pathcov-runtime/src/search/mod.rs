@@ -9,6 +9,8 @@ pub mod operators;
 mod shrink;
 pub mod solve;
 mod strategies;
+#[cfg(test)]
+mod tests;
 
 pub use shrink::shrink;
 

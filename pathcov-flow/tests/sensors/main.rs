@@ -1,0 +1,72 @@
+//! Code with sensors in it compiles, behaves as before, and shows its operands.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use pathcov_flow::edit::rewrite;
+use pathcov_flow::sensors::Sensors;
+use pathcov_flow::source::{Cfg, Crate, FunctionId};
+
+fn in_workspace(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let (stdout, stderr) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
+    assert!(output.status.success(), "{stdout}{stderr}");
+    stdout.into()
+}
+
+/// Puts sensors into every function of the crate at `root` that is not `const`, and runs its tests.
+fn passes_its_tests_with_sensors(root: &Path) {
+    let krate = Crate::load("sensed", root, 2024, &Cfg::parse("unix")).unwrap();
+    let sensors = Sensors::new(&krate);
+    let mirror = tempfile::tempdir().unwrap();
+    for (index, file) in krate.files.iter().enumerate() {
+        let functions =
+            krate.functions.iter().enumerate().filter(|(_, function)| {
+                function.file.0 == index && function.sig.constness.is_none()
+            });
+        let edits: Vec<_> = functions
+            .flat_map(|(id, _)| sensors.of(FunctionId(id)))
+            .collect();
+        let mut text = rewrite(&file.text, 0..file.text.len(), &edits).text;
+        assert_eq!(text.lines().count(), file.text.lines().count());
+        if index == 0 {
+            let sense = in_workspace("pathcov-runtime/src/sense/mod.rs");
+            text += &format!(
+                "mod __pathcov {{ pub use super::sense; }} #[path = {sense:?}] pub mod sense;"
+            );
+        }
+        fs_err::write(mirror.path().join(file.path.file_name().unwrap()), text).unwrap();
+    }
+    let tests = mirror.path().join("tests");
+    succeed(
+        Command::new("rustc")
+            .args(["--test", "--edition=2024", "--cap-lints=allow", "-o"])
+            .arg(&tests)
+            .arg(mirror.path().join(root.file_name().unwrap())),
+    );
+    // Edits keep lines but move columns, which one test of the fixture looks at.
+    let report = succeed(Command::new(tests).args([
+        "--skip",
+        "sense::",
+        "--skip",
+        "signatures::tests::locations",
+    ]));
+    assert!(!report.contains(" 0 passed"), "{report}");
+}
+
+#[test]
+fn sensors_change_no_behaviour() {
+    passes_its_tests_with_sensors(&in_workspace("tests/fixtures/stress/syntax/src/lib.rs"));
+}
+
+#[test]
+fn patterns_and_methods_show_their_operands() {
+    passes_its_tests_with_sensors(&in_workspace("pathcov-flow/tests/sensors/readings.rs"));
+}
