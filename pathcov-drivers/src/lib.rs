@@ -3,11 +3,29 @@
 //! One recipe per type gives the shape that the search evolves, the code that builds the value in
 //! a worker, and the source that a person reads, so the three cannot disagree.
 
+mod call_graph;
+mod driver;
+mod index;
+mod instance;
+mod names;
+mod plan;
+mod recipes;
+mod template;
+mod tokens;
+mod types;
+mod worker_code;
+mod written;
+
 use std::collections::BTreeSet;
 
 use pathcov::value::{Shape, ShapeId, Value};
 use pathcov_flow::lower::Refusal;
 use pathcov_flow::source::{Crate, FileId, FunctionId};
+
+use call_graph::CallGraph;
+use index::Index;
+use plan::Planning;
+use written::Wording;
 
 /// A workspace library that the crate depends on, whose public types can be built too.
 pub struct Library<'a> {
@@ -37,22 +55,39 @@ pub struct Calls {
     pub entries: Vec<FunctionId>,
     /// The user's `example`s, and calls with literal arguments in the crate's own tests.
     pub examples: Vec<Value>,
+    target: FunctionId,
+    /// How many parameters the target has.
+    parameters: usize,
+    /// One for each of `drivers`.
+    wordings: Vec<Wording>,
 }
 
 impl Calls {
     /// `input` as a Rust expression that makes the call, written for the entry function's module.
-    pub fn source(&self, _input: &Value) -> String {
-        todo!()
+    pub fn source(&self, input: &Value) -> String {
+        let (wording, fields) = self.chosen(input);
+        wording.source(fields)
     }
 
     /// `input` as the arguments of `#[pathcov(example(…))]`, if it is a direct call.
-    pub fn arguments(&self, _input: &Value) -> Option<String> {
-        todo!()
+    pub fn arguments(&self, input: &Value) -> Option<String> {
+        let (wording, fields) = self.chosen(input);
+        let is_direct = wording.driver.entry == self.target;
+        wording
+            .arguments(fields, self.parameters)
+            .filter(|_| is_direct)
     }
 
     /// Whether code outside the crate could make this call.
-    pub fn is_public(&self, _input: &Value) -> bool {
-        todo!()
+    pub fn is_public(&self, input: &Value) -> bool {
+        let (wording, fields) = self.chosen(input);
+        wording.is_public(fields)
+    }
+
+    fn chosen<'v>(&self, input: &'v Value) -> (&Wording, &'v [Value]) {
+        let (position, fields) =
+            pathcov::input::variant(input).expect("an input has the root shape");
+        (&self.wordings[position as usize], fields)
     }
 }
 
@@ -81,26 +116,31 @@ pub struct Plan {
 
 /// A crate's names, types and callers, indexed once.
 pub struct Planner<'a> {
-    _krate: &'a Crate,
+    index: Index<'a>,
+    graph: CallGraph,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(krate: &'a Crate, _libraries: &[Library<'a>]) -> Self {
-        Planner { _krate: krate }
+    pub fn new(krate: &'a Crate, libraries: &[Library<'a>]) -> Self {
+        let index = Index::new(krate, libraries);
+        Planner {
+            graph: CallGraph::new(&index),
+            index,
+        }
     }
 
     /// Plans the calls of `targets`, without the snippets whose keys are in `rejected`.
-    pub fn plan(&self, _targets: &[FunctionId], _rejected: &BTreeSet<String>) -> Plan {
-        todo!()
+    pub fn plan(&self, targets: &[FunctionId], rejected: &BTreeSet<String>) -> Plan {
+        Planning::new(&self.index, &self.graph, rejected).plan(targets)
     }
 
     /// The crate's functions that `function` may call, directly or not, nearest first.
-    pub fn callees(&self, _function: FunctionId) -> Vec<FunctionId> {
-        Vec::new()
+    pub fn callees(&self, function: FunctionId) -> Vec<FunctionId> {
+        self.graph.callees(function).collect()
     }
 
     /// An instance whose proofs hold for the function's whole domain, or why there is none.
-    pub fn instance(&self, _function: FunctionId) -> Result<Instance, Refusal> {
-        todo!()
+    pub fn instance(&self, function: FunctionId) -> Result<Instance, Refusal> {
+        self.index.proof_instance(function)
     }
 }

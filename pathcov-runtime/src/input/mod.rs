@@ -1,6 +1,22 @@
 //! What generated drivers build arguments with.
 
-use crate::value::Value;
+mod arena;
+mod closure;
+mod format;
+mod hashed;
+pub mod helpers;
+mod read;
+mod show;
+
+pub use std;
+
+pub use crate::value::Value;
+pub use arena::{Arena, FOREVER, leak, leak_text};
+pub use closure::{Script, Slot};
+pub use format::{Format, Formatted};
+pub use hashed::{hash_map, hash_set};
+pub use read::{array, character, fields, float, int, items, list, text, variant};
+pub use show::{Show, ShowDebug, ShowNothing};
 
 /// Builds a function's arguments from their values and calls it. `None`: they could not be built.
 pub type Driver = fn(arguments: &[Value], call: &mut Call) -> Option<()>;
@@ -15,12 +31,13 @@ pub struct Call {
 }
 
 impl Call {
-    /// Readies this for the next execution, and frees what the last one's arguments borrowed.
+    /// Readies this for the next execution.
     pub fn reset(&mut self) {
         self.started = false;
     }
 
     /// Records one result of the call, if results are wanted. `None`: it cannot be shown.
+    #[inline]
     pub fn observe(&mut self, show: impl FnOnce() -> Option<String>) {
         if let Some(observed) = &mut self.observed {
             observed.push(show());

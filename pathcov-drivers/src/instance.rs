@@ -1,0 +1,150 @@
+//! Fills in a function's generics: for a call, with any types that fit; for a proof, only with
+//! types that stand for all of them, or that the user has named.
+
+use itertools::Itertools;
+use pathcov_flow::lower::Refusal;
+use pathcov_flow::source::FunctionId;
+
+use crate::Instance;
+use crate::index::Index;
+use crate::names::name;
+use crate::template::Spelling;
+use crate::tokens;
+use crate::types::lower::Scope;
+use crate::types::signature::Signature;
+use crate::types::spell::Speller;
+use crate::types::{Head, Ty};
+
+const VIA: &str = "write a function that takes plain arguments and calls it, and add `#[pathcov(via = that_function)]`";
+
+/// What to do about a function that cannot be called.
+pub fn remedy(is_generic: bool) -> String {
+    if is_generic {
+        format!("name its types with `#[pathcov(types(T = …))]`, or {VIA}")
+    } else {
+        VIA.to_owned()
+    }
+}
+
+impl Index<'_> {
+    /// At least one instance that safe code can call.
+    pub fn callable_instances(&self, function: FunctionId) -> Result<Vec<Signature>, Refusal> {
+        let signature = &self.functions[function.0].1;
+        if signature.is_unsafe {
+            let reason =
+                "it is `unsafe`, and no safe function that calls it can be called".to_owned();
+            return Err(Refusal {
+                reason,
+                remedy: remedy(false),
+            });
+        }
+        let named = self.named_types(function)?;
+        let mut instances = self.instances(signature, &named);
+        if instances.is_empty() && (!named.is_empty() || signature.params.is_empty()) {
+            // The user and rustc know of more impls than syntax shows.
+            let open = signature.goals.iter().filter(|goal| {
+                goal.ty.is_generic() && named.iter().all(|(param, _)| !goal.ty.contains(param))
+            });
+            instances = self.instances_within(signature, &named, &open.cloned().collect_vec());
+        }
+        if instances.is_empty() {
+            let describe = |ty| Speller::describe(&self.names, ty);
+            let bounds = signature
+                .goals
+                .iter()
+                .filter(|goal| !matches!(goal.bound.head, Head::Const(_) | Head::Projection(_)));
+            let bounds = bounds
+                .map(|goal| format!("{}: {}", describe(&goal.ty), describe(&goal.bound)))
+                .join(", ");
+            return Err(Refusal {
+                reason: format!("no types were found that meet `{bounds}`"),
+                remedy: remedy(true),
+            });
+        }
+        Ok(instances)
+    }
+
+    pub fn proof_instance(&self, id: FunctionId) -> Result<Instance, Refusal> {
+        let (function, signature) = &self.functions[id.0];
+        let named = self.named_types(id)?;
+        let is_open = |param: &&Ty| {
+            named.iter().all(|(named, _)| named != *param) && !signature.is_determined(param)
+        };
+        if let Some(open) = signature.params.iter().find(is_open) {
+            let open = Speller::describe(&self.names, open);
+            return Err(Refusal {
+                reason: format!("it is generic over `{open}`, and a proof for one type says nothing of another"),
+                remedy: match open.as_str() {
+                    "impl Trait" => "give the `impl Trait` a name, as in `T: Trait`, and add `#[pathcov(types(T = …))]`".to_owned(),
+                    _ => format!("name the type to measure with `#[pathcov(types({open} = …))]`"),
+                },
+            });
+        }
+        let instances = self
+            .instances(signature, &named)
+            .into_iter()
+            .chain(self.instances_within(signature, &named, &[]));
+        let given = function
+            .options
+            .types
+            .iter()
+            .map(|(name, ty)| format!("{name} = {}", tokens::source(ty)))
+            .join(", ");
+        let only_for = (!named.is_empty()).then_some(given);
+        instances
+            .take(1)
+            .find_map(|instance| self.spell_instance(&instance, only_for.clone()))
+            .ok_or_else(|| Refusal {
+                reason: "a type in its signature cannot be named".to_owned(),
+                remedy: "give the type an alias, and use that in the signature".to_owned(),
+            })
+    }
+
+    fn spell_instance(&self, instance: &Signature, only_for: Option<String>) -> Option<Instance> {
+        let spelling = Spelling::for_mirror();
+        let speller = Speller::new(&self.names, instance.module);
+        let spell = |ty: &Ty| Some(spelling.apply(&speller.ty(ty)?));
+        let spell_optional =
+            |ty: &Option<Ty>| ty.as_ref().map_or(Some(None), |ty| spell(ty).map(Some));
+        Some(Instance {
+            self_type: spell_optional(&instance.self_ty)?,
+            trait_path: spell_optional(&instance.bound)?,
+            type_arguments: instance
+                .own_params
+                .iter()
+                .map(spell)
+                .collect::<Option<_>>()?,
+            parameters: instance
+                .inputs
+                .iter()
+                .map(|input| spell(&input.ty).unwrap_or_else(|| "_".to_owned()))
+                .collect(),
+            only_for,
+        })
+    }
+
+    /// The function's parameters that `types(…)` names, and their types. An `impl` or module may
+    /// give names that only some of its functions have.
+    fn named_types(&self, function: FunctionId) -> Result<Vec<(Ty, Ty)>, Refusal> {
+        let (function, signature) = &self.functions[function.0];
+        let scope = Scope::new(&self.names, Some(signature.module));
+        let named = function
+            .options
+            .types
+            .iter()
+            .map(|(param, argument)| (Ty::param(name(param)), argument));
+        named
+            .filter(|(param, _)| signature.params.contains(param))
+            .map(|(param, argument)| {
+                let ty = scope.argument(argument).ok_or_else(|| Refusal {
+                    reason: format!(
+                        "`{}` in `types(…)` is neither a type nor a constant",
+                        tokens::source(argument)
+                    ),
+                    remedy: "write `types(T = u8)`".to_owned(),
+                })?;
+                Ok((param, ty))
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,262 @@
+//! From a path to what it names.
+
+use std::collections::BTreeSet;
+
+use super::{Def, Found, Import, ModuleId, Names, Namespace, Reach, Target, name, standard};
+
+impl Names<'_> {
+    /// Resolves a path in a type or expression as far as modules and enums lead. Also gives the
+    /// number of segments that this took: the rest name associated items.
+    pub fn resolve(
+        &self,
+        module: ModuleId,
+        global: bool,
+        segments: &[String],
+        namespace: Namespace,
+    ) -> Option<(Def, usize)> {
+        let (first, rest) = segments.split_first()?;
+        let namespace_of = |is_last| if is_last { namespace } else { Namespace::Type };
+        let Some(mut def) = self.start(module, global, first, namespace_of(rest.is_empty())) else {
+            return self
+                .undeclared(module, segments)
+                .map(|def| (def, segments.len()));
+        };
+        for (index, segment) in rest.iter().enumerate() {
+            def = match self.member(&def, segment, namespace_of(index + 1 == rest.len())) {
+                Some((member, _)) => member,
+                None if matches!(def, Def::Item(_)) => return Some((def, index + 1)),
+                None => return None,
+            };
+        }
+        Some((def, segments.len()))
+    }
+
+    /// What the bare `name` means in `module`, the prelude aside.
+    pub fn in_scope(&self, module: ModuleId, name: &str, namespace: Namespace) -> Option<Def> {
+        for scope in self.ancestors(module) {
+            let found = self.lookup(scope, name, namespace);
+            if found.is_some() || !self.is_body(scope) {
+                return Some(found?.0);
+            }
+        }
+        None
+    }
+
+    /// Every name that `module` declares or imports, by globs too.
+    pub fn names_in(&self, module: ModuleId) -> BTreeSet<String> {
+        let (mut names, mut seen, mut queue) = (BTreeSet::new(), BTreeSet::new(), vec![module]);
+        while let Some(module) = queue.pop() {
+            if !seen.insert(module) {
+                continue;
+            }
+            names.extend(self.module(module).bindings.keys().cloned());
+            for (glob, _) in &self.module(module).globs {
+                match self.imported(module, glob, Namespace::Type) {
+                    Some(Def::Module(source)) => queue.push(source),
+                    Some(Def::Item(item)) => names.extend(self.variants(item)),
+                    _ => {}
+                }
+            }
+        }
+        names
+    }
+
+    pub(super) fn other_crate(&self, name: &str) -> Def {
+        match self.libraries.get(name) {
+            Some(&root) => Def::Module(root),
+            None => Def::External(standard::canonical(name)),
+        }
+    }
+
+    /// The first segment of a path, if the crate declares it.
+    fn start(
+        &self,
+        module: ModuleId,
+        global: bool,
+        first: &str,
+        namespace: Namespace,
+    ) -> Option<Def> {
+        let root = self.module(module).root;
+        match first {
+            "crate" => Some(Def::Module(root)),
+            "self" => Some(Def::Module(self.named(module))),
+            "super" => self.outer(module).map(Def::Module),
+            _ if global && self.module(module).krate.edition == 2015 => {
+                self.in_scope(root, first, namespace)
+            }
+            _ if global => None,
+            _ => self.in_scope(module, first, namespace),
+        }
+        .or_else(|| self.renamed_crate(root, first))
+        .or_else(|| self.libraries.get(first).map(|&root| Def::Module(root)))
+    }
+
+    /// An `extern crate` at the root is in scope everywhere.
+    fn renamed_crate(&self, root: ModuleId, name: &str) -> Option<Def> {
+        self.module(root)
+            .bindings
+            .get(name)?
+            .iter()
+            .find_map(|binding| match &binding.target {
+                Target::Declared(def @ Def::External(_), _) => Some(def.clone()),
+                Target::Declared(def @ Def::Module(module), _)
+                    if self.module(*module).root == *module =>
+                {
+                    Some(def.clone())
+                }
+                _ => None,
+            })
+    }
+
+    /// A path that starts in the prelude or in another crate.
+    fn undeclared(&self, module: ModuleId, segments: &[String]) -> Option<Def> {
+        let (first, rest) = segments.split_first()?;
+        let start = match standard::prelude(first) {
+            Some(path) => path.to_owned(),
+            None if !rest.is_empty() && !first.starts_with(char::is_uppercase) => first.clone(),
+            None => format!("{}::{first}", self.foreign_glob(module)?),
+        };
+        let path = rest
+            .iter()
+            .fold(start, |path, segment| format!("{path}::{segment}"));
+        Some(Def::External(standard::canonical(&path)))
+    }
+
+    /// The first glob import from a crate that cannot be read: any name may come from it.
+    fn foreign_glob(&self, module: ModuleId) -> Option<String> {
+        let module = self.named(module);
+        self.module(module).globs.iter().find_map(|(glob, _)| {
+            match self.imported(module, glob, Namespace::Type)? {
+                Def::External(path) if !path.starts_with("std::") => Some(path),
+                _ => None,
+            }
+        })
+    }
+
+    fn imported(&self, module: ModuleId, import: &Import, namespace: Namespace) -> Option<Def> {
+        let global = import.global || self.module(module).krate.edition == 2015;
+        if let [only] = &import.segments[..] {
+            let declared = self.start(module, global, only, namespace);
+            return declared
+                .or_else(|| Some(self.other_crate(standard::prelude(only).unwrap_or(only))));
+        }
+        let (def, used) = self.resolve(module, global, &import.segments, namespace)?;
+        (used == import.segments.len()).then_some(def)
+    }
+
+    fn member(&self, owner: &Def, name: &str, namespace: Namespace) -> Found {
+        match owner {
+            Def::Module(module) if name == "super" => {
+                Some((Def::Module(self.outer(*module)?), Reach::Everywhere))
+            }
+            Def::Module(module) => self.lookup(*module, name, namespace),
+            Def::Item(item) => {
+                let variant = self.variants(*item).find(|variant| variant == name)?;
+                Some((Def::Variant(*item, variant), Reach::Everywhere))
+            }
+            Def::Variant(..) => None,
+            Def::External(path) => {
+                let path = standard::canonical(&format!("{path}::{name}"));
+                Some((Def::External(path), Reach::Everywhere))
+            }
+        }
+    }
+
+    fn variants(&self, item: super::ItemId) -> impl Iterator<Item = String> {
+        let variants = match self.item(item).syntax {
+            syn::Item::Enum(item) => Some(&item.variants),
+            _ => None,
+        };
+        variants
+            .into_iter()
+            .flatten()
+            .map(|variant| name(&variant.ident))
+    }
+
+    /// What `module::name` means.
+    pub(super) fn lookup(&self, module: ModuleId, name: &str, namespace: Namespace) -> Found {
+        let key = (module, name.to_owned(), namespace);
+        if let Some(found) = self.found.borrow().get(&key) {
+            return found.clone();
+        }
+        if self.pending.borrow().contains(&key) {
+            return None;
+        }
+        self.pending.borrow_mut().push(key.clone());
+        let found = self
+            .bound(module, name, namespace)
+            .or_else(|| self.globbed(module, name, namespace));
+        self.pending.borrow_mut().pop();
+        // A miss inside a cycle may be a hit once the outer lookup has finished.
+        if found.is_some() || self.pending.borrow().is_empty() {
+            self.found.borrow_mut().insert(key, found.clone());
+        }
+        found
+    }
+
+    fn bound(&self, module: ModuleId, name: &str, namespace: Namespace) -> Found {
+        let bindings = self.module(module).bindings.get(name)?.iter();
+        let found = bindings.filter_map(|binding| {
+            let def = match &binding.target {
+                Target::Declared(def, declared) => (*declared == namespace).then(|| def.clone())?,
+                Target::Imported(import) => self.imported(module, import, namespace)?,
+            };
+            Some((def, binding.reach))
+        });
+        // An external import may be a macro or belong to the other namespace.
+        found.min_by_key(|(def, _)| matches!(def, Def::External(_)))
+    }
+
+    /// Searches each module that globs lead to once, however they loop.
+    fn globbed(&self, module: ModuleId, name: &str, namespace: Namespace) -> Found {
+        let mut seen = BTreeSet::from([module]);
+        let mut queue = vec![(vec![module], Reach::Everywhere)];
+        while let Some((chain, outer)) = queue.pop() {
+            let importer = *chain.last()?;
+            let passes = |reach| chain.iter().all(|&module| self.is_visible(reach, module));
+            for (glob, reach) in &self.module(importer).globs {
+                // A glob's own path does not come from that glob.
+                if !passes(*reach) || glob.segments.first().is_some_and(|first| first == name) {
+                    continue;
+                }
+                let narrowest = |a, b| if self.covers(a, b) { b } else { a };
+                let reach = narrowest(outer, *reach);
+                let found = match self.glob_source(importer, glob) {
+                    Some(Def::Module(source)) if seen.insert(source) => {
+                        let found = self.bound(source, name, namespace);
+                        if found.is_none() {
+                            queue.push(([&chain[..], &[source]].concat(), reach));
+                        }
+                        found
+                    }
+                    Some(Def::External(path)) => standard::member(&path, name)
+                        .map(|path| (Def::External(path.to_owned()), Reach::Everywhere)),
+                    Some(item @ Def::Item(_)) => self.member(&item, name, namespace),
+                    _ => None,
+                };
+                if let Some((def, own)) = found.filter(|(_, own)| passes(*own)) {
+                    return Some((def, narrowest(reach, own)));
+                }
+            }
+        }
+        None
+    }
+
+    /// Resolved once: the search for its first segment may itself go through every other glob.
+    fn glob_source(&self, module: ModuleId, glob: &Import) -> Option<Def> {
+        let key = (
+            module,
+            format!("{}::*", glob.segments.join("::")),
+            Namespace::Type,
+        );
+        if let Some(found) = self.found.borrow().get(&key) {
+            return Some(found.clone()?.0);
+        }
+        self.found.borrow_mut().insert(key.clone(), None);
+        let def = self.imported(module, glob, Namespace::Type)?;
+        self.found
+            .borrow_mut()
+            .insert(key, Some((def.clone(), Reach::Everywhere)));
+        Some(def)
+    }
+}

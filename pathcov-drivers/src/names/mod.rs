@@ -1,0 +1,335 @@
+//! Name resolution over a crate and its workspace libraries, from syntax alone.
+
+mod lookup;
+mod paths;
+pub mod standard;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use pathcov_flow::source::{self, Crate};
+use syn::ext::IdentExt;
+
+use crate::Library;
+
+/// A module of any of the crates. Those of the crate under test come first, and keep their numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ModuleId(pub usize);
+
+pub const ROOT: ModuleId = ModuleId(0);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ItemId(usize);
+
+/// What a name stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Def {
+    Module(ModuleId),
+    Item(ItemId),
+    Variant(ItemId, String),
+    /// Something whose source is not at hand, by its path.
+    External(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Namespace {
+    Type,
+    Value,
+}
+
+/// Where a name or field may be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Everywhere,
+    Within(ModuleId),
+}
+
+pub struct Item<'a> {
+    pub name: String,
+    pub module: ModuleId,
+    pub reach: Reach,
+    pub syntax: &'a syn::Item,
+}
+
+pub struct Module<'a> {
+    pub krate: &'a Crate,
+    pub source: &'a source::Module,
+    pub root: ModuleId,
+    parent: Option<ModuleId>,
+    reach: Reach,
+    bindings: BTreeMap<String, Vec<Binding>>,
+    globs: Vec<(Import, Reach)>,
+}
+
+struct Binding {
+    reach: Reach,
+    target: Target,
+}
+
+enum Target {
+    Declared(Def, Namespace),
+    Imported(Import),
+}
+
+/// The path of a `use`.
+#[derive(Clone)]
+struct Import {
+    global: bool,
+    segments: Vec<String>,
+}
+
+type Found = Option<(Def, Reach)>;
+type Paths = Rc<HashMap<Def, String>>;
+
+pub struct Names<'a> {
+    pub modules: Vec<Module<'a>>,
+    items: Vec<Item<'a>>,
+    /// The roots of the libraries, by the names that the crate knows them by.
+    libraries: BTreeMap<String, ModuleId>,
+    found: RefCell<HashMap<(ModuleId, String, Namespace), Found>>,
+    /// The lookups under way, since imports may form cycles.
+    pending: RefCell<Vec<(ModuleId, String, Namespace)>>,
+    /// The shortest path to everything that a module can name, or with `None` another crate.
+    reachable: RefCell<HashMap<Option<ModuleId>, Paths>>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(krate: &'a Crate, libraries: &[Library<'a>]) -> Self {
+        let mut names = Names {
+            modules: Vec::new(),
+            items: Vec::new(),
+            libraries: BTreeMap::new(),
+            found: RefCell::default(),
+            pending: RefCell::default(),
+            reachable: RefCell::default(),
+        };
+        names.add_crate(krate);
+        for library in libraries {
+            let root = names.add_crate(library.krate);
+            names.libraries.insert(library.name.clone(), root);
+        }
+        for module in (0..names.modules.len()).map(ModuleId) {
+            for item in &names.modules[module.0].source.items {
+                names.declare(module, item);
+            }
+        }
+        names
+    }
+
+    pub fn item(&self, item: ItemId) -> &Item<'a> {
+        &self.items[item.0]
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = (ItemId, &Item<'a>)> {
+        (0..).map(ItemId).zip(&self.items)
+    }
+
+    pub fn module(&self, module: ModuleId) -> &Module<'a> {
+        &self.modules[module.0]
+    }
+
+    /// `module`, then each module around it.
+    pub fn ancestors(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> + Clone {
+        std::iter::successors(Some(module), |&module| self.module(module).parent)
+    }
+
+    pub fn is_visible(&self, reach: Reach, from: ModuleId) -> bool {
+        match reach {
+            Reach::Everywhere => true,
+            Reach::Within(scope) => self.ancestors(from).any(|module| module == scope),
+        }
+    }
+
+    /// Whether `reach` takes in all of `other`.
+    pub fn covers(&self, reach: Reach, other: Reach) -> bool {
+        match other {
+            Reach::Everywhere => reach == Reach::Everywhere,
+            Reach::Within(scope) => self.is_visible(reach, scope),
+        }
+    }
+
+    pub fn reach(&self, visibility: &syn::Visibility, module: ModuleId) -> Reach {
+        let own = self.named(module);
+        match visibility {
+            syn::Visibility::Public(_) => Reach::Everywhere,
+            syn::Visibility::Inherited => Reach::Within(own),
+            syn::Visibility::Restricted(restricted) => {
+                let steps = segments(&restricted.path);
+                let relative = matches!(steps[0].as_str(), "self" | "super");
+                let start = if relative { own } else { self.module(own).root };
+                Reach::Within(steps.iter().fold(start, |scope, step| {
+                    match step.as_str() {
+                        "crate" | "self" => Some(scope),
+                        "super" => self.outer(scope),
+                        _ => self
+                            .ancestors(own)
+                            .find(|&inner| self.module(inner).parent == Some(scope)),
+                    }
+                    .unwrap_or(scope)
+                }))
+            }
+        }
+    }
+
+    /// Whether `module` is in a function's body, where no path from outside leads.
+    pub fn is_in_body(&self, module: ModuleId) -> bool {
+        self.ancestors(module).any(|module| self.is_body(module))
+    }
+
+    fn is_body(&self, module: ModuleId) -> bool {
+        let module = self.module(module);
+        module.parent.is_some() && module.source.name.is_none()
+    }
+
+    /// What `self` means in `module`.
+    pub fn named(&self, module: ModuleId) -> ModuleId {
+        let mut ancestors = self.ancestors(module);
+        ancestors
+            .find(|&module| !self.is_body(module))
+            .unwrap_or(module)
+    }
+
+    /// What `super` means in `module`.
+    fn outer(&self, module: ModuleId) -> Option<ModuleId> {
+        Some(self.named(self.module(self.named(module)).parent?))
+    }
+
+    fn add_crate(&mut self, krate: &'a Crate) -> ModuleId {
+        let root = ModuleId(self.modules.len());
+        self.modules
+            .extend(krate.modules.iter().map(|source| Module {
+                krate,
+                source,
+                root,
+                parent: source.parent.map(|parent| ModuleId(root.0 + parent.0)),
+                reach: Reach::Everywhere,
+                bindings: BTreeMap::new(),
+                globs: Vec::new(),
+            }));
+        for module in (root.0..self.modules.len()).map(ModuleId) {
+            let Module { source, parent, .. } = *self.module(module);
+            let (Some(name), Some(parent)) = (&source.name, parent) else {
+                continue;
+            };
+            let name = name.trim_start_matches("r#");
+            let declaration = self
+                .module(parent)
+                .source
+                .items
+                .iter()
+                .find_map(|item| match item {
+                    syn::Item::Mod(item) if item.ident.unraw() == name => Some(&item.vis),
+                    _ => None,
+                });
+            let reach = self.reach(declaration.unwrap_or(&syn::Visibility::Inherited), parent);
+            self.modules[module.0].reach = reach;
+            let target = Target::Declared(Def::Module(module), Namespace::Type);
+            self.bind(parent, name.to_owned(), reach, target);
+        }
+        root
+    }
+
+    fn declare(&mut self, module: ModuleId, syntax: &'a syn::Item) {
+        use Namespace::{Type, Value};
+        let (ident, visibility, namespaces): (_, _, &[Namespace]) = match syntax {
+            syn::Item::Struct(item) => match item.fields {
+                syn::Fields::Named(_) => (&item.ident, &item.vis, &[Type]),
+                _ => (&item.ident, &item.vis, &[Type, Value]),
+            },
+            syn::Item::Enum(item) => (&item.ident, &item.vis, &[Type]),
+            syn::Item::Union(item) => (&item.ident, &item.vis, &[Type]),
+            syn::Item::Trait(item) => (&item.ident, &item.vis, &[Type]),
+            syn::Item::Type(item) => (&item.ident, &item.vis, &[Type]),
+            syn::Item::Const(item) => (&item.ident, &item.vis, &[Value]),
+            syn::Item::Static(item) => (&item.ident, &item.vis, &[Value]),
+            syn::Item::Fn(item) => (&item.sig.ident, &item.vis, &[Value]),
+            syn::Item::ExternCrate(item) => return self.declare_crate(module, item),
+            syn::Item::Use(item) => {
+                let import = Import {
+                    global: item.leading_colon.is_some(),
+                    segments: Vec::new(),
+                };
+                return self.import(module, &item.tree, import, self.reach(&item.vis, module));
+            }
+            _ => return,
+        };
+        let (name, reach) = (name(ident), self.reach(visibility, module));
+        for &namespace in namespaces {
+            let target = Target::Declared(Def::Item(ItemId(self.items.len())), namespace);
+            self.bind(module, name.clone(), reach, target);
+        }
+        self.items.push(Item {
+            name,
+            module,
+            reach,
+            syntax,
+        });
+    }
+
+    fn declare_crate(&mut self, module: ModuleId, item: &syn::ItemExternCrate) {
+        let def = match name(&item.ident).as_str() {
+            "self" => Def::Module(self.module(module).root),
+            other => self.other_crate(other),
+        };
+        let local = item
+            .rename
+            .as_ref()
+            .map_or(&item.ident, |(_, rename)| rename);
+        let target = Target::Declared(def, Namespace::Type);
+        self.bind(module, name(local), self.reach(&item.vis, module), target);
+    }
+
+    fn import(&mut self, module: ModuleId, tree: &syn::UseTree, mut import: Import, reach: Reach) {
+        let (ident, rename) = match tree {
+            syn::UseTree::Path(path) => {
+                import.segments.push(name(&path.ident));
+                return self.import(module, &path.tree, import, reach);
+            }
+            syn::UseTree::Group(group) => {
+                for tree in &group.items {
+                    self.import(module, tree, import.clone(), reach);
+                }
+                return;
+            }
+            syn::UseTree::Glob(_) => return self.modules[module.0].globs.push((import, reach)),
+            syn::UseTree::Name(leaf) => (&leaf.ident, None),
+            syn::UseTree::Rename(leaf) => (&leaf.ident, Some(name(&leaf.rename))),
+        };
+        if ident != "self" {
+            import.segments.push(name(ident));
+        }
+        if let Some(local) = rename.or_else(|| import.segments.last().cloned())
+            && local != "_"
+        {
+            self.bind(module, local, reach, Target::Imported(import));
+        }
+    }
+
+    fn bind(&mut self, module: ModuleId, name: String, reach: Reach, target: Target) {
+        let bindings = self.modules[module.0].bindings.entry(name).or_default();
+        bindings.push(Binding { reach, target });
+    }
+}
+
+/// An identifier without its `r#`.
+pub fn name(ident: &syn::Ident) -> String {
+    ident.unraw().to_string()
+}
+
+/// A name as source must spell it, in any edition.
+pub fn spelled(name: &str) -> String {
+    let is_plain = name != "gen" && syn::parse_str::<syn::Ident>(name).is_ok();
+    if is_plain {
+        name.to_owned()
+    } else {
+        format!("r#{name}")
+    }
+}
+
+pub fn segments(path: &syn::Path) -> Vec<String> {
+    path.segments
+        .iter()
+        .map(|segment| name(&segment.ident))
+        .collect()
+}

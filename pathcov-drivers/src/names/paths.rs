@@ -1,0 +1,125 @@
+//! From an item to a path that names it.
+
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
+use super::{Def, ItemId, ModuleId, Names, Namespace, Paths, ROOT, Reach, spelled, standard};
+use crate::template::Spelling;
+
+impl Names<'_> {
+    /// A path to `item` that works in `from` and in every module inside it.
+    pub fn path(&self, item: ItemId, from: ModuleId) -> Option<String> {
+        let declared = self.item(item);
+        let own = self
+            .is_visible(declared.reach, from)
+            .then(|| self.path_in(declared.module, &declared.name, from));
+        own.flatten()
+            .or_else(|| self.reachable(Some(from)).get(&Def::Item(item)).cloned())
+    }
+
+    /// The path of `name` through the modules that it is declared in, if `from` can see them.
+    pub fn path_in(&self, module: ModuleId, name: &str, from: ModuleId) -> Option<String> {
+        let mut path = spelled(name);
+        for module in self.ancestors(module) {
+            if module == ROOT {
+                return Some(format!("crate::{path}"));
+            }
+            if module == self.named(from) && self.is_in_body(module) {
+                return Some(path);
+            }
+            if self.is_body(module) {
+                return self.is_visible(Reach::Within(module), from).then_some(path);
+            }
+            let declared = self.module(module);
+            let name = declared.source.name.as_ref()?.trim_start_matches("r#");
+            if declared.root != ROOT || !self.is_visible(declared.reach, from) {
+                return None;
+            }
+            path = format!("{}::{path}", spelled(name));
+        }
+        None
+    }
+
+    /// Whether another crate can name `item`.
+    pub fn is_exported(&self, item: ItemId) -> bool {
+        self.reachable(None).contains_key(&Def::Item(item))
+    }
+
+    /// How a test in a child of `module`, with `use super::*`, can shorten paths.
+    pub fn spelling(&self, module: ModuleId, has_std: bool) -> Spelling {
+        let mut spelling = Spelling::default();
+        let scopes = self
+            .ancestors(module)
+            .take_while(|&scope| self.is_body(scope));
+        for name in scopes
+            .chain([self.named(module)])
+            .flat_map(|scope| self.names_in(scope))
+        {
+            for namespace in [Namespace::Type, Namespace::Value] {
+                let paths = match self.in_scope(module, &name, namespace) {
+                    Some(Def::Item(item)) => self
+                        .ancestors(module)
+                        .filter_map(|from| self.path(item, from))
+                        .collect(),
+                    Some(Def::Module(inner)) => {
+                        let declared = self.module(inner);
+                        let own = declared.parent.zip(declared.source.name.as_ref());
+                        Vec::from_iter(own.and_then(|(parent, own)| {
+                            self.path_in(parent, own.trim_start_matches("r#"), module)
+                        }))
+                    }
+                    // `core::x` has only a part of `std::x`, and both resolve to the latter.
+                    Some(Def::External(path)) if name.starts_with(char::is_uppercase) => vec![path],
+                    _ => Vec::new(),
+                };
+                for path in paths {
+                    spelling.shorten(path, spelled(&name));
+                }
+            }
+            spelling.reserve(name);
+        }
+        for (name, path) in standard::implicit(has_std) {
+            if !spelling.is_reserved(name) {
+                spelling.shorten(path.to_owned(), name.to_owned());
+            }
+        }
+        spelling
+    }
+
+    fn reachable(&self, from: Option<ModuleId>) -> Paths {
+        if let Some(paths) = self.reachable.borrow().get(&from) {
+            return paths.clone();
+        }
+        let libraries = self
+            .libraries
+            .iter()
+            .map(|(name, &root)| (root, spelled(name)));
+        let mut queue: VecDeque<_> = [(ROOT, "crate".to_owned())]
+            .into_iter()
+            .chain(libraries)
+            .collect();
+        let mut paths = HashMap::new();
+        while let Some((module, prefix)) = queue.pop_front() {
+            for name in self.names_in(module) {
+                for namespace in [Namespace::Type, Namespace::Value] {
+                    let Some((def, reach)) = self.lookup(module, &name, namespace) else {
+                        continue;
+                    };
+                    let visible = from.map_or(reach == Reach::Everywhere, |from| {
+                        self.is_visible(reach, from)
+                    });
+                    if visible && !paths.contains_key(&def) {
+                        let path = format!("{prefix}::{}", spelled(&name));
+                        if let Def::Module(inner) = def {
+                            queue.push_back((inner, path.clone()));
+                        }
+                        paths.insert(def, path);
+                    }
+                }
+            }
+        }
+        let paths = Rc::new(paths);
+        self.reachable.borrow_mut().insert(from, paths.clone());
+        paths
+    }
+}

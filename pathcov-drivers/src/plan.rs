@@ -1,0 +1,242 @@
+//! Chooses the drivers of each target: its own, and those of a few callers.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use pathcov::value::Value;
+use pathcov_flow::lower::Refusal;
+use pathcov_flow::source::FunctionId;
+
+use crate::call_graph::CallGraph;
+use crate::driver::{Daring, Driver};
+use crate::index::Index;
+use crate::names::{Def, Namespace, segments};
+use crate::recipes::shapes::{self, ROOT_SHAPE};
+use crate::recipes::{Entry, Recipes};
+use crate::types::spell::Speller;
+use crate::written::Wording;
+use crate::{Calls, Plan, tokens, worker_code};
+
+/// The most instantiations of one function.
+const MAX_INSTANCES: usize = 4;
+/// How many of the nearest callers lend their drivers, and as many of the nearest public ones.
+const LENDING_CALLERS: usize = 2;
+/// How many callers are looked at to find those.
+const MAX_CALLERS: usize = 64;
+
+type Drivers = Vec<Arc<Driver>>;
+
+pub struct Planning<'p> {
+    index: &'p Index<'p>,
+    graph: &'p CallGraph,
+    recipes: Recipes<'p>,
+    direct: HashMap<FunctionId, Result<Drivers, Refusal>>,
+}
+
+impl<'p> Planning<'p> {
+    pub fn new(index: &'p Index<'p>, graph: &'p CallGraph, rejected: &'p BTreeSet<String>) -> Self {
+        Planning {
+            index,
+            graph,
+            recipes: Recipes::new(index, rejected),
+            direct: HashMap::new(),
+        }
+    }
+
+    pub fn plan(mut self, targets: &[FunctionId]) -> Plan {
+        let chosen: Vec<_> = targets.iter().map(|&target| self.reach(target)).collect();
+        let mut numbers = BTreeMap::new();
+        let mut table: Vec<&Driver> = Vec::new();
+        for driver in chosen.iter().flatten().flat_map(|(drivers, _)| drivers) {
+            numbers.entry(&driver.key).or_insert_with(|| {
+                table.push(driver);
+                table.len() as u32 - 1
+            });
+        }
+        let snippets = worker_code::snippets(&self.recipes, &table);
+
+        let entries: Arc<[Entry]> = self.recipes.entries.into();
+        let has_std = self.index.has_std_prelude();
+        let mut spellings = HashMap::new();
+        let mut wording = |driver: &Arc<Driver>| {
+            let spelling = spellings
+                .entry(driver.module)
+                .or_insert_with(|| Arc::new(self.index.names.spelling(driver.module, has_std)));
+            Wording {
+                entries: entries.clone(),
+                spelling: spelling.clone(),
+                driver: driver.clone(),
+            }
+        };
+        let calls = targets.iter().zip(&chosen).map(|(&target, chosen)| {
+            let (drivers, examples) = chosen.as_ref().map_err(Refusal::clone)?;
+            let forms: Vec<_> = drivers.iter().map(|driver| &driver.form).collect();
+            Ok(Calls {
+                shapes: shapes::of_calls(&entries, &forms),
+                root: ROOT_SHAPE,
+                drivers: drivers.iter().map(|driver| numbers[&driver.key]).collect(),
+                entries: drivers.iter().map(|driver| driver.entry).collect(),
+                examples: examples.clone(),
+                target,
+                parameters: self.index.functions[target.0].1.inputs.len(),
+                wordings: drivers.iter().map(&mut wording).collect(),
+            })
+        });
+        Plan {
+            snippets,
+            calls: calls.collect(),
+        }
+    }
+
+    /// The drivers of `target`, and the inputs to start from.
+    fn reach(&mut self, target: FunctionId) -> Result<(Drivers, Vec<Value>), Refusal> {
+        Ok((self.drivers(target)?, Vec::new()))
+    }
+
+    fn drivers(&mut self, target: FunctionId) -> Result<Drivers, Refusal> {
+        let (function, signature) = &self.index.functions[target.0];
+        if let Some(via) = &function.options.via {
+            let name = tokens::source(via);
+            let entry = self.resolve(target, via).ok_or_else(|| Refusal {
+                reason: format!("`via = {name}` names no function of this crate"),
+                remedy: "name a safe function as this module would call it; it must not be under `cfg(test)`".to_owned(),
+            })?;
+            let through = |refusal: Refusal| Refusal {
+                reason: format!("`via = {name}` cannot be called: {}", refusal.reason),
+                ..refusal
+            };
+            return self.direct(entry).map_err(through);
+        }
+        let direct = self.direct(target);
+        if direct.is_ok() && signature.is_public(&self.index.names) {
+            return direct;
+        }
+        let lent = self.lent(target);
+        match direct {
+            Err(refusal) if lent.is_empty() => Err(refusal),
+            direct => Ok(direct.into_iter().flatten().chain(lent).collect()),
+        }
+    }
+
+    /// The drivers of the nearest callers, and of the nearest public ones.
+    fn lent(&mut self, target: FunctionId) -> Drivers {
+        let (mut lent, mut nearest, mut public) = (Vec::new(), 0, 0);
+        for caller in self.graph.callers(target).take(MAX_CALLERS) {
+            let (function, signature) = &self.index.functions[caller.0];
+            let is_public = signature.is_public(&self.index.names);
+            if function.options.skip || nearest == LENDING_CALLERS && !is_public {
+                continue;
+            }
+            let Ok(drivers) = self.direct(caller) else {
+                continue;
+            };
+            lent.extend(drivers.into_iter().take(2));
+            nearest = LENDING_CALLERS.min(nearest + 1);
+            public += usize::from(is_public);
+            if public == LENDING_CALLERS {
+                break;
+            }
+        }
+        lent
+    }
+
+    fn resolve(&self, from: FunctionId, path: &syn::Path) -> Option<FunctionId> {
+        let caller = &self.index.functions[from.0].1;
+        let names = segments(path);
+        let (def, used) = match &caller.self_ty {
+            Some(crate::types::Ty {
+                head: crate::types::Head::Item(own),
+                ..
+            }) if names[0] == "Self" => (Def::Item(*own), 1),
+            _ => self.index.names.resolve(
+                caller.module,
+                path.leading_colon.is_some(),
+                &names,
+                Namespace::Value,
+            )?,
+        };
+        let Def::Item(item) = def else { return None };
+        let mut own = self.index.functions[..self.index.krate.functions.len()].iter();
+        let position = own.position(|(_, signature)| match &names[used..] {
+            [method] => signature.name == *method && signature.is_owned_by(item),
+            _ => signature.item == Some(item),
+        });
+        position.map(FunctionId)
+    }
+
+    fn direct(&mut self, function: FunctionId) -> Result<Drivers, Refusal> {
+        if !self.direct.contains_key(&function) {
+            let drivers = self.make_direct(function);
+            self.direct.insert(function, drivers);
+        }
+        self.direct[&function].clone()
+    }
+
+    fn make_direct(&mut self, function: FunctionId) -> Result<Drivers, Refusal> {
+        let instances = self.index.callable_instances(function)?;
+        let mut drivers: Drivers = Vec::new();
+        let mut first_refusal = None;
+        for instance in &instances {
+            match self.instance_driver(function, instance) {
+                Ok(driver) if drivers.iter().all(|known| known.key != driver.key) => {
+                    drivers.push(Arc::new(driver))
+                }
+                Ok(_) => {}
+                Err(refusal) => drop(first_refusal.get_or_insert(refusal)),
+            }
+            if drivers.len() == MAX_INSTANCES {
+                break;
+            }
+        }
+        first_refusal
+            .filter(|_| drivers.is_empty())
+            .map_or(Ok(drivers), Err)
+    }
+
+    fn instance_driver(
+        &mut self,
+        function: FunctionId,
+        instance: &crate::types::signature::Signature,
+    ) -> Result<Driver, Refusal> {
+        let mut obstacle = None;
+        for daring in [Daring::Bold, Daring::Cautious] {
+            let Some(driver) = self.recipes.driver(function, instance, daring) else {
+                break;
+            };
+            self.recipes.settle();
+            let unbuildable = driver
+                .form
+                .parts()
+                .find(|&part| !self.recipes.is_buildable(part));
+            obstacle = unbuildable;
+            if obstacle.is_none() && !self.recipes.is_rejected(&driver.key) {
+                return Ok(driver);
+            }
+        }
+        let describe = |ty| Speller::describe(&self.index.names, ty);
+        let is_generic = !self.index.functions[function.0].1.params.is_empty();
+        let reason = match obstacle.map(|part| {
+            (
+                describe(&self.recipes.subjects[part.0].ty),
+                describe(self.recipes.obstacle(part)),
+            )
+        }) {
+            Some((whole, part))
+                if whole.trim_start_matches("&mut ").trim_start_matches('&') == part =>
+            {
+                format!("no way to build a `{part}` was found")
+            }
+            Some((whole, part)) => {
+                format!("no way to build a `{part}` was found, which `{whole}` needs")
+            }
+            None if is_generic => {
+                "no call of it compiles with the types that were tried".to_owned()
+            }
+            None => "no generated call of it compiles".to_owned(),
+        };
+        Err(Refusal {
+            reason,
+            remedy: crate::instance::remedy(is_generic),
+        })
+    }
+}

@@ -1,0 +1,442 @@
+//! Builds a struct as its users would, so that its invariants hold.
+
+use itertools::Itertools;
+use pathcov_flow::source::Function;
+
+use super::expand::is_non_exhaustive;
+use super::{Form, Place, Recipes, Resort, Typing};
+use crate::names::{ItemId, ModuleId, Reach, name, spelled};
+use crate::template::HELPERS;
+use crate::tokens::mentions;
+use crate::types::lower::Scope;
+use crate::types::signature::Signature;
+use crate::types::{Head, Ty};
+
+const MAX_CONSTRUCTORS: usize = 12;
+/// Of those that belong to another type or to none.
+const MAX_FOREIGN_CONSTRUCTORS: usize = 6;
+const MAX_KINDS_OF_STEP: usize = 24;
+
+/// A constructor that names one of these depends on the world outside, or changes it.
+const OUTSIDE_WORLD: &[&str] = &[
+    "fs",
+    "File",
+    "OpenOptions",
+    "env",
+    "Command",
+    "TcpStream",
+    "TcpListener",
+    "UdpSocket",
+    "stdin",
+    "now",
+    "spawn",
+    "sleep",
+    "thread_rng",
+];
+
+/// A struct with one of these in it can change behind `&self`.
+const SHARED_STATE: &[&str] = &[
+    "Cell",
+    "RefCell",
+    "OnceCell",
+    "Mutex",
+    "RwLock",
+    "OnceLock",
+    "AtomicBool",
+    "AtomicUsize",
+    "AtomicU32",
+    "AtomicU64",
+    "AtomicI32",
+    "AtomicI64",
+];
+
+impl Recipes<'_> {
+    /// Whether any value of each field is as good as another, so that a literal breaks no invariant.
+    pub(super) fn is_plain_data(&self, item: ItemId, home: ModuleId) -> bool {
+        let declared = self.index.names.item(item);
+        let Some(fields) = self.writable_fields(item, home) else {
+            return false;
+        };
+        let is_private =
+            |visibility: &syn::Visibility| matches!(visibility, syn::Visibility::Inherited);
+        let is_shared = |field: &syn::Field| {
+            let reach = self.index.names.reach(&field.vis, declared.module);
+            self.index.names.covers(reach, declared.reach)
+        };
+        // A private struct with no constructor or mutator of its own is a bundle that its module fills in.
+        let upholds_nothing = || {
+            let own = self
+                .index
+                .related(item)
+                .filter(|(_, signature)| signature.is_owned_by(item));
+            own.into_iter()
+                .all(|(_, signature)| match signature.inputs.first() {
+                    Some(receiver) if signature.has_receiver => receiver.ty.head != Head::RefMut,
+                    Some(_) => signature
+                        .output
+                        .parts()
+                        .all(|part| part.head != Head::Item(item)),
+                    None => true,
+                })
+        };
+        fields.iter().all(is_shared)
+            && (fields.iter().all(|field| !is_private(&field.vis))
+                || upholds_nothing() && !self.index.is_guarded_by_unsafe(item))
+    }
+
+    /// The fields of a struct that code in `home` can write a literal of.
+    fn writable_fields(&self, item: ItemId, home: ModuleId) -> Option<&syn::Fields> {
+        let names = &self.index.names;
+        let syn::Item::Struct(declared) = names.item(item).syntax else {
+            return None;
+        };
+        let is_visible = |field: &syn::Field| {
+            names.is_visible(names.reach(&field.vis, names.item(item).module), home)
+        };
+        (declared.fields.iter().all(is_visible) && !self.is_sealed(item, &declared.attrs))
+            .then_some(&declared.fields)
+    }
+
+    /// Every way to make a first value of `ty`.
+    pub(super) fn constructed(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
+        let is_plain = self.is_plain_data(item, home);
+        let mut forms = self.constructors(item, ty, home);
+        forms.extend(self.constants(item, ty, home));
+        if is_plain {
+            forms
+                .iter_mut()
+                .for_each(|form| form.resort = form.resort.max(Resort::Second));
+        } else if forms.iter().all(|form| form.holes.is_empty()) {
+            forms.extend(self.projections(item, ty, home));
+        }
+        if let syn::Item::Struct(declared) = self.index.names.item(item).syntax
+            && self.writable_fields(item, home).is_some()
+            && (is_plain || !self.index.is_guarded_by_unsafe(item))
+            && let Some(path) = self.speller(home).name(ty)
+        {
+            let mut literal = self.literal(item, ty, home, &path, &declared.fields);
+            literal.resort = if is_plain {
+                Resort::First
+            } else {
+                Resort::Last
+            };
+            literal.is_private |= is_non_exhaustive(&declared.attrs);
+            forms.push(literal);
+        }
+        forms
+    }
+
+    /// Calls that return `ty`, which is `item` or a pointer to it.
+    pub(super) fn constructors(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
+        let index = self.index;
+        let mut found = Vec::new();
+        for (function, signature) in index
+            .related(item)
+            .filter(|(_, signature)| self.may_use(signature, item, home))
+        {
+            let takes_one = signature
+                .inputs
+                .iter()
+                .any(|input| input.ty.referent().head == Head::Item(item));
+            let Some((made, opening)) = self.result_within(&signature.output, &ty.head, item)
+            else {
+                continue;
+            };
+            if signature.has_receiver && takes_one {
+                continue;
+            }
+            let Some(instance) = index
+                .instances(signature, &[(made, ty.clone())])
+                .into_iter()
+                .next()
+            else {
+                continue;
+            };
+            let is_foreign = !signature.is_owned_by(item) || opening.contains("err()");
+            let order = (
+                is_foreign,
+                takes_one,
+                !signature.is_public(&index.names),
+                signature.has_receiver,
+                signature.inputs.len(),
+            );
+            found.push((order, *function, instance, opening));
+        }
+        found.sort_by_key(|(order, ..)| *order);
+        let has_own = found
+            .iter()
+            .any(|((is_foreign, takes_one, .., inputs), ..)| {
+                !is_foreign && !takes_one && *inputs > 0
+            });
+        let (foreign, own): (Vec<_>, Vec<_>) = found
+            .into_iter()
+            .partition(|((is_foreign, ..), ..)| *is_foreign);
+        let chosen = own
+            .into_iter()
+            .take(MAX_CONSTRUCTORS)
+            .chain(foreign.into_iter().take(MAX_FOREIGN_CONSTRUCTORS));
+        let mut forms = Vec::new();
+        for ((is_foreign, ..), function, instance, opening) in chosen {
+            let Some(mut form) = self.awaited_call(&instance, home) else {
+                continue;
+            };
+            form.text += &opening;
+            let is_neighbour =
+                instance.self_ty.is_none() && instance.module == index.names.item(item).module;
+            if touches_the_world(function)
+                || is_foreign && has_own && !(is_neighbour && !form.is_private)
+            {
+                form.resort = Resort::Second;
+            }
+            forms.push(form);
+        }
+        if ty.head == Head::Item(item) && index.has_trait(ty, "Default") {
+            let default = self
+                .speller(home)
+                .in_expression(ty)
+                .map(|start| format!("{start}::default()"));
+            let is_known = forms.iter().any(|form| form.text.ends_with("::default()"));
+            let derived = default
+                .filter(|_| !is_known)
+                .map(|text| Form::new(text, Vec::new()));
+            forms.extend(derived.map(|form| Form {
+                is_doubtful: true,
+                is_private: !index.names.is_exported(item),
+                ..form
+            }));
+        }
+        forms
+    }
+
+    /// The calls that change a value of `ty`, and assignments to its public fields.
+    pub(super) fn steps(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
+        let index = self.index;
+        let declared = index.names.item(item);
+        let has_shared_state = mentions(declared.syntax, SHARED_STATE);
+        let mut forms = Vec::new();
+        for (function, signature) in index.related(item) {
+            let is_trusted = index.names.covers(signature.reach, declared.reach);
+            let is_step = signature.has_receiver
+                && signature.is_owned_by(item)
+                && !matches!(signature.std_trait(), "Drop" | "Clone");
+            if !is_step
+                || !is_trusted
+                || !self.may_use(signature, item, home)
+                || touches_the_world(function)
+            {
+                continue;
+            }
+            let own = signature
+                .self_ty
+                .iter()
+                .map(|own| (own.clone(), ty.clone()))
+                .collect_vec();
+            let Some(instance) = index.instances(signature, &own).into_iter().next() else {
+                continue;
+            };
+            let receiver = &instance.inputs[0].ty;
+            let result = self
+                .result_within(&instance.output, &ty.head, item)
+                .filter(|(made, _)| made == ty);
+            let changes = receiver.head == Head::RefMut
+                || has_shared_state && receiver.head == Head::Ref && instance.bound.is_none();
+            if receiver.referent() != ty || !changes && result.is_none() {
+                continue;
+            }
+            let Some(mut form) = self.step_call(&instance, home) else {
+                continue;
+            };
+            match (result, &instance.output) {
+                (Some((_, opening)), _) if !changes => {
+                    form.text += &opening;
+                    form.is_chained = true;
+                }
+                (
+                    _,
+                    Ty {
+                        head: Head::RefMut,
+                        args,
+                    },
+                ) if args[0] != *ty && !args[0].is_unsized() => {
+                    form.text = format!("*{} = ${}", form.text, form.holes.len());
+                    form.holes
+                        .push(self.hole(&args[0], home, Some(Typing::Coerced)));
+                }
+                (_, output) if *output == Ty::unit() => {}
+                _ => form.text.insert_str(0, "let _ = "),
+            }
+            forms.push(form);
+        }
+        forms.truncate(MAX_KINDS_OF_STEP);
+        let assignments = self.assignments(item, ty, home, &forms);
+        forms.extend(assignments);
+        forms
+    }
+
+    /// For each field that is as visible as its struct, unless a step is named after it.
+    fn assignments(&mut self, item: ItemId, ty: &Ty, home: ModuleId, steps: &[Form]) -> Vec<Form> {
+        let names = &self.index.names;
+        let declared = names.item(item);
+        let mut forms = Vec::new();
+        for (member, field, reach) in self.fields(item, ty) {
+            let is_shared = reach != Reach::Within(names.named(declared.module))
+                && names.covers(reach, declared.reach);
+            let has_setter = steps
+                .iter()
+                .any(|step| step.is_chained && step.text.starts_with(&format!("$@.{member}(")));
+            if is_shared && !has_setter && names.is_visible(reach, home) {
+                let form = Form::new(
+                    format!("$@.{member} = $0"),
+                    vec![self.hole(&field, home, Some(Typing::Coerced))],
+                );
+                forms.push(Form {
+                    is_doubtful: true,
+                    is_private: reach != Reach::Everywhere,
+                    ..form
+                });
+            }
+        }
+        forms
+    }
+
+    /// A type that has no constructor to speak of may still be taken out of one that has.
+    fn projections(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
+        let index = self.index;
+        let mut forms = Vec::new();
+        for &owner in index.holders(item) {
+            let whole = Ty::leaf(Head::Item(owner));
+            let is_made = |(_, signature): &&(&Function, Signature)| {
+                signature.is_owned_by(owner)
+                    && !signature.has_receiver
+                    && !signature.inputs.is_empty()
+            };
+            if self.is_plain_data(owner, home)
+                || !index.related(owner).any(|function| is_made(&function))
+                || index.has_trait(&whole, "Drop")
+            {
+                continue;
+            }
+            for (member, field, reach) in self.fields(owner, &whole) {
+                if field == *ty && index.names.is_visible(reach, home) {
+                    let mut hole = self.hole(&whole, home, Some(Typing::Exact));
+                    hole.place = Place::Receiver;
+                    forms.push(Form {
+                        is_doubtful: true,
+                        is_private: true,
+                        ..Form::new(format!("$0.{member}"), vec![hole])
+                    });
+                }
+            }
+        }
+        forms.truncate(MAX_FOREIGN_CONSTRUCTORS);
+        forms
+    }
+
+    fn constants(&self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
+        let names = &self.index.names;
+        let mut forms = Vec::new();
+        for &(module, block) in self
+            .index
+            .blocks(item)
+            .iter()
+            .filter(|(_, block)| block.trait_.is_none())
+        {
+            let mut scope = Scope::new(names, Some(module));
+            scope.enter_impl(block);
+            for constant in &block.items {
+                if let syn::ImplItem::Const(constant) = constant
+                    && let reach = names.reach(&constant.vis, module)
+                    && scope.ty(&constant.ty).head == ty.head
+                    && names.is_visible(reach, home)
+                    && let Some(start) = self.speller(home).in_expression(ty)
+                {
+                    let form = Form::new(
+                        format!("{start}::{}", spelled(&name(&constant.ident))),
+                        Vec::new(),
+                    );
+                    forms.push(Form {
+                        is_doubtful: true,
+                        is_private: reach != Reach::Everywhere,
+                        ..form
+                    });
+                }
+            }
+        }
+        forms.truncate(MAX_CONSTRUCTORS);
+        forms
+    }
+
+    /// The name, type and reach of each field of a struct.
+    fn fields(&self, item: ItemId, ty: &Ty) -> Vec<(String, Ty, Reach)> {
+        let names = &self.index.names;
+        let syn::Item::Struct(declared) = names.item(item).syntax else {
+            return Vec::new();
+        };
+        let scope = Scope::inside(names, item, ty);
+        let fields = declared.fields.iter().enumerate().map(|(position, field)| {
+            let member = field
+                .ident
+                .as_ref()
+                .map_or(position.to_string(), |ident| spelled(&name(ident)));
+            (
+                member,
+                scope.ty(&field.ty),
+                names.reach(&field.vis, names.item(item).module),
+            )
+        });
+        fields.collect()
+    }
+
+    /// Where unsafe code is near, a function that is more private than its type may be unsound to
+    /// call with just any arguments.
+    fn may_use(&self, signature: &Signature, item: ItemId, home: ModuleId) -> bool {
+        let names = &self.index.names;
+        let is_trusted = names.covers(signature.reach, names.item(item).reach)
+            || !self.index.is_guarded_by_unsafe(item);
+        !signature.is_unsafe && is_trusted && names.is_visible(signature.reach, home)
+    }
+
+    /// The part of `output` that has the head `wanted` and holds `item`, and how to get at it.
+    fn result_within(&self, output: &Ty, wanted: &Head, item: ItemId) -> Option<(Ty, String)> {
+        let within = |index: usize, opening: &str| {
+            let (made, rest) = self.result_within(output.args.get(index)?, wanted, item)?;
+            Some((made, format!("{opening}{rest}")))
+        };
+        if output.head == *wanted && output.parts().any(|part| part.head == Head::Item(item)) {
+            return Some((output.clone(), String::new()));
+        }
+        match (&output.head, output.std_name()) {
+            (_, "Option") => within(0, "$?"),
+            (_, "Result") if output.args.len() == 2 => {
+                let can_unwrap =
+                    !output.args[1].is_generic() && self.index.has_trait(&output.args[1], "Debug");
+                within(0, if can_unwrap { "$!" } else { ".ok()$?" })
+                    .or_else(|| within(1, ".err()$?"))
+            }
+            (Head::External(path), _) if path.ends_with("Result") => within(0, ".ok()$?"),
+            (Head::Tuple, _) => {
+                (0..output.args.len()).find_map(|index| within(index, &format!(".{index}")))
+            }
+            _ => None,
+        }
+    }
+
+    fn awaited_call(&mut self, instance: &Signature, home: ModuleId) -> Option<Form> {
+        Some(awaited(self.call(instance, home, false)?, instance))
+    }
+
+    fn step_call(&mut self, instance: &Signature, home: ModuleId) -> Option<Form> {
+        Some(awaited(self.call(instance, home, true)?, instance))
+    }
+}
+
+fn awaited(mut form: Form, signature: &Signature) -> Form {
+    if signature.is_async {
+        form.text = format!("{HELPERS}::block_on({})$?", form.text);
+    }
+    form
+}
+
+fn touches_the_world(function: &Function) -> bool {
+    mentions(&function.block, OUTSIDE_WORLD)
+}

@@ -1,0 +1,305 @@
+//! The recipe of one type, in terms of the recipes of its parts.
+
+use itertools::Itertools;
+
+use super::{Form, Part, Recipe, Recipes, Resort, Subject, Typing};
+use crate::names::{ItemId, ModuleId, Reach, name, spelled};
+use crate::tokens::mentions;
+use crate::types::lower::Scope;
+use crate::types::{Goal, Head, INTEGERS, Ty};
+
+/// The most items in a `Vec` or slice.
+const MAX_ITEMS: usize = 4096;
+/// The longest array that is built item by item. A longer one repeats one item.
+const MAX_ARRAY: usize = 1024;
+/// The most calls that change a value before it is used.
+const MAX_STEPS: usize = 64;
+/// The most results that a closure gives before it repeats the last.
+const MAX_RESULTS: usize = 8;
+/// Generic types can grow without end, as `struct Nest<T>(Option<Box<Nest<(T, T)>>>)` does.
+const MAX_TYPE_PARTS: usize = 32;
+
+impl Recipes<'_> {
+    pub(super) fn expand(&mut self, subject: &Subject) -> Recipe {
+        let Subject { ty, home, part } = subject;
+        let list = |item, min, max| Recipe::List {
+            item: Some(item),
+            min,
+            max,
+            is_array: false,
+        };
+        match (part, &ty.head) {
+            _ if ty.parts().count() > MAX_TYPE_PARTS => Recipe::Choice(Vec::new()),
+            (Part::Start, &Head::Item(item)) => Recipe::Choice(self.constructed(item, ty, *home)),
+            (Part::Step, &Head::Item(item)) => Recipe::Choice(self.steps(item, ty, *home)),
+            (Part::Steps, _) => list(self.part(ty, *home, Part::Step), 0, MAX_STEPS),
+            (&Part::Results(max), _) => list(self.of(ty, *home), 1, max),
+            _ => self.whole(ty, *home),
+        }
+    }
+
+    fn whole(&mut self, ty: &Ty, home: ModuleId) -> Recipe {
+        if let Some(forms) = self.object(ty, home).or_else(|| self.standard(ty, home)) {
+            return Recipe::Choice(forms);
+        }
+        match &ty.head {
+            Head::Primitive("bool") => Recipe::Bool,
+            Head::Primitive("char") => Recipe::Char,
+            &Head::Primitive(name @ ("f32" | "f64")) => Recipe::Float {
+                single: name == "f32",
+            },
+            &Head::Primitive(name) => match INTEGERS.iter().find(|integer| integer.0 == name) {
+                Some(&(name, min, max)) => Recipe::Int { name, min, max },
+                None => Recipe::Choice(Vec::new()),
+            },
+            &Head::Ranged(min, max) => match ty.args[0].head {
+                Head::Primitive(name) => Recipe::Int { name, min, max },
+                _ => Recipe::Choice(Vec::new()),
+            },
+            Head::Ref | Head::RefMut => self.reference(ty, home),
+            Head::Array => self.array(ty, home),
+            Head::Tuple => {
+                let holes = ty
+                    .args
+                    .iter()
+                    .map(|item| self.hole(item, home, None))
+                    .collect();
+                let comma = if ty.args.len() == 1 { "," } else { "" };
+                let items = (0..ty.args.len())
+                    .map(|index| format!("${index}"))
+                    .join(", ");
+                Recipe::Choice(vec![Form::new(format!("({items}{comma})"), holes)])
+            }
+            Head::FnPointer | Head::Closure => {
+                let is_pointer = ty.head == Head::FnPointer;
+                let is_constant = is_pointer || ty.args[1] == Ty::unit() || ty.args.len() > 2;
+                let results = Part::Results(if is_constant { 1 } else { MAX_RESULTS });
+                let inputs = ty.args[0]
+                    .args
+                    .iter()
+                    .map(|input| self.speller(home).ty(input))
+                    .collect();
+                Recipe::Function {
+                    results: self.part(&ty.args[1], home, results),
+                    inputs,
+                    is_pointer,
+                }
+            }
+            &Head::Item(item) => self.declared(item, ty, home),
+            Head::External(_) if ty.std_name() == "Vec" && !ty.args.is_empty() => Recipe::List {
+                item: Some(self.of(&ty.args[0], home)),
+                min: 0,
+                max: MAX_ITEMS,
+                is_array: false,
+            },
+            Head::External(_) if *ty == Ty::format() => Recipe::Format,
+            Head::External(_) => Recipe::Choice(self.guesses(ty, home)),
+            _ => Recipe::Choice(Vec::new()),
+        }
+    }
+
+    fn reference(&mut self, ty: &Ty, home: ModuleId) -> Recipe {
+        let (referent, is_mutable) = (&ty.args[0], ty.head == Head::RefMut);
+        let is_slice = referent.head == Head::Slice;
+        let owner = match referent.head {
+            Head::Primitive("str") => return Recipe::Str,
+            Head::Slice => self.of(&Ty::standard("Vec", referent.args.clone()), home),
+            _ => self.of(referent, home),
+        };
+        Recipe::Borrow {
+            owner,
+            is_mutable,
+            is_slice,
+        }
+    }
+
+    fn array(&mut self, ty: &Ty, home: ModuleId) -> Recipe {
+        let length = match &ty.args[1].head {
+            Head::Const(length) => length.parse().ok(),
+            _ => None,
+        };
+        match length {
+            Some(length) if length <= MAX_ARRAY => Recipe::List {
+                item: Some(self.of(&ty.args[0], home)),
+                min: length,
+                max: length,
+                is_array: true,
+            },
+            Some(length) => {
+                let repeated = Form::new(
+                    format!("[$0; {length}]"),
+                    vec![self.hole(&ty.args[0], home, None)],
+                );
+                Recipe::Choice(vec![Form {
+                    is_doubtful: true,
+                    ..repeated
+                }])
+            }
+            // rustc knows the length even where syntax does not.
+            None => Recipe::Choice(vec![Form::new(
+                "std::array::repeat($0)",
+                vec![self.hole(&ty.args[0], home, None)],
+            )]),
+        }
+    }
+
+    /// A pointer to a trait object, as a pointer to each type that has the trait.
+    fn object(&mut self, ty: &Ty, home: ModuleId) -> Option<Vec<Form>> {
+        let is_pinned = ty.std_name() == "Pin";
+        let pointer = if is_pinned { ty.args.first()? } else { ty };
+        let is_pointer =
+            pointer.is_reference() || matches!(pointer.std_name(), "Box" | "Rc" | "Arc");
+        let object = pointer
+            .args
+            .first()
+            .filter(|object| is_pointer && object.head == Head::Dyn)?;
+        let param = Ty::param("dyn");
+        let mut goals: Vec<Goal> = Goal::all(&param, object.args.iter().cloned()).collect();
+        goals.extend(Goal::all(&param, [Ty::standard("Sized", [])]));
+        let solutions = self
+            .index
+            .solver()
+            .solve(std::slice::from_ref(&param), &[], &goals);
+        let forms = solutions.iter().map(|solution| {
+            let concrete = ty.map(&mut |part| {
+                if part == *object {
+                    solution.apply(&param)
+                } else {
+                    part
+                }
+            });
+            let is_closure = solution.apply(&param).head == Head::Closure;
+            let mut hole = self.hole(&concrete, home, (!is_closure).then_some(Typing::Exact));
+            hole.is_static =
+                !pointer.is_reference() || self.index.has_trait(&solution.apply(&param), "Any");
+            Form {
+                is_doubtful: true,
+                coerces: true,
+                ..Form::new("$0", vec![hole])
+            }
+        });
+        Some(forms.collect())
+    }
+
+    /// The usual ways to make a type whose source is not at hand.
+    pub(super) fn guesses(&mut self, ty: &Ty, home: ModuleId) -> Vec<Form> {
+        let speller = self.speller(home);
+        let Some((text, start)) = speller.ty(ty).zip(speller.in_expression(ty)) else {
+            return Vec::new();
+        };
+        let source = self.hole(&Ty::str_ref(), home, Some(Typing::Exact));
+        [
+            Form::new(format!("{start}::default()"), Vec::new()),
+            Form::new(format!("$0.parse::<{text}>().ok()$?"), vec![source]),
+            Form {
+                resort: Resort::Second,
+                ..Form::new(format!("{start}::new()"), Vec::new())
+            },
+        ]
+        .map(|form| Form {
+            is_doubtful: true,
+            ..form
+        })
+        .into()
+    }
+
+    fn declared(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Recipe {
+        let Some(path) = self
+            .speller(home)
+            .name(ty)
+            .filter(|_| self.speller(home).ty(ty).is_some())
+        else {
+            return Recipe::Choice(Vec::new());
+        };
+        match self.index.names.item(item).syntax {
+            syn::Item::Enum(declared) => {
+                let open = declared
+                    .variants
+                    .iter()
+                    .filter(|variant| !self.is_sealed(item, &variant.attrs));
+                let forms = open.collect_vec().into_iter().map(|variant| {
+                    let path = format!("{path}::{}", spelled(&name(&variant.ident)));
+                    self.literal(item, ty, home, &path, &variant.fields)
+                });
+                Recipe::Choice(forms.collect())
+            }
+            _ if self.is_plain_data(item, home) || self.steps(item, ty, home).is_empty() => {
+                Recipe::Choice(self.constructed(item, ty, home))
+            }
+            _ => Recipe::Evolved {
+                start: self.part(ty, home, Part::Start),
+                steps: self.part(ty, home, Part::Steps),
+            },
+        }
+    }
+
+    /// Whether `#[non_exhaustive]` keeps this crate from writing a literal.
+    pub(super) fn is_sealed(&self, item: ItemId, attributes: &[syn::Attribute]) -> bool {
+        let names = &self.index.names;
+        names.module(names.item(item).module).root != crate::names::ROOT
+            && is_non_exhaustive(attributes)
+    }
+
+    /// A struct or variant with each field given.
+    pub(super) fn literal(
+        &mut self,
+        item: ItemId,
+        ty: &Ty,
+        home: ModuleId,
+        path: &str,
+        fields: &syn::Fields,
+    ) -> Form {
+        let names = &self.index.names;
+        let declared = names.item(item);
+        let scope = Scope::inside(names, item, ty);
+        let mut open = Scope::new(names, Some(declared.module));
+        let generics = crate::types::lower::generics_of(declared.syntax)
+            .cloned()
+            .unwrap_or_default();
+        open.declare(&generics);
+        let open_fields: Vec<Ty> = fields.iter().map(|field| open.ty(&field.ty)).collect();
+        let holes = fields.iter().zip(&open_fields).map(|(field, open)| {
+            let ty = self.index.normalised(&scope.ty(&field.ty));
+            let mut hole = self.hole(&ty, home, (!open.is_generic()).then_some(Typing::Coerced));
+            hole.is_static = mentions(&field.ty, &["static"]);
+            hole.name = field.ident.as_ref().map(name).unwrap_or_default();
+            hole
+        });
+        let holes = holes.collect();
+        let is_settled = open
+            .generics
+            .values()
+            .all(|param| open_fields.iter().any(|field| field.contains(param)));
+        let mut values = fields
+            .iter()
+            .enumerate()
+            .map(|(index, field)| match &field.ident {
+                Some(ident) => format!("{}: ${index}", spelled(&name(ident))),
+                None => format!("${index}"),
+            });
+        let values = match fields {
+            syn::Fields::Named(_) => format!(" {{ {} }}", values.join(", ")),
+            syn::Fields::Unnamed(_) => format!("({})", values.join(", ")),
+            syn::Fields::Unit => String::new(),
+        };
+        let has_private_field = matches!(declared.syntax, syn::Item::Struct(_))
+            && fields
+                .iter()
+                .any(|field| names.reach(&field.vis, declared.module) != Reach::Everywhere);
+        Form {
+            turbofish: self.speller(home).turbofish(&ty.args),
+            is_doubtful: !fields.is_empty(),
+            is_private: has_private_field || !names.is_exported(item),
+            ..Form::new(
+                format!("{path}{}{values}", if is_settled { "" } else { "$:" }),
+                holes,
+            )
+        }
+    }
+}
+
+pub(super) fn is_non_exhaustive(attributes: &[syn::Attribute]) -> bool {
+    attributes
+        .iter()
+        .any(|attribute| attribute.path().is_ident("non_exhaustive"))
+}

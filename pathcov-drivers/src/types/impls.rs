@@ -1,0 +1,185 @@
+//! Which types have which traits: the crates' own impls and derives, and a model of std's.
+
+use std::collections::HashMap;
+
+use super::lower::{Scope, generics_of, param_names};
+use super::{Head, Substitution, Ty};
+use crate::names::{ItemId, ModuleId, Names, name, segments, standard};
+
+/// `ty: bound`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Goal {
+    pub ty: Ty,
+    pub bound: Ty,
+}
+
+impl Goal {
+    pub fn all(ty: &Ty, bounds: impl IntoIterator<Item = Ty>) -> impl Iterator<Item = Goal> {
+        bounds.into_iter().map(|bound| Goal {
+            ty: ty.clone(),
+            bound,
+        })
+    }
+
+    pub fn substitute(&self, substitution: &Substitution) -> Goal {
+        Goal {
+            ty: self.ty.substitute(substitution),
+            bound: self.bound.substitute(substitution),
+        }
+    }
+}
+
+pub struct Impl {
+    pub params: Vec<String>,
+    /// Its bound has a binding for each associated type.
+    pub gives: Goal,
+    pub needs: Vec<Goal>,
+    /// Whether it may behave unlike the impls before it, and so deserves a driver of its own.
+    pub is_distinct: bool,
+}
+
+/// Impls by their trait, those of std first.
+#[derive(Default)]
+pub struct Impls {
+    by_trait: HashMap<Head, Vec<Impl>>,
+    /// The traits that have an associated type of each name.
+    by_binding: HashMap<String, Vec<Head>>,
+}
+
+impl Impls {
+    pub fn new(names: &Names) -> Impls {
+        let mut impls = Impls::default();
+        let model =
+            syn::parse_file(include_str!("std_impls.txt")).expect("the model of std is Rust");
+        let own = names
+            .modules
+            .iter()
+            .enumerate()
+            .map(|(index, module)| (Some(ModuleId(index)), &module.source.items));
+        for (module, items) in [(None, &model.items)].into_iter().chain(own) {
+            for item in items {
+                if let syn::Item::Impl(block) = item {
+                    impls.add_block(Scope::new(names, module), block);
+                }
+            }
+        }
+        for (item, _) in names.items() {
+            impls.add_derives(names, item);
+        }
+        impls
+    }
+
+    pub fn of(&self, bound: &Head) -> &[Impl] {
+        self.by_trait.get(bound).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn with_binding(&self, name: &str) -> impl Iterator<Item = &Impl> {
+        self.by_binding
+            .get(name)
+            .into_iter()
+            .flatten()
+            .flat_map(|bound| self.of(bound))
+    }
+
+    fn add_block(&mut self, mut scope: Scope, block: &syn::ItemImpl) {
+        let is_distinct = scope.module.is_some() || !block.attrs.is_empty();
+        let (ty, bound, needs) = scope.enter_impl(block);
+        let Some(mut bound) = bound.filter(|_| block.modifiers.polarity.is_none()) else {
+            return;
+        };
+        for (name, ty) in scope.generics {
+            if let Some(name) = name.strip_prefix("Self::") {
+                bound
+                    .args
+                    .push(Ty::new(Head::Binding(name.to_owned()), [ty]));
+            }
+        }
+        let params = param_names(&block.generics).collect();
+        self.add(Impl {
+            params,
+            gives: Goal { ty, bound },
+            needs,
+            is_distinct,
+        });
+    }
+
+    fn add_derives(&mut self, names: &Names, item: ItemId) {
+        let syntax = names.item(item).syntax;
+        let params: Vec<String> = generics_of(syntax)
+            .into_iter()
+            .flat_map(param_names)
+            .collect();
+        let ty = Ty::new(Head::Item(item), params.iter().map(Ty::param));
+        for derived in derives(syntax).filter(|name| standard::known(name).is_some()) {
+            let bound = Ty::standard(&derived, []);
+            let bounded = generics_of(syntax)
+                .into_iter()
+                .flat_map(syn::Generics::type_params);
+            let needs = bounded
+                .map(|param| Goal {
+                    ty: Ty::param(name(&param.ident)),
+                    bound: bound.clone(),
+                })
+                .collect();
+            let gives = Goal {
+                ty: ty.clone(),
+                bound,
+            };
+            self.add(Impl {
+                params: params.clone(),
+                gives,
+                needs,
+                is_distinct: true,
+            });
+        }
+    }
+
+    fn add(&mut self, found: Impl) {
+        let bound = &found.gives.bound;
+        for (name, _) in bound.bindings() {
+            let traits = self.by_binding.entry(name.to_owned()).or_default();
+            if !traits.contains(&bound.head) {
+                traits.push(bound.head.clone());
+            }
+        }
+        self.by_trait
+            .entry(bound.head.clone())
+            .or_default()
+            .push(found);
+    }
+}
+
+impl Scope<'_> {
+    /// Brings the generics, `Self` and associated types of `block` into scope. Gives its type, its
+    /// trait and its bounds.
+    pub fn enter_impl(&mut self, block: &syn::ItemImpl) -> (Ty, Option<Ty>, Vec<Goal>) {
+        self.declare(&block.generics);
+        let ty = self.ty(&block.self_ty);
+        self.generics.insert("Self".into(), ty.clone());
+        for item in &block.items {
+            if let syn::ImplItem::Type(associated) = item {
+                let ty = self.ty(&associated.ty);
+                self.generics
+                    .insert(format!("Self::{}", name(&associated.ident)), ty);
+            }
+        }
+        let bound = block.trait_.as_ref().map(|(path, _)| self.path(path));
+        (ty, bound, self.goals(&block.generics))
+    }
+}
+
+/// The last segment of each path in an item's `#[derive(…)]`s.
+fn derives(item: &syn::Item) -> impl Iterator<Item = String> {
+    let attributes = match item {
+        syn::Item::Struct(item) => &item.attrs[..],
+        syn::Item::Enum(item) => &item.attrs,
+        _ => &[],
+    };
+    let parser = syn::punctuated::Punctuated::<syn::Path, syn::Token![,]>::parse_terminated;
+    let lists = attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("derive"));
+    lists
+        .flat_map(move |list| list.parse_args_with(parser).unwrap_or_default())
+        .filter_map(|path| segments(&path).pop())
+}

@@ -1,0 +1,97 @@
+//! Rust literals that rebuild a value exactly.
+
+use crate::types::INTEGERS;
+
+/// `is_exact`: nothing else settles the type.
+pub fn integer(value: i128, name: &str, is_exact: bool) -> String {
+    let &(_, min, max) = INTEGERS
+        .iter()
+        .find(|integer| integer.0 == name)
+        .expect("it is an integer type");
+    let is_wide = max > i128::from(u16::MAX);
+    let digits = match name {
+        "u128" if value == -1 => return "u128::MAX".to_owned(),
+        "u128" => (value as u128).to_string(),
+        _ if is_wide && value == max => return format!("{name}::MAX"),
+        _ if is_wide && value == min && min < 0 => return format!("{name}::MIN"),
+        _ => value.to_string(),
+    };
+    if is_exact && name != "i32" {
+        format!("{digits}_{name}")
+    } else {
+        digits
+    }
+}
+
+pub fn float(value: f64, is_single: bool, is_exact: bool) -> String {
+    let (name, digits) = if is_single {
+        ("f32", format!("{:?}", value as f32))
+    } else {
+        ("f64", format!("{value:?}"))
+    };
+    match digits.as_str() {
+        "NaN" => format!("{name}::NAN"),
+        "inf" => format!("{name}::INFINITY"),
+        "-inf" => format!("{name}::NEG_INFINITY"),
+        _ if is_exact && is_single => format!("{digits}_f32"),
+        _ => digits,
+    }
+}
+
+pub fn text(value: &str) -> String {
+    let mut literal = String::from('"');
+    let mut characters = value.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            // `\0` before a digit reads as an octal escape.
+            '\0' if characters.peek().is_some_and(char::is_ascii_digit) => {
+                literal.push_str("\\x00")
+            }
+            '\'' => literal.push('\''),
+            _ => literal.extend(character.escape_debug()),
+        }
+    }
+    literal + "\""
+}
+
+/// A byte string, if most of the bytes are text.
+pub fn bytes(value: &[u8]) -> Option<String> {
+    let printable = value
+        .iter()
+        .filter(|byte| byte.is_ascii_graphic() || **byte == b' ')
+        .count();
+    (printable * 2 > value.len())
+        .then(|| format!("b\"{}\"", value.escape_ascii()).replace("\\'", "'"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_carry_their_type_only_where_it_is_needed() {
+        assert_eq!(integer(3, "u8", false), "3");
+        assert_eq!(integer(3, "u8", true), "3_u8");
+        assert_eq!(integer(i64::MIN.into(), "i64", true), "i64::MIN");
+        assert_eq!(integer(-2, "u128", false), (u128::MAX - 1).to_string());
+        assert_eq!(float(0.1, true, true), "0.1_f32");
+        assert_eq!(float(1e300, true, false), "f32::INFINITY");
+    }
+
+    #[test]
+    fn text_survives_the_lexer() {
+        for value in ["", "it's \"q\"\\", "\u{0}1\r\n", "\u{202e}é\u{301}"] {
+            assert_eq!(
+                syn::parse_str::<syn::LitStr>(&text(value)).unwrap().value(),
+                value
+            );
+        }
+        let value = b"\\'a' \"b\"\xff";
+        assert_eq!(
+            syn::parse_str::<syn::LitByteStr>(&bytes(value).unwrap())
+                .unwrap()
+                .value(),
+            value
+        );
+    }
+}

@@ -1,0 +1,134 @@
+//! Calls as a person reads them, in a report or in a test.
+
+mod literal;
+mod printer;
+
+use std::sync::Arc;
+
+use pathcov::input::{self, Format, Value};
+
+use crate::driver::{Driver, Formatting};
+use crate::recipes::{Entry, Place};
+use crate::template::Spelling;
+use printer::{Printer, Site};
+
+/// All that it takes to write the calls of one driver.
+#[derive(Clone)]
+pub struct Wording {
+    pub entries: Arc<[Entry]>,
+    pub spelling: Arc<Spelling>,
+    pub driver: Arc<Driver>,
+}
+
+impl Wording {
+    pub fn source(&self, fields: &[Value]) -> String {
+        self.printer().block(|printer| {
+            let call = self.call(printer, fields);
+            let helpers = printer.helpers.iter().map(|name| {
+                helper(name)
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            });
+            printer.statements.splice(0..0, helpers.collect::<Vec<_>>());
+            call
+        })
+    }
+
+    /// The first `count` arguments, each as an expression that stands alone.
+    pub fn arguments(&self, fields: &[Value], count: usize) -> Option<String> {
+        let mut printer = self.printer();
+        let holes = self.driver.form.holes.iter().zip(fields).take(count);
+        let arguments: Vec<String> = holes
+            .map(|(hole, field)| {
+                let hole = crate::recipes::Hole {
+                    place: Place::Argument,
+                    ..hole.clone()
+                };
+                printer.block(|printer| printer.hole(&hole, field, Site::CALL))
+            })
+            .collect();
+        (printer.helpers.is_empty() && self.driver.formatting.is_none() && arguments.len() == count)
+            .then(|| arguments.join(", "))
+    }
+
+    pub fn is_public(&self, fields: &[Value]) -> bool {
+        let mut printer = self.printer();
+        self.call(&mut printer, fields);
+        !printer.is_private
+    }
+
+    fn printer(&self) -> Printer<'_> {
+        Printer::new(&self.entries, &self.spelling)
+    }
+
+    fn call(&self, printer: &mut Printer, fields: &[Value]) -> String {
+        match &self.driver.formatting {
+            Some(formatting) => self.formatted(printer, formatting, fields),
+            None => self.plain_call(printer, fields),
+        }
+    }
+
+    fn plain_call(&self, printer: &mut Printer, fields: &[Value]) -> String {
+        let arguments = printer.holes(&self.driver.form, fields, Site::CALL);
+        printer.fill(&self.driver.form, &arguments, "", true)
+    }
+
+    /// A `format!`, or a `write!` into a slice that runs out.
+    fn formatted(
+        &self,
+        printer: &mut Printer,
+        formatting: &Formatting,
+        fields: &[Value],
+    ) -> String {
+        let format =
+            Format::new(&fields[formatting.hole]).expect("a value has the shape of its recipe");
+        let arguments = self.format_arguments(printer, formatting, &format, fields);
+        let Some(room) = format.room else {
+            return format!("{}({arguments})", printer.spell("std::format!"));
+        };
+        printer
+            .statements
+            .insert(0, "use std::io::Write as _;".to_owned());
+        format!(
+            "{}(&mut [0; {room}][..], {arguments})",
+            printer.spell("std::write!")
+        )
+    }
+
+    fn format_arguments(
+        &self,
+        printer: &mut Printer,
+        formatting: &Formatting,
+        format: &Format,
+        fields: &[Value],
+    ) -> String {
+        let form = &self.driver.form;
+        let value = if formatting.kind.is_some() {
+            printer.is_private |= form.is_private;
+            let receiver = crate::recipes::Hole {
+                place: Place::Receiver,
+                ..form.holes[0].clone()
+            };
+            printer.hole(&receiver, &fields[0], Site::CALL)
+        } else {
+            format!(
+                "std::fmt::from_fn(|f| {})",
+                printer.block(|printer| self.plain_call(printer, fields))
+            )
+        };
+        format!(
+            "\"{}\", {value}",
+            format.placeholder(formatting.kind.unwrap_or_default())
+        )
+    }
+}
+
+/// The source of a helper, with the paths that any crate with `extern crate std` can use.
+fn helper(name: &str) -> String {
+    let (_, source) = input::helpers::SOURCES
+        .iter()
+        .find(|(known, _)| *known == name)
+        .expect("the printer found it there");
+    source.replace("pub ", "")
+}
