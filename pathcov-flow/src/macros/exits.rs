@@ -1,6 +1,7 @@
 //! Where control can go from a macro call, read from its whole expansion.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use itertools::Itertools;
 use quote::ToTokens;
@@ -19,7 +20,6 @@ const MAX_DEPTH: usize = 256;
 /// How many tokens all the steps of one expansion may write.
 const MAX_TOKENS: usize = 1_000_000;
 
-#[derive(Clone, PartialEq, Eq)]
 pub struct Exits {
     pub falls_through: bool,
     pub jumps: BTreeSet<Jump>,
@@ -131,12 +131,8 @@ impl Reader<'_, '_> {
         Some(())
     }
 
-    /// Reads a call by each definition that accepts it. They have to agree.
-    fn user_defined(
-        &mut self,
-        call: &Macro,
-        definitions: &[std::rc::Rc<Definition>],
-    ) -> Option<()> {
+    /// Reads a call by each definition that accepts it, since any of them may be the one.
+    fn user_defined(&mut self, call: &Macro, definitions: &[Rc<Definition>]) -> Option<()> {
         if self.depth == MAX_DEPTH {
             return None;
         }
@@ -152,9 +148,9 @@ impl Reader<'_, '_> {
                 self.home = outer_home;
             }
         }
-        let agreed = readings.into_iter().all_equal_value().ok()?;
-        self.one_of([agreed]);
-        (self.tokens_left > 0).then_some(())
+        let is_read = !readings.is_empty() && self.tokens_left > 0;
+        self.one_of(readings);
+        is_read.then_some(())
     }
 }
 

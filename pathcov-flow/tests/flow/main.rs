@@ -1,0 +1,6 @@
+//! Flow graphs, the settling of macros, and probes compiled by rustc.
+
+mod graphs;
+mod macros;
+mod probes;
+mod support;
