@@ -1,10 +1,47 @@
-//! `cargo pathcov`: basis-path testing for Rust.
-#![allow(dead_code)]
+//! `cargo pathcov`: basis-path testing for Rust. `docs/design.md` has the map.
 
+mod baseline;
 mod build;
+mod cli;
+mod commands;
+mod diff;
+mod failure;
+mod files;
+mod instrument;
+mod measure;
+mod os;
+mod output;
+mod progress;
+mod project;
 mod prove;
 mod recorded;
 mod relations;
 mod run;
+mod selection;
+mod settings;
+mod survey;
+mod verdict;
+mod workspace;
 
-fn main() {}
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+/// Syntax trees are walked by recursion, and a long `else if` chain is a deep one.
+const STACK_BYTES: usize = 1 << 30;
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(arguments));
+    ExitCode::from(thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(failure::FAULT))
+}
+
+fn run(arguments: Vec<OsString>) -> u8 {
+    let report = |error: &anyhow::Error| {
+        let style = anstyle::AnsiColor::Red.on_default().bold();
+        anstream::eprintln!("{style}error{style:#}: {error:#}");
+    };
+    if let Some(folder) = build::wrapper::folder(arguments[0].as_ref()) {
+        return build::wrapper::run(folder, &arguments[1..]).inspect_err(report).unwrap_or(failure::FAULT);
+    }
+    failure::exit_code(&commands::run(cli::parse(arguments)).inspect_err(report))
+}

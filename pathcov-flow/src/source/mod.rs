@@ -8,7 +8,7 @@ mod load;
 mod names;
 mod parse;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
@@ -56,6 +56,22 @@ pub struct SourceFile {
     /// Where the `mod` item starts that loads this file, if a mirror must point it at its copy:
     /// an earlier `mod` has loaded the file already, or this one goes through a linked folder.
     pub redirect_at: Option<(FileId, usize)>,
+    /// The byte at which each line starts.
+    line_starts: Vec<usize>,
+}
+
+impl SourceFile {
+    fn new(path: PathBuf, text: String, redirect_at: Option<(FileId, usize)>) -> Self {
+        let after_breaks = text.match_indices('\n').map(|(at, _)| at + 1);
+        let line_starts = std::iter::once(0).chain(after_breaks).collect();
+        SourceFile { path, text, redirect_at, line_starts }
+    }
+
+    /// The text of these lines, counted from 1, without the last line break.
+    pub fn lines(&self, lines: RangeInclusive<u32>) -> &str {
+        let start_of = |index: u32| self.line_starts.get(index as usize).copied().unwrap_or(self.text.len());
+        self.text[start_of(lines.start().saturating_sub(1))..start_of(*lines.end())].trim_end_matches(['\r', '\n'])
+    }
 }
 
 /// A place where items are declared: a `mod`, or the body of a function that has items.

@@ -1,0 +1,68 @@
+//! Runs rustc on a mirror, and traces its errors back to the edits that caused them.
+
+use std::path::Path;
+use std::process::Output;
+
+use anyhow::{Context, Result, bail};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
+use pathcov_flow::source::{FileId, normalise};
+
+use super::mirror::Mirror;
+use super::{Invocation, runtime};
+
+/// An error from rustc, traced back through the edits.
+#[derive(Debug)]
+pub struct Complaint {
+    pub message: String,
+    /// Its spans, primary first: the file, the byte of the user's text, and the edit that wrote it.
+    pub places: Vec<(FileId, usize, Option<usize>)>,
+}
+
+/// Compiles `mirror` with the flags of `invocation`, lints off, and the runtime at hand.
+/// `libraries` is the folder of the crate's dependencies.
+pub fn compile(invocation: &Invocation, libraries: &Path, mirror: &Mirror, flags: &[&str]) -> Result<Result<Output, Vec<Complaint>>> {
+    let mut invocation = invocation.without(&["--cap-lints"]);
+    invocation.push("--cap-lints", "allow");
+    invocation.push("--extern", format!("__pathcov={}", runtime::install(&invocation, libraries)?.display()));
+    let directory = fs_err::canonicalize(&invocation.directory)?;
+    for remapping in mirror.remappings(&directory) {
+        invocation.push("--remap-path-prefix", remapping);
+    }
+    let output = invocation.command().args(flags).arg(mirror.path(FileId(0))).output().context("could not run rustc")?;
+    if output.status.success() {
+        return Ok(Ok(output));
+    }
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let errors: Vec<Diagnostic> = messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok())
+        .filter(|error| error.level == DiagnosticLevel::Error && !error.message.starts_with("aborting due to"))
+        .collect();
+    // These say nothing about the code, so they must not end up in a cached verdict.
+    if output.status.code().is_none() || messages.contains("No space left on device") {
+        bail!("rustc could not finish ({}): {}", output.status, errors.first().map_or(&*messages, |error| &error.message));
+    }
+    if std::env::var_os("PATHCOV_KEEP_MIRRORS").is_some() {
+        errors.iter().flat_map(|error| &error.rendered).for_each(|text| anstream::eprint!("{text}"));
+    }
+    let mut complaints: Vec<_> = errors.iter().map(|error| trace(error, mirror, &directory)).collect();
+    if complaints.is_empty() {
+        complaints.push(Complaint { message: format!("rustc failed ({})", output.status), places: Vec::new() });
+    }
+    Ok(Err(complaints))
+}
+
+fn trace(error: &Diagnostic, mirror: &Mirror, directory: &Path) -> Complaint {
+    let mut spans: Vec<&DiagnosticSpan> = error.spans.iter().collect();
+    spans.sort_by_key(|span| !span.is_primary);
+    spans.extend(error.children.iter().flat_map(|note| &note.spans));
+    let with_macro_calls = spans.into_iter().flat_map(|span| std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span)));
+    let places = with_macro_calls.flat_map(|span| {
+        let path = normalise(&mirror.original(&directory.join(&span.file_name)));
+        mirror.trace(&path, span.byte_start as usize)
+    });
+    // Without a span, as from the linker, the cause is in the notes.
+    let notes = error.children.iter().filter(|_| error.spans.is_empty()).flat_map(|note| note.message.lines().find(|line| line.contains("error")));
+    let message = itertools::join(std::iter::once(error.message.as_str()).chain(notes), ": ");
+    Complaint { message, places: places.collect() }
+}

@@ -1,0 +1,123 @@
+//! A stand-in for the file system in which a crate's files are rewritten and all else is a link.
+//!
+//! A file keeps its whole absolute path below the mirror's folder, and the other entries of each
+//! folder on the way are links to the real ones, so `include_str!("../README.md")` still works.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use pathcov_flow::edit::{self, Edit, Layer, Rewritten};
+use pathcov_flow::source::{Crate, FileId};
+
+/// Ends the name of a second copy of a file, before a number.
+const COPY: &str = ".pathcov-copy-";
+
+/// Removed when dropped: its links lead back up the tree, which would trap tools that follow them.
+pub struct Mirror<'a> {
+    folder: PathBuf,
+    krate: &'a Crate,
+    /// For each file, its text, and for each of its edits the index among the caller's.
+    files: Vec<(Rewritten, Vec<Option<usize>>)>,
+}
+
+impl<'a> Mirror<'a> {
+    pub fn create(folder: PathBuf, krate: &'a Crate, edits: &[(FileId, Edit)]) -> Result<Self> {
+        crate::files::empty_folder(&folder)?;
+        let mut mirror = Mirror { folder, krate, files: Vec::new() };
+        let mut by_file = vec![(Vec::new(), Vec::new()); krate.files.len()];
+        let own = mirror.own_edits().into_iter().map(|(file, edit)| (file, edit, None));
+        let given = edits.iter().enumerate().map(|(index, (file, edit))| (*file, edit.clone(), Some(index)));
+        for (file, edit, index) in own.chain(given) {
+            by_file[file.0].0.push(edit);
+            by_file[file.0].1.push(index);
+        }
+        // Every real file and folder is made before any link, so nothing is written through one.
+        for (index, (edits, indices)) in by_file.into_iter().enumerate() {
+            let text = &krate.files[index].text;
+            let rewritten = edit::rewrite(text, 0..text.len(), &edits);
+            let path = mirror.path(FileId(index));
+            fs_err::create_dir_all(path.parent().expect("a file is in a folder"))?;
+            fs_err::write(path, &rewritten.text)?;
+            mirror.files.push((rewritten, indices));
+        }
+        mirror.link_the_rest()?;
+        Ok(mirror)
+    }
+
+    fn own_edits(&self) -> Vec<(FileId, Edit)> {
+        let mut edits = Vec::new();
+        for (index, file) in self.krate.files.iter().enumerate() {
+            // A file may end in a comment, which would swallow whatever is added after it.
+            let ending = if index == 0 { "\nextern crate __pathcov;" } else { "\n" };
+            edits.push((FileId(index), Edit::insert(file.text.len(), Layer::Item, ending)));
+            if let Some((parent, at)) = file.redirect_at {
+                let attribute = format!("#[path = {:?}] ", self.path(FileId(index)).to_string_lossy());
+                edits.push((parent, Edit::insert(at, Layer::Item, attribute)));
+            }
+        }
+        edits
+    }
+
+    fn link_the_rest(&self) -> Result<()> {
+        let folders: BTreeSet<&Path> = self.krate.files.iter().flat_map(|file| file.path.ancestors().skip(1)).collect();
+        for folder in folders {
+            // An ancestor may allow passing through but not listing.
+            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+                match crate::os::link(&entry.path(), &self.inside(&entry.path())) {
+                    Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => return Err(error.into()),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn inside(&self, real: &Path) -> PathBuf {
+        self.folder.join(real.strip_prefix("/").unwrap_or(real))
+    }
+
+    pub fn path(&self, file: FileId) -> PathBuf {
+        let source = &self.krate.files[file.0];
+        let mut path = self.inside(&source.path).into_os_string();
+        if source.redirect_at.is_some() {
+            path.push(format!("{COPY}{}", file.0));
+        }
+        path.into()
+    }
+
+    /// The user's file that a path in the mirror stands for. Other paths stay as they are.
+    pub fn original(&self, path: &Path) -> PathBuf {
+        let Ok(below) = path.strip_prefix(&self.folder) else { return path.into() };
+        let below = below.to_string_lossy();
+        Path::new("/").join(below.rsplit_once(COPY).map_or(&*below, |(original, _)| original))
+    }
+
+    /// Values for `--remap-path-prefix` that give `file!()` its usual text. The last match wins.
+    pub fn remappings(&self, directory: &Path) -> Vec<String> {
+        let mut pairs = vec![(self.folder.clone(), Path::new("/")), (self.inside(directory), Path::new(""))];
+        for (index, file) in self.krate.files.iter().enumerate().filter(|(_, file)| file.redirect_at.is_some()) {
+            pairs.push((self.path(FileId(index)), file.path.strip_prefix(directory).unwrap_or(&file.path)));
+        }
+        pairs.iter().map(|(from, to)| format!("{}={}", from.display(), to.display())).collect()
+    }
+
+    /// For a byte of the rewritten `path`: the file, the byte of its own text, and the caller's
+    /// edit that wrote it. A file that is used twice gives two answers.
+    pub fn trace(&self, path: &Path, offset: usize) -> Vec<(FileId, usize, Option<usize>)> {
+        let same = self.files.iter().enumerate().filter(|(index, _)| self.krate.files[*index].path == path);
+        same.map(|(index, (rewritten, indices))| {
+            let origin = rewritten.origin(offset);
+            (FileId(index), origin.offset, origin.edit.and_then(|edit| indices[edit]))
+        })
+        .collect()
+    }
+}
+
+impl Drop for Mirror<'_> {
+    fn drop(&mut self) {
+        if std::env::var_os("PATHCOV_KEEP_MIRRORS").is_none() {
+            let _ = std::fs::remove_dir_all(&self.folder);
+        }
+    }
+}

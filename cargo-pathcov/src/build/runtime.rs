@@ -1,0 +1,138 @@
+//! The runtime's engine: carried as source, and built once for each toolchain into the user's cache.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, bail};
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::Invocation;
+use crate::files;
+
+static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime/src");
+const MANIFEST: &str = include_str!("../../runtime/manifest.toml");
+const LOCK: &str = include_str!("../../runtime/lock.toml");
+
+/// The libraries' names and hashes, written last, so that a build that was cut short is not used.
+const CONTENTS: &str = "contents";
+
+/// Puts the engine in `destination`, beside the crate's dependencies, and gives the path of its library.
+///
+/// There rustc also finds it for whatever links an instrumented crate, such as a doctest.
+pub fn install(invocation: &Invocation, destination: &Path) -> Result<PathBuf> {
+    static INSTALLED: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+    let mut installed = INSTALLED.lock().expect("no panic while installing");
+    if let Some(engine) = installed.get(destination) {
+        return Ok(engine.clone());
+    }
+    let toolchain = invocation.bare_command().arg("-vV").output().context("could not run rustc")?.stdout;
+    let hash = files::hash_of(&(toolchain, invocation.value("--target"), sources_hash()));
+    let folder = cache_folder()?.join(&hash);
+    let _lock = files::lock(&folder)?;
+    let libraries = match read(&folder) {
+        Some(libraries) => libraries,
+        None => build(invocation, &folder, &hash)?,
+    };
+    for (name, bytes) in &libraries {
+        let path = destination.join(name);
+        if std::fs::read(&path).ok().as_ref() != Some(bytes) {
+            files::write_atomically(&path, bytes)?;
+        }
+    }
+    let engine = libraries.keys().find(|name| name.starts_with("lib__pathcov")).context("the engine was not built")?;
+    Ok(installed.entry(destination.into()).or_insert(destination.join(engine)).clone())
+}
+
+fn cache_folder() -> Result<PathBuf> {
+    let chosen = std::env::var_os("PATHCOV_CACHE_DIR").map(PathBuf::from);
+    let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("pathcov")));
+    Ok(std::path::absolute(folder.context("there is no home folder; set PATHCOV_CACHE_DIR")?)?)
+}
+
+fn sources_hash() -> String {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(MANIFEST.as_bytes()).update(LOCK.as_bytes());
+    let mut pending: Vec<&DirEntry> = SOURCES.entries().iter().collect();
+    while let Some(entry) = pending.pop() {
+        hasher.update(entry.as_file().map_or(&[], |file| file.contents()));
+        pending.extend(entry.children());
+    }
+    hasher.finalize().to_string()
+}
+
+type Libraries = BTreeMap<String, Vec<u8>>;
+
+/// The built libraries, if all are there and undamaged.
+fn read(folder: &Path) -> Option<Libraries> {
+    let hashes: BTreeMap<String, String> = files::load_cached(&folder.join(CONTENTS))?;
+    let intact = |(name, hash): (String, String)| {
+        let bytes = std::fs::read(folder.join(&name)).ok()?;
+        (blake3::hash(&bytes).to_string() == hash).then_some((name, bytes))
+    };
+    hashes.into_iter().map(intact).collect()
+}
+
+fn build(invocation: &Invocation, folder: &Path, hash: &str) -> Result<Libraries> {
+    crate::progress::status("Building", "pathcov's engine, once for this toolchain");
+    let package = folder.join("package");
+    files::empty_folder(&package.join("src"))?;
+    files::empty_folder(&package.join("target"))?;
+    SOURCES.extract(package.join("src")).context("could not unpack the engine")?;
+    // The version goes into the library's file name, which keeps two engines apart.
+    let versioned = |text: &str| text.replace("\"0.0.0\"", &format!("\"0.0.0-h{hash}\""));
+    fs_err::write(package.join("Cargo.toml"), versioned(MANIFEST))?;
+    fs_err::write(package.join("Cargo.lock"), versioned(LOCK))?;
+
+    let cargo = |arguments: &[&str]| {
+        let mut cargo = super::cargo::program();
+        for (name, _) in std::env::vars_os() {
+            if ["CARGO_PROFILE_", "CARGO_BUILD_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+                cargo.env_remove(name);
+            }
+        }
+        cargo.current_dir(&package).args(arguments).arg("--locked").stdin(Stdio::null());
+        cargo.env("RUSTC", &invocation.rustc).env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
+        cargo.envs(invocation.variable("RUSTUP_TOOLCHAIN").map(|name| ("RUSTUP_TOOLCHAIN", name)));
+        // The metadata keeps the engine's rand and libc apart from the user's.
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Cmetadata=pathcov\x1f--cap-lints=allow");
+        cargo.env("CARGO_TARGET_DIR", "target").env("CARGO_BUILD_BUILD_DIR", "target");
+        cargo.output().context("could not run cargo")
+    };
+    let mut arguments = vec!["build", "--release"];
+    arguments.extend(invocation.value("--target").iter().flat_map(|target| ["--target", target]));
+    // Installing pathcov fetched these very dependencies, so the network is seldom needed.
+    if cargo(&["fetch", "--offline"])?.status.success() {
+        arguments.push("--offline");
+    }
+    let output = cargo(&arguments)?;
+    if !output.status.success() {
+        bail!("could not build pathcov's engine:\n{}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    let built = package.join("target").join(invocation.value("--target").unwrap_or_default());
+    let mut libraries = Libraries::new();
+    for entry in fs_err::read_dir(built.join("release/deps"))? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        if name.ends_with(".rlib") {
+            fs_err::rename(built.join("release/deps").join(&name), folder.join(&name))?;
+            libraries.insert(name.clone(), fs_err::read(folder.join(name))?);
+        }
+    }
+    fs_err::remove_dir_all(&package)?;
+    let hashes: BTreeMap<_, _> = libraries.iter().map(|(name, bytes)| (name, blake3::hash(bytes).to_string())).collect();
+    files::store_cached(&folder.join(CONTENTS), &hashes)?;
+    Ok(libraries)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_engine_locks_the_versions_that_installing_fetches() {
+        let workspace = include_str!("../../../Cargo.lock");
+        let checksums: Vec<_> = super::LOCK.lines().filter(|line| line.starts_with("checksum")).collect();
+        assert_eq!(checksums.len(), 3);
+        assert!(checksums.iter().all(|checksum| workspace.contains(checksum)));
+    }
+}

@@ -1,0 +1,112 @@
+//! A crate that cargo has built, and that can now be compiled again in other ways.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use pathcov_flow::edit::{Edit, Layer};
+use pathcov_flow::macros::Macros;
+use pathcov_flow::source::{Cfg, Crate, FileId, LoadError};
+use syn::spanned::Spanned;
+
+use super::mirror::Mirror;
+use super::wrapper::{Record, Target};
+use super::{Complaint, Invocation, compile, dependencies};
+use crate::failure::usage;
+use crate::files;
+
+/// The flags that say what to make, and how. Those that say what the code means are kept.
+const REPLACED: &[&str] = &[
+    "--crate-type", "--test", "--emit", "--out-dir", "--json", "--diagnostic-width", "-O", "-g",
+    "-C codegen-units", "-C debuginfo", "-C embed-bitcode", "-C extra-filename", "-C incremental",
+    "-C instrument-coverage", "-C link-dead-code", "-C linker-plugin-lto", "-C lto", "-C opt-level",
+    "-C prefer-dynamic", "-C split-debuginfo", "-C strip",
+];
+
+/// One crate under one `cfg`, with the rustc command that cargo compiles it with.
+pub struct Subject {
+    pub krate: Crate,
+    pub record: Record,
+    /// A hash of all that a build of it depends on: sources, dependencies, flags, toolchain, pathcov.
+    pub fingerprint: String,
+    /// A folder of its own under `target/pathcov`, emptied when the fingerprint changes.
+    pub cache: PathBuf,
+    /// The folder around `cache`, which outlasts edits.
+    pub folder: PathBuf,
+}
+
+/// Reads the crate that `record` compiles, with the options that `Cargo.toml` gives its functions.
+pub fn load(record: &Record, target: &Target) -> Result<Crate> {
+    let Invocation { directory, root, .. } = &record.invocation;
+    let loaded = Crate::load(&target.name, &directory.join(root), record.invocation.edition(), &Cfg::parse(&record.cfg));
+    let mut krate = loaded.map_err(|error| match error {
+        LoadError::Root(error) => error.into(),
+        LoadError::Attribute { path, line_text, region, message } => {
+            let path = path.strip_prefix(directory).unwrap_or(&path).display();
+            let (line, column) = (region.line, region.column as usize);
+            let width = if region.end_line == line { region.end_column as usize - column } else { 1 };
+            let (margin, indent) = (" ".repeat(line.to_string().len()), " ".repeat(column - 1));
+            let (text, marks) = (line_text.replace('\t', " "), "^".repeat(width.max(1)));
+            usage!("{message}\n{margin}--> {path}:{line}:{column}\n{margin} |\n{line} | {text}\n{margin} | {indent}{marks}")
+        }
+    })?;
+    target.choice.apply(&mut krate)?;
+    Ok(krate)
+}
+
+impl Record {
+    /// The macros that the crate can call.
+    pub fn macros(&self, krate: &Crate) -> Macros {
+        Macros::new(krate, dependencies::of(&self.invocation))
+    }
+}
+
+impl Subject {
+    /// `parent` is the folder that holds those of all subjects.
+    pub fn new(record: Record, target: &Target, parent: &Path) -> Result<Subject> {
+        let krate = load(&record, target)?;
+        // The texts are hashed again, since a file can change without cargo noticing.
+        let texts: Vec<_> = krate.files.iter().map(|file| blake3::hash(file.text.as_bytes()).to_string()).collect();
+        let fingerprint = files::hash_of(&(&record.fingerprint, texts, &target.name, &target.choice.functions));
+        let folder = parent.join(record.invocation.stem());
+        let cache = folder.join("cache");
+        if files::load_cached(&cache.join("fingerprint")).as_ref() != Some(&fingerprint) {
+            files::empty_folder(&cache)?;
+            files::store_cached(&cache.join("fingerprint"), &fingerprint)?;
+        }
+        Ok(Subject { krate, record, fingerprint, cache, folder })
+    }
+
+    /// Compiles the crate with `edits`, lints off and the runtime as `crate::__pathcov`.
+    ///
+    /// The crate's own `cfg`, dependencies, debug assertions and overflow checks are kept. Its
+    /// crate type, `--test`, output, opt-level, debug info, incremental, codegen-unit, LTO and
+    /// link-dead-code flags are dropped: `flags` says those. `name` keeps mirrors apart.
+    pub fn compile(&self, name: &str, edits: &[(FileId, Edit)], flags: &[&str], output: &Path) -> Result<Result<(), Vec<Complaint>>> {
+        let mut invocation = self.record.invocation.without(REPLACED);
+        for (flag, value) in &mut invocation.flags {
+            // cargo hands a library only its dependencies' metadata, which cannot be linked.
+            if let Some(library) = value.as_deref().and_then(|value| value.strip_suffix(".rmeta")).filter(|_| flag == "--extern") {
+                *value = Some(format!("{library}.rlib"));
+            }
+        }
+        // Unless they are stated, debug assertions and overflow checks follow the opt-level.
+        let asserts = Cfg::parse(&self.record.cfg).is_set("debug_assertions");
+        invocation.push("-C", format!("debug-assertions={asserts}"));
+        if self.record.is_test() {
+            invocation.push("--cfg", "test");
+        }
+        invocation.push("-o", output.to_string_lossy());
+        let edits = [edits, &self.macro_exports()].concat();
+        let mirror = Mirror::create(self.folder.join(name), &self.krate, &edits)?;
+        Ok(compile::compile(&invocation, &self.record.invocation.out_dir(), &mirror, flags)?.map(drop))
+    }
+
+    /// Takes off the attributes that only a crate of procedural macros may have.
+    fn macro_exports(&self) -> Vec<(FileId, Edit)> {
+        let attrs = self.krate.functions.iter().flat_map(|function| function.attrs.iter().map(|attr| (function.file, attr)));
+        attrs
+            .filter(|(_, attr)| ["proc_macro", "proc_macro_attribute", "proc_macro_derive"].iter().any(|name| attr.path().is_ident(name)))
+            .map(|(file, attr)| (file, Edit::replace(attr.span().byte_range(), Layer::Item, "")))
+            .collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! Writing files so that a kill, a full disk or a second run never leaves half of one.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+/// Replaces the file at `path` in one step, and keeps its permissions and any link to it.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().unwrap_or(&path);
+        // Unlike the default for temporary files, this honours the umask.
+        let create = |path: &Path| std::fs::File::create_new(path);
+        let mut file = tempfile::Builder::new().prefix(".pathcov").make_in(folder, create)?;
+        file.write_all(contents)?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.persist(&path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("could not write {}", path.display()))
+}
+
+/// Waits for, and holds until it is dropped, the lock on `folder`.
+pub fn lock(folder: &Path) -> Result<std::fs::File> {
+    fs_err::create_dir_all(folder)?;
+    let file = fs_err::File::create(folder.join("lock"))?.into_file();
+    if file.try_lock().is_err() {
+        crate::progress::status("Waiting", &format!("for another run that uses {}", folder.display()));
+        file.lock()?;
+    }
+    Ok(file)
+}
+
+/// Makes `folder` exist, with nothing in it. Links in it are removed, never followed.
+pub fn empty_folder(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs_err::remove_dir_all(folder)?;
+    }
+    Ok(fs_err::create_dir_all(folder)?)
+}
+
+/// A short hash, as text, of anything that serialises.
+pub fn hash_of(value: &impl serde::Serialize) -> String {
+    let mut hasher = blake3::Hasher::new();
+    serde_json::to_writer(&mut hasher, value).expect("plain data serialises");
+    hasher.finalize().to_hex()[..32].into()
+}
+
+/// The same hash, as a number.
+pub fn number_of(value: &impl serde::Serialize) -> u64 {
+    u64::from_str_radix(&hash_of(value)[..16], 16).expect("a hash is hexadecimal")
+}
+
+/// Stores `value` with a checksum, for [`load_cached`].
+pub fn store_cached(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    let json = serde_json::to_string(value)?;
+    write_atomically(path, format!("{}\n{json}", blake3::hash(json.as_bytes())).as_bytes())
+}
+
+/// What [`store_cached`] stored; `None` if it is missing or damaged, since it can be made again.
+pub fn load_cached<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
+    let text = std::fs::read_to_string(path).ok()?;
+    let (checksum, json) = text.split_once('\n')?;
+    (checksum == blake3::hash(json.as_bytes()).to_hex().as_str()).then(|| serde_json::from_str(json).ok())?
+}

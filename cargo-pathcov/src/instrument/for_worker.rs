@@ -1,0 +1,117 @@
+//! Builds the worker: the crate as an executable, with probes, sensors, drivers and a new `main`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use pathcov_drivers::{Calls, Plan, Planner};
+use pathcov_flow::edit::{Edit, Layer};
+use pathcov_flow::lower::{self, Refusal};
+use pathcov_flow::source::{Crate, FileId, FunctionId};
+use pathcov_flow::{RUNTIME, sensors};
+
+use super::{Concessions, Draft, Part, unprobed};
+use crate::build::Subject;
+use crate::files;
+use crate::progress::Stage;
+use crate::run::Worker;
+use crate::survey::Survey;
+
+const MAIN: &str = r#"
+#[unsafe(export_name = "main")]
+extern "C" fn __pathcov_main(_: i32, _: *const *const u8) -> i32 {
+    crate::__pathcov::worker::serve(__PATHCOV_DRIVERS)
+}
+"#;
+
+/// A worker, and how it calls each function that it was built for.
+pub struct Built {
+    pub worker: Worker,
+    pub calls: BTreeMap<FunctionId, Result<Calls, Refusal>>,
+}
+
+/// Every function gets probes and sensors, whichever are `targets`, so that a function's search
+/// is the same under any filter. Only what the drivers reach is optimised and linked.
+pub fn build(subject: &Subject, survey: &Survey, planner: &Planner, targets: &[FunctionId], sandboxed: bool) -> Result<Built> {
+    let krate = &subject.krate;
+    let _stage = Stage::start("Probing", &krate.name, 0);
+    let executable = subject.cache.join("worker");
+    let (conceded_path, built_path) = (subject.cache.join("conceded"), subject.cache.join("built"));
+    let mut concessions: Concessions = files::load_cached(&conceded_path).unwrap_or_default();
+    let incremental = format!("-Cincremental={}", subject.folder.join("incremental").display());
+    let flags = ["--crate-type=bin", "-Copt-level=2", "-Ccodegen-units=16", "-Cstrip=debuginfo", &incremental];
+
+    let draft = |concessions: &Concessions| {
+        let plan = planner.plan(targets, &concessions.rejected);
+        (draft(krate, survey, &plan, concessions), plan)
+    };
+    let settled = concessions.settle(krate, draft, |edits| {
+        let state = || (blake3::hash(format!("{edits:?}").as_bytes()).to_string(), std::fs::read(&executable).ok().map(|bytes| blake3::hash(&bytes).to_string()));
+        if files::load_cached(&built_path) == Some(state()) {
+            return Ok(Ok(()));
+        }
+        let compiled = subject.compile("worker", edits, &flags, &executable)?;
+        if compiled.is_ok() {
+            files::store_cached(&built_path, &state())?;
+        }
+        Ok(compiled)
+    })?;
+
+    let calls = match settled {
+        Ok((plan, ())) => {
+            files::store_cached(&conceded_path, &concessions)?;
+            let probed = |(&function, calls)| concessions.why_unprobed(function).map_or(calls, |reason| Err(unprobed(reason)));
+            targets.iter().zip(plan.calls).map(probed).collect()
+        }
+        Err(error) => {
+            let refusal = Refusal {
+                reason: format!("the crate cannot be built as a worker: {error}"),
+                remedy: "gate on the crate's own tests, with `cargo pathcov test`".into(),
+            };
+            vec![Err(refusal); targets.len()]
+        }
+    };
+    let invocation = &subject.record.invocation;
+    let worker = Worker {
+        executable,
+        directory: invocation.variable("CARGO_MANIFEST_DIR").map_or(invocation.directory.clone(), Into::into),
+        environment: invocation.environment.clone(),
+        sandboxed,
+    };
+    Ok(Built { worker, calls: targets.iter().copied().zip(calls).collect() })
+}
+
+fn draft(krate: &Crate, survey: &Survey, plan: &Plan, concessions: &Concessions) -> Draft {
+    let mut draft = Draft::default();
+    let root = &krate.files[0].text;
+    let is_shebang = root.starts_with("#!/");
+    let top = if is_shebang { root.find('\n').map_or(root.len(), |end| end + 1) } else { 0 };
+    draft.add(Part::Essential, FileId(0), [Edit::insert(top, Layer::Item, "#![no_main] ")]);
+    for (index, function) in krate.functions.iter().enumerate() {
+        let id = FunctionId(index);
+        if concessions.why_unprobed(id).is_some() {
+            continue;
+        }
+        for number in survey.units_of(id) {
+            let unit = &survey.units[number];
+            if unit.graph.decisions.is_empty() && !function.options.annotated {
+                continue;
+            }
+            let in_domain = if unit.is_closure { "true".into() } else { sensors::sensed_domain(krate, id) };
+            let columns = unit.graph.columns();
+            let frame = format!("{RUNTIME}::frame::searched::Frame::<{columns}>::enter({number}, {in_domain})");
+            draft.add(Part::Probes(id), function.file, unit.probes(&frame));
+        }
+        if !concessions.unsensed.contains(&index) {
+            draft.add(Part::Sensors(id), function.file, sensors::sensors(krate, id));
+        }
+        if draft.probed.contains(&id) {
+            draft.add(Part::Probes(id), function.file, lower::pinned_columns(krate, id));
+        }
+    }
+    for snippet in &plan.snippets {
+        let code = Edit::insert(snippet.at, Layer::Item, snippet.code.as_str());
+        draft.add(Part::Snippet(snippet.key.clone()), snippet.file, [code]);
+    }
+    draft.add(Part::Essential, FileId(0), [Edit::insert(root.len(), Layer::Item, MAIN)]);
+    draft
+}

@@ -1,0 +1,107 @@
+//! One unit's searches: what to ask of a worker next, and how to read its answer.
+
+use pathcov::job::{self, Constant, Search, Searched, Target};
+use pathcov::value::Value;
+use pathcov_drivers::Calls;
+use pathcov_flow::graph::Next;
+use pathcov_flow::lower::Unit;
+use pathcov_report::{Closest, Finding, FindingKind, Place};
+
+use super::{Found, add_taken};
+use crate::relations::Account;
+use crate::settings::SearchSettings;
+use crate::workspace::Workspace;
+
+pub struct Trial<'a> {
+    pub target: Target,
+    pub calls: &'a Calls,
+    name: &'a str,
+    settings: &'a SearchSettings,
+    constants: Vec<Constant>,
+    /// The inputs of the best basis so far.
+    witnesses: Vec<Value>,
+    suggestions: Vec<Value>,
+    /// What the earlier searches took, in executions and seconds.
+    spent: (u64, f64),
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(number: usize, unit: &'a Unit, calls: &'a Calls, constants: Vec<Constant>, settings: &'a SearchSettings) -> Self {
+        let successor = |next| if let Next::Decision(decision) = next { Some(decision as u32) } else { None };
+        let target = Target {
+            unit: number as u32,
+            successors: unit.graph.successors().map(successor).collect(),
+            shapes: calls.shapes.clone(),
+            root: calls.root,
+            drivers: calls.drivers.clone(),
+        };
+        Trial { target, calls, name: &unit.name, settings, constants, witnesses: Vec::new(), suggestions: Vec::new(), spent: (0, 0.0) }
+    }
+
+    pub fn suggest(&mut self, inputs: Vec<Value>) {
+        self.suggestions.extend(inputs);
+    }
+
+    pub fn has_suggestions(&self) -> bool {
+        !self.suggestions.is_empty()
+    }
+
+    pub fn next_search(&mut self, account: &Account, budget: u64) -> Search {
+        Search {
+            strategy: self.settings.strategy.clone(),
+            // From the name and not the position, so that other functions have no say in it.
+            seed: crate::files::number_of(&(self.settings.seed, self.name, self.spent.0)),
+            budget,
+            bound: account.bound,
+            starts: [&self.witnesses[..], &std::mem::take(&mut self.suggestions), &self.calls.examples].concat(),
+            constants: self.constants.clone(),
+            dead: account.dead.clone(),
+        }
+    }
+
+    pub fn absorb(&mut self, searched: Searched, found: &mut Found, workspace: &Workspace) {
+        let (executions, seconds) = self.spent;
+        self.spent = (executions + searched.executions, seconds + searched.seconds);
+        if searched.basis.len() > self.witnesses.len() {
+            let rises = searched.rises.iter().take(searched.basis.len()).skip(found.rises.len());
+            found.rises.extend(rises.map(|rise| (executions + rise.executions, seconds + rise.seconds)));
+            found.paths = searched.basis.iter().map(|path| (self.calls.source(&path.input), path.vector.clone())).collect();
+            self.witnesses = searched.basis.into_iter().map(|path| path.input).collect();
+        }
+        add_taken(&mut found.taken, &searched.taken);
+        found.hit_deadline |= searched.hit_deadline;
+        let mut inputs = self.witnesses.iter().chain(searched.findings.iter().map(|finding| &finding.input));
+        found.example = inputs.find_map(|input| self.calls.arguments(input)).or(found.example.take());
+
+        let closest = searched.closest.into_iter().map(|job::Closest { column, input, left, right }| Closest { column, call: self.calls.source(&input), left, right });
+        found.closest = closest.collect();
+        for finding in searched.findings {
+            let told = self.tell(&finding, workspace);
+            let is_same = |(known, _): &(Finding, _)| (known.kind, &known.place, known.public) == (told.kind, &told.place, told.public) && (told.place.is_some() || known.message == told.message);
+            if !found.findings.iter().any(is_same) {
+                found.findings.push((told, finding.partial));
+            }
+        }
+    }
+
+    fn tell(&self, finding: &job::Finding, workspace: &Workspace) -> Finding {
+        let kind = match finding.kind {
+            job::FindingKind::Panic => FindingKind::Panic,
+            job::FindingKind::Hang => FindingKind::Hang,
+            job::FindingKind::Crash => FindingKind::Crash,
+            job::FindingKind::SideEffect => FindingKind::SideEffect,
+            job::FindingKind::Unrepeatable => FindingKind::Unrepeatable,
+        };
+        let place = |(file, line, column): &(String, u32, u32)| {
+            let is_ours = workspace.root.join(file).exists();
+            Place { file: if is_ours { workspace.relative(file.as_ref()) } else { file.clone() }, line: *line, column: *column }
+        };
+        Finding {
+            kind,
+            call: self.calls.source(&finding.input),
+            message: finding.message.clone(),
+            place: finding.place.as_ref().map(place),
+            public: self.calls.is_public(&finding.input),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Says on standard error what is taking time: live on a terminal, and seldom in a pipe.
+
+use std::io::IsTerminal;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// How long a log may stay silent.
+const HEARTBEAT: Duration = Duration::from_secs(15);
+
+pub fn is_live() -> bool {
+    std::io::stderr().is_terminal()
+}
+
+/// One line in cargo's style.
+pub fn status(verb: &str, rest: &str) {
+    let style = anstyle::AnsiColor::Green.on_default().bold();
+    anstream::eprintln!("{style}{verb:>12}{style:#} {rest}");
+}
+
+/// A piece of work that is shown until this is dropped.
+pub struct Stage {
+    bar: ProgressBar,
+    _heartbeat: mpsc::Sender<()>,
+}
+
+impl Stage {
+    /// `steps` is how often [`Stage::step`] will be called; 0 if it is not known.
+    pub fn start(verb: &'static str, subject: &str, steps: usize) -> Stage {
+        let count = if steps > 0 { " [{bar:25}] {pos}/{len}" } else { "" };
+        let template = format!("{{prefix:>12.cyan.bold}} {{msg}}{count} {{elapsed}}");
+        let style = ProgressStyle::with_template(&template).expect("the template is valid");
+        let bar = ProgressBar::new(steps as u64).with_style(style.progress_chars("=> "));
+        let bar = bar.with_prefix(verb).with_message(subject.to_owned());
+        let (sender, stopped) = mpsc::channel();
+        if is_live() {
+            bar.enable_steady_tick(Duration::from_millis(200));
+        } else {
+            let bar = bar.clone();
+            std::thread::spawn(move || {
+                while stopped.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                    let count = if steps > 0 { format!(" {}/{steps}", bar.position()) } else { String::new() };
+                    status(verb, &format!("{}{count}", bar.message()));
+                }
+            });
+        }
+        Stage { bar, _heartbeat: sender }
+    }
+
+    pub fn step(&self) {
+        self.bar.inc(1);
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
