@@ -110,7 +110,12 @@ pub struct Flags {
     #[arg(long, global = true, value_name = "N", help_heading = "Search")]
     pub seed: Option<u64>,
     /// How many executions each function may take [default: 2000000]
-    #[arg(long, global = true, value_name = "EXECUTIONS", help_heading = "Search")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "EXECUTIONS",
+        help_heading = "Search"
+    )]
     pub budget: Option<NonZeroU64>,
     /// How to search
     #[arg(long, global = true, value_name = "NAME", help_heading = "Search", value_parser = PossibleValuesParser::new(pathcov::search::STRATEGIES))]

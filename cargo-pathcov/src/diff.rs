@@ -34,7 +34,14 @@ impl Diff {
             return Ok(diff);
         }
         let is_git = text.lines().any(|line| line.starts_with("diff --git "));
-        for file in PatchSet::parse(text, if is_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() }) {
+        for file in PatchSet::parse(
+            text,
+            if is_git {
+                ParseOptions::gitdiff()
+            } else {
+                ParseOptions::unidiff()
+            },
+        ) {
             let file = file.map_err(|error| fail(error.to_string()))?;
             let name = match file.operation() {
                 FileOperation::Delete(_) => continue,
@@ -43,13 +50,21 @@ impl Diff {
                 | FileOperation::Rename { to: name, .. }
                 | FileOperation::Copy { to: name, .. } => name,
             };
-            let Some(patch) = file.patch().as_text().filter(|_| name.ends_with(".rs")) else { continue };
-            let source = locate(Path::new(name.as_ref()), root).ok_or_else(|| fail(format!("there is no file {name}")))?;
-            let source_text = fs_err::read_to_string(&source).map_err(|error| fail(error.to_string()))?;
+            let Some(patch) = file.patch().as_text().filter(|_| name.ends_with(".rs")) else {
+                continue;
+            };
+            let source = locate(Path::new(name.as_ref()), root)
+                .ok_or_else(|| fail(format!("there is no file {name}")))?;
+            let source_text =
+                fs_err::read_to_string(&source).map_err(|error| fail(error.to_string()))?;
             let lines: Vec<&str> = source_text.lines().collect();
             let touched = diff.0.entry(source).or_default();
             for hunk in patch.hunks() {
-                touched.add(hunk, &lines).map_err(|line| fail(format!("it does not match line {line} of {name}; make it again")))?;
+                touched.add(hunk, &lines).map_err(|line| {
+                    fail(format!(
+                        "it does not match line {line} of {name}; make it again"
+                    ))
+                })?;
             }
         }
         Ok(diff)
@@ -63,7 +78,10 @@ impl Diff {
     pub fn touches(&self, file: &Path, lines: RangeInclusive<u32>) -> bool {
         let inside = lines.start() + 1..lines.end() + 1;
         let touched = file.canonicalize().ok().and_then(|file| self.0.get(&file));
-        touched.is_some_and(|touched| touched.added.range(lines).next().is_some() || touched.gaps.range(inside).next().is_some())
+        touched.is_some_and(|touched| {
+            touched.added.range(lines).next().is_some()
+                || touched.gaps.range(inside).next().is_some()
+        })
     }
 }
 
@@ -74,13 +92,16 @@ impl Touched {
         let mut number = hunk.new_range().start() as u32 + u32::from(hunk.new_range().is_empty());
         for line in hunk.lines() {
             match line {
-                Line::Delete(_) => drop(self.gaps.insert(number)),
+                Line::Delete(_) => _ = self.gaps.insert(number),
                 Line::Context(text) | Line::Insert(text) => {
-                    let actual = (number as usize).checked_sub(1).and_then(|index| source.get(index));
+                    let actual = (number as usize)
+                        .checked_sub(1)
+                        .and_then(|index| source.get(index));
                     if actual.map(|line| line.trim_end()) != Some(text.trim_end()) {
                         return Err(number);
                     }
-                    self.added.extend(matches!(line, Line::Insert(_)).then_some(number));
+                    self.added
+                        .extend(matches!(line, Line::Insert(_)).then_some(number));
                     number += 1;
                 }
             }
@@ -93,6 +114,11 @@ impl Touched {
 fn locate(name: &Path, root: &Path) -> Option<PathBuf> {
     let bare: PathBuf = name.components().skip(1).collect();
     let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-    let folders = repository.into_iter().chain([Path::new(".")]).chain(root.ancestors());
-    folders.flat_map(|folder| [folder.join(name), folder.join(&bare)]).find_map(|path| path.canonicalize().ok())
+    let folders = repository
+        .into_iter()
+        .chain([Path::new(".")])
+        .chain(root.ancestors());
+    folders
+        .flat_map(|folder| [folder.join(name), folder.join(&bare)])
+        .find_map(|path| path.canonicalize().ok())
 }

@@ -12,7 +12,9 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
         let folder = path.parent().unwrap_or(&path);
         // Unlike the default for temporary files, this honours the umask.
         let create = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().prefix(".pathcov").make_in(folder, create)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(".pathcov")
+            .make_in(folder, create)?;
         file.write_all(contents)?;
         if let Ok(old) = path.metadata() {
             file.as_file().set_permissions(old.permissions())?;
@@ -28,7 +30,10 @@ pub fn lock(folder: &Path) -> Result<std::fs::File> {
     fs_err::create_dir_all(folder)?;
     let file = fs_err::File::create(folder.join("lock"))?.into_file();
     if file.try_lock().is_err() {
-        crate::progress::status("Waiting", &format!("for another run that uses {}", folder.display()));
+        crate::progress::status(
+            "Waiting",
+            &format!("for another run that uses {}", folder.display()),
+        );
         file.lock()?;
     }
     Ok(file)
@@ -57,12 +62,16 @@ pub fn number_of(value: &impl serde::Serialize) -> u64 {
 /// Stores `value` with a checksum, for [`load_cached`].
 pub fn store_cached(path: &Path, value: &impl serde::Serialize) -> Result<()> {
     let json = serde_json::to_string(value)?;
-    write_atomically(path, format!("{}\n{json}", blake3::hash(json.as_bytes())).as_bytes())
+    write_atomically(
+        path,
+        format!("{}\n{json}", blake3::hash(json.as_bytes())).as_bytes(),
+    )
 }
 
 /// What [`store_cached`] stored; `None` if it is missing or damaged, since it can be made again.
 pub fn load_cached<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
     let text = std::fs::read_to_string(path).ok()?;
     let (checksum, json) = text.split_once('\n')?;
-    (checksum == blake3::hash(json.as_bytes()).to_hex().as_str()).then(|| serde_json::from_str(json).ok())?
+    (checksum == blake3::hash(json.as_bytes()).to_hex().as_str())
+        .then(|| serde_json::from_str(json).ok())?
 }

@@ -31,8 +31,15 @@ const STACK_BYTES: usize = 1 << 30;
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(arguments));
-    ExitCode::from(thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(failure::FAULT))
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || run(arguments));
+    ExitCode::from(
+        thread
+            .ok()
+            .and_then(|thread| thread.join().ok())
+            .unwrap_or(failure::FAULT),
+    )
 }
 
 fn run(arguments: Vec<OsString>) -> u8 {
@@ -41,7 +48,9 @@ fn run(arguments: Vec<OsString>) -> u8 {
         anstream::eprintln!("{style}error{style:#}: {error:#}");
     };
     if let Some(folder) = build::wrapper::folder(arguments[0].as_ref()) {
-        return build::wrapper::run(folder, &arguments[1..]).inspect_err(report).unwrap_or(failure::FAULT);
+        return build::wrapper::run(folder, &arguments[1..])
+            .inspect_err(report)
+            .unwrap_or(failure::FAULT);
     }
     failure::exit_code(&commands::run(cli::parse(arguments)).inspect_err(report))
 }

@@ -15,21 +15,43 @@ pub struct Outputs(Vec<(Format, Option<PathBuf>)>);
 impl Outputs {
     /// Pairs formats with files in order, before any work is done that a mistake would waste.
     pub fn new(flags: &Flags) -> Result<Outputs> {
-        let mut formats = if flags.format.is_empty() { vec![Format::Text] } else { flags.format.clone() };
-        let mut files: Vec<_> = flags.output.iter().map(|file| (file != Path::new("-")).then(|| file.clone())).collect();
+        let mut formats = if flags.format.is_empty() {
+            vec![Format::Text]
+        } else {
+            flags.format.clone()
+        };
+        let mut files: Vec<_> = flags
+            .output
+            .iter()
+            .map(|file| (file != Path::new("-")).then(|| file.clone()))
+            .collect();
         if formats.len() == files.len() + 1 {
             // The one without a file is the one for people, if that is among them.
-            let printed = formats.iter().position(|format| matches!(format, Format::Text | Format::Github));
+            let printed = formats
+                .iter()
+                .position(|format| matches!(format, Format::Text | Format::Github));
             files.insert(printed.unwrap_or(files.len()), None);
         }
         if formats.len() != files.len() || files.iter().filter(|file| file.is_none()).count() > 1 {
-            return Err(usage!("give each `--format` an `--output`; only one can go to standard output"));
+            return Err(usage!(
+                "give each `--format` an `--output`; only one can go to standard output"
+            ));
         }
         for file in files.iter().flatten() {
-            if file.is_dir() || file.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
-                return Err(usage!("cannot write the report to {}: that is a folder, or is in none", file.display()));
+            if file.is_dir()
+                || file
+                    .parent()
+                    .is_some_and(|folder| folder != Path::new("") && !folder.is_dir())
+            {
+                return Err(usage!(
+                    "cannot write the report to {}: that is a folder, or is in none",
+                    file.display()
+                ));
             }
-            if file.extension().is_some_and(|ending| ending == "rs" || ending == "toml") {
+            if file
+                .extension()
+                .is_some_and(|ending| ending == "rs" || ending == "toml")
+            {
                 return Err(usage!("will not write the report over {}", file.display()));
             }
         }
@@ -44,11 +66,18 @@ impl Outputs {
     pub fn write(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
         for (format, file) in &self.0 {
             let text = render(*format)?;
-            let plain = || if *format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text.clone() };
+            let plain = || {
+                if *format == Format::Text {
+                    anstream::adapter::strip_str(&text).to_string()
+                } else {
+                    text.clone()
+                }
+            };
             match file {
                 // A device or a pipe cannot be replaced.
                 Some(file) if file.exists() && !file.is_file() => fs_err::write(file, plain())?,
-                Some(file) => crate::files::write_atomically(file, plain().as_bytes()).map_err(|error| usage!("{error:#}"))?,
+                Some(file) => crate::files::write_atomically(file, plain().as_bytes())
+                    .map_err(|error| usage!("{error:#}"))?,
                 None => print(&text)?,
             }
         }
@@ -63,7 +92,11 @@ impl Outputs {
             // The runner reads both streams, and standard output may be holding JSON.
             anstream::eprint!("{}", Format::Github.render(report));
         }
-        Ok(if report.passes() { Gate::Passed } else { Gate::Failed })
+        Ok(if report.passes() {
+            Gate::Passed
+        } else {
+            Gate::Failed
+        })
     }
 }
 

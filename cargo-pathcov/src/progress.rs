@@ -28,7 +28,11 @@ pub struct Stage {
 impl Stage {
     /// `steps` is how often [`Stage::step`] will be called; 0 if it is not known.
     pub fn start(verb: &'static str, subject: &str, steps: usize) -> Stage {
-        let count = if steps > 0 { " [{bar:25}] {pos}/{len}" } else { "" };
+        let count = if steps > 0 {
+            " [{bar:25}] {pos}/{len}"
+        } else {
+            ""
+        };
         let template = format!("{{prefix:>12.cyan.bold}} {{msg}}{count} {{elapsed}}");
         let style = ProgressStyle::with_template(&template).expect("the template is valid");
         let bar = ProgressBar::new(steps as u64).with_style(style.progress_chars("=> "));
@@ -40,12 +44,19 @@ impl Stage {
             let bar = bar.clone();
             std::thread::spawn(move || {
                 while stopped.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
-                    let count = if steps > 0 { format!(" {}/{steps}", bar.position()) } else { String::new() };
+                    let count = if steps > 0 {
+                        format!(" {}/{steps}", bar.position())
+                    } else {
+                        String::new()
+                    };
                     status(verb, &format!("{}{count}", bar.message()));
                 }
             });
         }
-        Stage { bar, _heartbeat: sender }
+        Stage {
+            bar,
+            _heartbeat: sender,
+        }
     }
 
     pub fn step(&self) {

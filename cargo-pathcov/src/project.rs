@@ -43,7 +43,8 @@ pub struct Member<'a> {
 impl<'a> Project<'a> {
     /// Builds the workspace plainly.
     pub fn build(workspace: &'a Workspace, selection: &Selection) -> Result<Self> {
-        let records = Cargo::new(workspace, false)?.build(&["build"], &workspace.flags.measured_targets())?;
+        let records =
+            Cargo::new(workspace, false)?.build(&["build"], &workspace.flags.measured_targets())?;
         Project::read(workspace, selection, records)
     }
 
@@ -52,15 +53,40 @@ impl<'a> Project<'a> {
         for target in workspace.selected() {
             // Unit tests see the build with `test`, so that one speaks for a function that both have.
             for is_test in [true, false] {
-                let is_this = |record: &&Record| record.is_test() == is_test && record.invocation.absolute_root() == target.root;
-                let Some(record) = records.iter().find(is_this) else { continue };
-                let subject = Subject::new(record.clone(), &target.for_wrapper(), &workspace.folder.join("crates"))?;
-                let survey = Survey::new(&subject.krate, &record.macros(&subject.krate), target.settings.choice.all_functions);
-                members.push(Member { subject, survey, settings: &target.settings, units: Vec::new(), refused: Vec::new() });
+                let is_this = |record: &&Record| {
+                    record.is_test() == is_test && record.invocation.absolute_root() == target.root
+                };
+                let Some(record) = records.iter().find(is_this) else {
+                    continue;
+                };
+                let subject = Subject::new(
+                    record.clone(),
+                    &target.for_wrapper(),
+                    &workspace.folder.join("crates"),
+                )?;
+                let survey = Survey::new(
+                    &subject.krate,
+                    &record.macros(&subject.krate),
+                    target.settings.choice.all_functions,
+                );
+                members.push(Member {
+                    subject,
+                    survey,
+                    settings: &target.settings,
+                    units: Vec::new(),
+                    refused: Vec::new(),
+                });
             }
         }
         let run = describe(&members, selection);
-        let mut project = Project { workspace, members, recorded: None, run, unmeasured: Vec::new(), records };
+        let mut project = Project {
+            workspace,
+            members,
+            recorded: None,
+            run,
+            unmeasured: Vec::new(),
+            records,
+        };
         project.narrow(selection)?;
         Ok(project)
     }
@@ -68,7 +94,14 @@ impl<'a> Project<'a> {
     fn narrow(&mut self, selection: &Selection) -> Result<()> {
         let mut seen = BTreeSet::new();
         let (mut named, mut position) = (0, 0);
-        for Member { subject, survey, settings, units, refused } in &mut self.members {
+        for Member {
+            subject,
+            survey,
+            settings,
+            units,
+            refused,
+        } in &mut self.members
+        {
             let krate = &subject.krate;
             let mut admit = |name: &str, function: FunctionId| {
                 let function = &krate.functions[function.0];
@@ -76,18 +109,44 @@ impl<'a> Project<'a> {
                     return false;
                 }
                 named += 1;
-                let is_in_diff = selection.is_in_diff(&krate.files[function.file.0].path, function.region);
+                let is_in_diff =
+                    selection.is_in_diff(&krate.files[function.file.0].path, function.region);
                 position += usize::from(is_in_diff);
                 is_in_diff && selection.shard.is_none_or(|shard| shard.has(position - 1))
             };
-            *units = survey.measured.iter().copied().filter(|&unit| admit(&survey.units[unit].name, survey.units[unit].function)).collect();
-            *refused = survey.refused.keys().copied().filter(|&id| admit(&krate.functions[id.0].name, id)).collect();
+            *units = survey
+                .measured
+                .iter()
+                .copied()
+                .filter(|&unit| admit(&survey.units[unit].name, survey.units[unit].function))
+                .collect();
+            *refused = survey
+                .refused
+                .keys()
+                .copied()
+                .filter(|&id| admit(&krate.functions[id.0].name, id))
+                .collect();
 
-            for unseen in krate.unseen.iter().filter(|unseen| unseen.annotated || settings.choice.all_functions) {
+            for unseen in krate
+                .unseen
+                .iter()
+                .filter(|unseen| unseen.annotated || settings.choice.all_functions)
+            {
                 let file = &krate.files[unseen.file.0].path;
-                let place = Place { file: self.workspace.relative(file), line: unseen.region.line, column: unseen.region.column };
-                let code = Unmeasured { place, reason: unseen.reason.clone(), annotated: unseen.annotated };
-                if selection.names.is_everything() && selection.is_in_diff(file, unseen.region) && !self.unmeasured.contains(&code) {
+                let place = Place {
+                    file: self.workspace.relative(file),
+                    line: unseen.region.line,
+                    column: unseen.region.column,
+                };
+                let code = Unmeasured {
+                    place,
+                    reason: unseen.reason.clone(),
+                    annotated: unseen.annotated,
+                };
+                if selection.names.is_everything()
+                    && selection.is_in_diff(file, unseen.region)
+                    && !self.unmeasured.contains(&code)
+                {
                     self.unmeasured.push(code);
                 }
             }
@@ -100,24 +159,42 @@ impl<'a> Project<'a> {
     }
 
     fn nothing_to_measure(&self, names: &Names, measured: usize) -> anyhow::Error {
-        let all_functions = self.members.iter().all(|member| member.settings.choice.all_functions);
+        let all_functions = self
+            .members
+            .iter()
+            .all(|member| member.settings.choice.all_functions);
         match names {
-            Names::Exactly(name) => usage!("no function is called `{name}`; `cargo pathcov list --all-functions` gives the names"),
+            Names::Exactly(name) => usage!(
+                "no function is called `{name}`; `cargo pathcov list --all-functions` gives the names"
+            ),
             Names::Containing(parts) if measured > 0 => usage!(
                 "none of the {measured} measured functions has `{}` in its name; `cargo pathcov list` gives the names",
                 parts.join("` or `")
             ),
             _ if all_functions => {
-                let unseen = self.unmeasured.iter().map(|Unmeasured { place, reason, .. }| format!("\n{}:{}: {reason}", place.file, place.line));
-                usage!("nothing to measure: no function has a decision{}", unseen.collect::<String>())
+                let unseen = self
+                    .unmeasured
+                    .iter()
+                    .map(|Unmeasured { place, reason, .. }| {
+                        format!("\n{}:{}: {reason}", place.file, place.line)
+                    });
+                usage!(
+                    "nothing to measure: no function has a decision{}",
+                    unseen.collect::<String>()
+                )
             }
-            _ => usage!("nothing to measure: no function has `#[pathcov]`\nhint: put it on one, or pass `--all-functions`"),
+            _ => usage!(
+                "nothing to measure: no function has `#[pathcov]`\nhint: put it on one, or pass `--all-functions`"
+            ),
         }
     }
 
     /// The other build of the same library or binary, with its unit that has this name.
     pub fn counterpart(&self, member: &Member, name: &str) -> Option<(&Member<'a>, usize)> {
-        let is_other = |other: &&Member| !std::ptr::eq(&other.subject, &member.subject) && other.subject.krate.name == member.subject.krate.name;
+        let is_other = |other: &&Member| {
+            !std::ptr::eq(&other.subject, &member.subject)
+                && other.subject.krate.name == member.subject.krate.name
+        };
         let other = self.members.iter().find(is_other)?;
         Some((other, other.survey.named(name)?))
     }
@@ -126,7 +203,10 @@ impl<'a> Project<'a> {
     pub fn libraries(&self, member: &Member) -> Result<Vec<(String, Crate)>> {
         let mut libraries = Vec::new();
         for (name, file) in member.subject.record.invocation.externs() {
-            let is_it = |record: &&Record| file.file_stem().is_some_and(|stem| *stem == *format!("lib{}", record.invocation.stem()));
+            let is_it = |record: &&Record| {
+                file.file_stem()
+                    .is_some_and(|stem| *stem == *format!("lib{}", record.invocation.stem()))
+            };
             if let Some(record) = self.records.iter().find(is_it)
                 && let Some(target) = self.workspace.target_of(record)
             {
@@ -143,20 +223,48 @@ fn describe(members: &[Member], selection: &Selection) -> Run {
     let search = settings().next().map(|settings| &settings.search);
     let sources: Vec<_> = members
         .iter()
-        .map(|Member { subject, survey, .. }| {
-            let texts: Vec<_> = subject.krate.files.iter().map(|file| file.text.replace('\r', "")).collect();
-            crate::files::hash_of(&(texts, survey.measured.iter().map(|&unit| &survey.units[unit].name).collect::<Vec<_>>()))
-        })
+        .map(
+            |Member {
+                 subject, survey, ..
+             }| {
+                let texts: Vec<_> = subject
+                    .krate
+                    .files
+                    .iter()
+                    .map(|file| file.text.replace('\r', ""))
+                    .collect();
+                crate::files::hash_of(&(
+                    texts,
+                    survey
+                        .measured
+                        .iter()
+                        .map(|&unit| &survey.units[unit].name)
+                        .collect::<Vec<_>>(),
+                ))
+            },
+        )
         .collect();
     Run {
         tests: false,
         seed: search.map_or(0, |search| search.seed),
         budget: search.map_or(0, |search| search.budget),
-        strategy: search.map(|search| search.strategy.clone()).unwrap_or_default(),
-        toolchain: members.first().map(|member| member.subject.record.toolchain.clone()).unwrap_or_default(),
+        strategy: search
+            .map(|search| search.strategy.clone())
+            .unwrap_or_default(),
+        toolchain: members
+            .first()
+            .map(|member| member.subject.record.toolchain.clone())
+            .unwrap_or_default(),
         shard: selection.shard.map(|shard| [shard.number, shard.count]),
-        fingerprint: crate::files::hash_of(&(sources, &selection.names, selection.diff.as_ref().map(|diff| diff.lines()))),
-        fail_under: settings().map(|settings| settings.fail_under).reduce(|a, b| Some(a?.max(b?))).flatten(),
+        fingerprint: crate::files::hash_of(&(
+            sources,
+            &selection.names,
+            selection.diff.as_ref().map(|diff| diff.lines()),
+        )),
+        fail_under: settings()
+            .map(|settings| settings.fail_under)
+            .reduce(|a, b| Some(a?.max(b?)))
+            .flatten(),
         deny_findings: settings().any(|settings| settings.deny_findings),
     }
 }

@@ -32,8 +32,13 @@ impl Default for Names {
 impl Names {
     pub fn admit(&self, name: &str) -> bool {
         match self {
-            Names::Containing(parts) => parts.is_empty() || parts.iter().any(|part| name.contains(part)),
-            Names::Exactly(wanted) => is_name_of(wanted, name) || is_name_of(wanted, name.split("::{").next().unwrap_or(name)),
+            Names::Containing(parts) => {
+                parts.is_empty() || parts.iter().any(|part| name.contains(part))
+            }
+            Names::Exactly(wanted) => {
+                is_name_of(wanted, name)
+                    || is_name_of(wanted, name.split("::{").next().unwrap_or(name))
+            }
         }
     }
 
@@ -44,7 +49,9 @@ impl Names {
 
 impl Selection {
     pub fn is_in_diff(&self, file: &Path, region: Region) -> bool {
-        self.diff.as_ref().is_none_or(|diff| diff.touches(file, region.line..=region.end_line))
+        self.diff
+            .as_ref()
+            .is_none_or(|diff| diff.touches(file, region.line..=region.end_line))
     }
 }
 
@@ -66,8 +73,16 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = |(number, count): (&str, &str)| Some(Shard { number: number.parse().ok()?, count: count.parse().ok()? });
-        let shard = text.split_once('/').and_then(parse).filter(|shard| (1..=shard.count).contains(&shard.number));
+        let parse = |(number, count): (&str, &str)| {
+            Some(Shard {
+                number: number.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        };
+        let shard = text
+            .split_once('/')
+            .and_then(parse)
+            .filter(|shard| (1..=shard.count).contains(&shard.number));
         shard.ok_or("write K/N, with K from 1 to N")
     }
 }

@@ -79,62 +79,135 @@ struct WaiverTable {
 }
 
 pub fn parse_percent(text: &str) -> Result<f64, String> {
-    let percent = text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
+    let percent = text
+        .trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|percent| (0.0..=100.0).contains(percent));
     percent.ok_or_else(|| format!("`{text}` is not a percentage from 0 to 100"))
 }
 
 impl Table {
     /// Reads the `pathcov` table of `metadata`. `place` names it in errors.
     pub fn read(metadata: &serde_json::Value, place: &str) -> Result<Table> {
-        let Some(table) = metadata.get("pathcov") else { return Ok(Table::default()) };
-        let table: Table = serde_path_to_error::deserialize(table).map_err(|error| usage!("{place}: {error}"))?;
-        if let Some(name) = table.strategy.as_deref().filter(|name| !STRATEGIES.contains(name)) {
-            return Err(usage!("{place}: strategy: `{name}` is not one of {}", STRATEGIES.join(", ")));
+        let Some(table) = metadata.get("pathcov") else {
+            return Ok(Table::default());
+        };
+        let table: Table =
+            serde_path_to_error::deserialize(table).map_err(|error| usage!("{place}: {error}"))?;
+        if let Some(name) = table
+            .strategy
+            .as_deref()
+            .filter(|name| !STRATEGIES.contains(name))
+        {
+            return Err(usage!(
+                "{place}: strategy: `{name}` is not one of {}",
+                STRATEGIES.join(", ")
+            ));
         }
         if let Some(percent) = table.fail_under {
-            parse_percent(&percent.to_string()).map_err(|error| usage!("{place}: fail-under: {error}"))?;
+            parse_percent(&percent.to_string())
+                .map_err(|error| usage!("{place}: fail-under: {error}"))?;
         }
         for (name, function) in &table.functions {
-            function.add_to(&mut Options::default()).map_err(|error| usage!("{place}: functions.{name}: {error}"))?;
+            function
+                .add_to(&mut Options::default())
+                .map_err(|error| usage!("{place}: functions.{name}: {error}"))?;
         }
         Ok(table)
     }
 
     /// Fails if a function is named that no source file of `packages` has, under any `cfg`.
     pub fn check_names(&self, packages: &[&Package]) -> Result<()> {
-        let own_name = |name: &'_ String| name.rsplit("::").next().and_then(|name| name.split('#').next()).unwrap_or_default().to_owned();
+        let own_name = |name: &'_ String| {
+            name.rsplit("::")
+                .next()
+                .and_then(|name| name.split('#').next())
+                .unwrap_or_default()
+                .to_owned()
+        };
         let mut missing: Vec<_> = self.functions.keys().collect();
         for package in packages {
-            let folder = glob::Pattern::escape(package.manifest_path.parent().map_or("", |folder| folder.as_str()));
-            let mut roots = package.targets.iter().filter_map(|target| target.src_path.parent()).map(|folder| glob::Pattern::escape(folder.as_str())).collect_vec();
+            let folder = glob::Pattern::escape(
+                package
+                    .manifest_path
+                    .parent()
+                    .map_or("", |folder| folder.as_str()),
+            );
+            let mut roots = package
+                .targets
+                .iter()
+                .filter_map(|target| target.src_path.parent())
+                .map(|folder| glob::Pattern::escape(folder.as_str()))
+                .collect_vec();
             // The package's own folder holds `target`, so it is the last resort.
             roots.push(folder);
-            let files = roots.iter().unique().filter_map(|folder| glob::glob(&format!("{folder}/**/*.rs")).ok()).flatten().flatten();
+            let files = roots
+                .iter()
+                .unique()
+                .filter_map(|folder| glob::glob(&format!("{folder}/**/*.rs")).ok())
+                .flatten()
+                .flatten();
             let mut texts = files.filter_map(|file| std::fs::read_to_string(file).ok());
-            while !missing.is_empty() && let Some(text) = texts.next() {
-                let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !["", "r"].contains(word));
-                let declared: Vec<&str> = words.tuple_windows().filter(|(keyword, _)| *keyword == "fn").map(|(_, name)| name).collect();
+            while !missing.is_empty()
+                && let Some(text) = texts.next()
+            {
+                let words = text
+                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                    .filter(|word| !["", "r"].contains(word));
+                let declared: Vec<&str> = words
+                    .tuple_windows()
+                    .filter(|(keyword, _)| *keyword == "fn")
+                    .map(|(_, name)| name)
+                    .collect();
                 missing.retain(|name| !declared.contains(&own_name(name).as_str()));
             }
         }
-        missing.first().map_or(Ok(()), |name| Err(usage!("Cargo.toml has pathcov settings for `{name}`, but there is no such function")))
+        missing.first().map_or(Ok(()), |name| {
+            Err(usage!(
+                "Cargo.toml has pathcov settings for `{name}`, but there is no such function"
+            ))
+        })
     }
 }
 
 impl Settings {
     pub fn resolve(flags: &Flags, package: &Table, workspace: &Table) -> Settings {
-        let is_on = |flag: bool, key: fn(&Table) -> Option<bool>| flag || key(package).or(key(workspace)).unwrap_or(false);
-        let strategy = [&flags.strategy, &package.strategy, &workspace.strategy].into_iter().flatten().next();
-        let functions = workspace.functions.clone().into_iter().chain(package.functions.clone());
+        let is_on = |flag: bool, key: fn(&Table) -> Option<bool>| {
+            flag || key(package).or(key(workspace)).unwrap_or(false)
+        };
+        let strategy = [&flags.strategy, &package.strategy, &workspace.strategy]
+            .into_iter()
+            .flatten()
+            .next();
+        let functions = workspace
+            .functions
+            .clone()
+            .into_iter()
+            .chain(package.functions.clone());
         Settings {
-            choice: Choice { all_functions: is_on(flags.all_functions, |table| table.all_functions), functions: functions.collect() },
+            choice: Choice {
+                all_functions: is_on(flags.all_functions, |table| table.all_functions),
+                functions: functions.collect(),
+            },
             search: SearchSettings {
-                seed: flags.seed.or(package.seed).or(workspace.seed).unwrap_or(DEFAULT_SEED),
-                budget: flags.budget.or(package.budget).or(workspace.budget).map_or(DEFAULT_BUDGET, NonZeroU64::get),
+                seed: flags
+                    .seed
+                    .or(package.seed)
+                    .or(workspace.seed)
+                    .unwrap_or(DEFAULT_SEED),
+                budget: flags
+                    .budget
+                    .or(package.budget)
+                    .or(workspace.budget)
+                    .map_or(DEFAULT_BUDGET, NonZeroU64::get),
                 strategy: strategy.map_or(STRATEGIES[0], String::as_str).into(),
                 sandboxed: !flags.no_sandbox,
             },
-            fail_under: flags.fail_under.or(package.fail_under).or(workspace.fail_under),
+            fail_under: flags
+                .fail_under
+                .or(package.fail_under)
+                .or(workspace.fail_under),
             deny_findings: is_on(flags.deny_findings, |table| table.deny_findings),
             nextest: is_on(flags.nextest, |table| table.nextest),
         }
@@ -143,14 +216,19 @@ impl Settings {
 
 /// Whether `wanted` is `name`, or its end from some `::` on.
 pub fn is_name_of(wanted: &str, name: &str) -> bool {
-    name.strip_suffix(wanted).is_some_and(|start| start.is_empty() || start.ends_with("::"))
+    name.strip_suffix(wanted)
+        .is_some_and(|start| start.is_empty() || start.ends_with("::"))
 }
 
 impl Choice {
     /// Gives the functions of `krate` the options that are set for them by name.
     pub fn apply(&self, krate: &mut Crate) -> Result<()> {
         for (wanted, table) in &self.functions {
-            for function in krate.functions.iter_mut().filter(|function| is_name_of(wanted, &function.name)) {
+            for function in krate
+                .functions
+                .iter_mut()
+                .filter(|function| is_name_of(wanted, &function.name))
+            {
                 table.add_to(&mut function.options)?;
             }
         }
@@ -162,11 +240,20 @@ impl FunctionTable {
     fn add_to(&self, options: &mut Options) -> Result<()> {
         options.annotated = true;
         options.skip |= self.skip;
-        let texts = self.requires.iter().map(|condition| format!("requires = {condition}"));
-        let texts = texts.chain(self.example.iter().map(|arguments| format!("example({arguments})")));
+        let texts = self
+            .requires
+            .iter()
+            .map(|condition| format!("requires = {condition}"));
+        let texts = texts.chain(
+            self.example
+                .iter()
+                .map(|arguments| format!("example({arguments})")),
+        );
         let texts = texts.chain(self.types.iter().map(|types| format!("types({types})")));
         for text in texts.chain(self.via.iter().map(|function| format!("via = {function}"))) {
-            options.add_text(&text).map_err(|error| usage!("`{text}`: {error}"))?;
+            options
+                .add_text(&text)
+                .map_err(|error| usage!("`{text}`: {error}"))?;
         }
         for WaiverTable { relation, reason } in self.waive.iter().cloned() {
             if reason.trim().is_empty() {

@@ -28,16 +28,25 @@ impl Survey {
             let is_wanted = (all_functions || options.annotated) && !options.skip;
             match lower::lower(krate, id, macros) {
                 Ok(units) => survey.units.extend(units),
-                Err(refusal) if is_wanted => drop(survey.refused.insert(id, refusal)),
+                Err(refusal) if is_wanted => _ = survey.refused.insert(id, refusal),
                 Err(_) => {}
             }
             let range = start..survey.units.len();
             // Without a decision there is little to say, so only an attribute brings a function in.
-            let is_measured = |&unit: &usize| is_wanted && (options.annotated || !survey.units[unit].graph.decisions.is_empty());
-            survey.measured.extend(range.clone().filter(is_measured).collect::<Vec<_>>());
+            let is_measured = |&unit: &usize| {
+                is_wanted && (options.annotated || !survey.units[unit].graph.decisions.is_empty())
+            };
+            survey
+                .measured
+                .extend(range.clone().filter(is_measured).collect::<Vec<_>>());
             survey.ranges.push(range);
         }
-        survey.names = survey.units.iter().map(|unit| unit.name.clone()).zip(0..).collect();
+        survey.names = survey
+            .units
+            .iter()
+            .map(|unit| unit.name.clone())
+            .zip(0..)
+            .collect();
         survey
     }
 

@@ -17,7 +17,14 @@ struct Ranks {
     waived: usize,
 }
 
-fn status(Ranks { rank, tested, bound, waived }: Ranks) -> Status {
+fn status(
+    Ranks {
+        rank,
+        tested,
+        bound,
+        waived,
+    }: Ranks,
+) -> Status {
     let reached = tested.unwrap_or(rank);
     if reached < rank {
         Status::Untested
@@ -31,7 +38,14 @@ fn status(Ranks { rank, tested, bound, waived }: Ranks) -> Status {
 }
 
 /// The entry of a unit of which nothing is known but its source. `file` is its file's name.
-pub fn unmeasured(krate: &Crate, function: FunctionId, name: &str, region: Region, graph: &Graph, file: String) -> Function {
+pub fn unmeasured(
+    krate: &Crate,
+    function: FunctionId,
+    name: &str,
+    region: Region,
+    graph: &Graph,
+    file: String,
+) -> Function {
     let function = &krate.functions[function.0];
     let lines = krate.files[function.file.0].lines(region.line..=region.end_line);
     Function {
@@ -70,7 +84,11 @@ pub fn unmeasured(krate: &Crate, function: FunctionId, name: &str, region: Regio
 /// The entry of a function that has no graph.
 pub fn refused(krate: &Crate, id: FunctionId, refusal: &Refusal, file: String) -> Function {
     let function = &krate.functions[id.0];
-    let graph = Graph { entry: Next::Return, decisions: Vec::new(), unsettled_macros: Vec::new() };
+    let graph = Graph {
+        entry: Next::Return,
+        decisions: Vec::new(),
+        unsettled_macros: Vec::new(),
+    };
     Function {
         reason: Some(refusal.reason.clone()),
         remedy: Some(refusal.remedy.clone()),
@@ -79,17 +97,46 @@ pub fn refused(krate: &Crate, id: FunctionId, refusal: &Refusal, file: String) -
 }
 
 pub fn judge(krate: &Crate, measurement: &Measurement, has_probes: bool, file: String) -> Function {
-    let Measurement { unit, tested, found, .. } = measurement;
-    let blank = unmeasured(krate, unit.function, &unit.name, unit.region, &unit.graph, file);
+    let Measurement {
+        unit,
+        tested,
+        found,
+        ..
+    } = measurement;
+    let blank = unmeasured(
+        krate,
+        unit.function,
+        &unit.name,
+        unit.region,
+        &unit.graph,
+        file,
+    );
     let (mut reason, mut remedy) = found.refusal.clone().unzip();
     // The crate's own tests need no generated inputs, so there only a lack of probes skips a unit.
     if reason.is_some() && (tested.is_none() || !has_probes) {
-        return Function { reason, remedy, tested: tested.as_ref().map(|_| 0), ..blank };
+        return Function {
+            reason,
+            remedy,
+            tested: tested.as_ref().map(|_| 0),
+            ..blank
+        };
     }
     let account = measurement.account();
     let from_tests = tested.as_ref().map(|tested| tested.basis.len());
-    let mut status = status(Ranks { rank: account.rank, tested: from_tests, bound: account.bound, waived: account.waived });
-    let mut notes = [account.notes, tested.as_ref().map(|tested| tested.notes.clone()).unwrap_or_default()].concat();
+    let mut status = status(Ranks {
+        rank: account.rank,
+        tested: from_tests,
+        bound: account.bound,
+        waived: account.waived,
+    });
+    let mut notes = [
+        account.notes,
+        tested
+            .as_ref()
+            .map(|tested| tested.notes.clone())
+            .unwrap_or_default(),
+    ]
+    .concat();
     if account.refuted.is_some() {
         (status, reason, remedy) = (Status::Refuted, account.refuted, None);
     } else if status != Status::Open {
@@ -98,17 +145,29 @@ pub fn judge(krate: &Crate, measurement: &Measurement, has_probes: bool, file: S
         reason = Some("no call ran to the end of a path".into());
         remedy = Some("give an `example` that does, or reach it through `via`".into());
     } else {
-        notes.extend(found.obstacle.iter().map(|obstacle| format!("no proof was tried: {obstacle}")));
+        notes.extend(
+            found
+                .obstacle
+                .iter()
+                .map(|obstacle| format!("no proof was tried: {obstacle}")),
+        );
     }
 
     let paths = measurement.paths();
     let vectors: Vec<_> = paths.iter().map(|(_, vector)| vector.clone()).collect();
     let basis = relations::independent(&vectors).into_iter().map(|index| {
         let (origin, vector) = paths[index].clone();
-        let (test, call) = if index < from_tests.unwrap_or(0) { (Some(origin), None) } else { (None, Some(origin)) };
+        let (test, call) = if index < from_tests.unwrap_or(0) {
+            (Some(origin), None)
+        } else {
+            (None, Some(origin))
+        };
         Path { call, test, vector }
     });
-    let mut taken = tested.as_ref().map_or(&found.taken, |tested| &tested.taken).clone();
+    let mut taken = tested
+        .as_ref()
+        .map_or(&found.taken, |tested| &tested.taken)
+        .clone();
     taken.resize(unit.graph.columns(), false);
     let (executions, search_seconds) = found.rises.last().copied().unwrap_or_default();
     Function {
@@ -123,10 +182,18 @@ pub fn judge(krate: &Crate, measurement: &Measurement, has_probes: bool, file: S
         executions,
         search_seconds,
         basis: basis.collect(),
-        findings: found.findings.iter().map(|(finding, _)| finding.clone()).collect(),
+        findings: found
+            .findings
+            .iter()
+            .map(|(finding, _)| finding.clone())
+            .collect(),
         relations: account.told,
         taken,
-        rises: found.rises.iter().map(|&(executions, _)| executions).collect(),
+        rises: found
+            .rises
+            .iter()
+            .map(|&(executions, _)| executions)
+            .collect(),
         closest: found.closest.clone(),
         example: found.example.clone(),
         hit_deadline: found.hit_deadline,
@@ -152,7 +219,16 @@ mod tests {
             (3, Some(2), 4, 1, Status::Untested),
             (3, Some(3), 4, 0, Status::Open),
         ] {
-            assert_eq!(status(Ranks { rank, tested, bound, waived }), expected, "{rank} {tested:?} {bound} {waived}");
+            assert_eq!(
+                status(Ranks {
+                    rank,
+                    tested,
+                    bound,
+                    waived
+                }),
+                expected,
+                "{rank} {tested:?} {bound} {waived}"
+            );
         }
     }
 }

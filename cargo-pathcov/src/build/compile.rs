@@ -20,15 +20,31 @@ pub struct Complaint {
 
 /// Compiles `mirror` with the flags of `invocation`, lints off, and the runtime at hand.
 /// `libraries` is the folder of the crate's dependencies.
-pub fn compile(invocation: &Invocation, libraries: &Path, mirror: &Mirror, flags: &[&str]) -> Result<Result<Output, Vec<Complaint>>> {
+pub fn compile(
+    invocation: &Invocation,
+    libraries: &Path,
+    mirror: &Mirror,
+    flags: &[&str],
+) -> Result<Result<Output, Vec<Complaint>>> {
     let mut invocation = invocation.without(&["--cap-lints"]);
     invocation.push("--cap-lints", "allow");
-    invocation.push("--extern", format!("__pathcov={}", runtime::install(&invocation, libraries)?.display()));
+    invocation.push(
+        "--extern",
+        format!(
+            "__pathcov={}",
+            runtime::install(&invocation, libraries)?.display()
+        ),
+    );
     let directory = fs_err::canonicalize(&invocation.directory)?;
     for remapping in mirror.remappings(&directory) {
         invocation.push("--remap-path-prefix", remapping);
     }
-    let output = invocation.command().args(flags).arg(mirror.path(FileId(0))).output().context("could not run rustc")?;
+    let output = invocation
+        .command()
+        .args(flags)
+        .arg(mirror.path(FileId(0)))
+        .output()
+        .context("could not run rustc")?;
     if output.status.success() {
         return Ok(Ok(output));
     }
@@ -36,18 +52,33 @@ pub fn compile(invocation: &Invocation, libraries: &Path, mirror: &Mirror, flags
     let errors: Vec<Diagnostic> = messages
         .lines()
         .filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok())
-        .filter(|error| error.level == DiagnosticLevel::Error && !error.message.starts_with("aborting due to"))
+        .filter(|error| {
+            error.level == DiagnosticLevel::Error && !error.message.starts_with("aborting due to")
+        })
         .collect();
     // These say nothing about the code, so they must not end up in a cached verdict.
     if output.status.code().is_none() || messages.contains("No space left on device") {
-        bail!("rustc could not finish ({}): {}", output.status, errors.first().map_or(&*messages, |error| &error.message));
+        bail!(
+            "rustc could not finish ({}): {}",
+            output.status,
+            errors.first().map_or(&*messages, |error| &error.message)
+        );
     }
     if std::env::var_os("PATHCOV_KEEP_MIRRORS").is_some() {
-        errors.iter().flat_map(|error| &error.rendered).for_each(|text| anstream::eprint!("{text}"));
+        errors
+            .iter()
+            .flat_map(|error| &error.rendered)
+            .for_each(|text| anstream::eprint!("{text}"));
     }
-    let mut complaints: Vec<_> = errors.iter().map(|error| trace(error, mirror, &directory)).collect();
+    let mut complaints: Vec<_> = errors
+        .iter()
+        .map(|error| trace(error, mirror, &directory))
+        .collect();
     if complaints.is_empty() {
-        complaints.push(Complaint { message: format!("rustc failed ({})", output.status), places: Vec::new() });
+        complaints.push(Complaint {
+            message: format!("rustc failed ({})", output.status),
+            places: Vec::new(),
+        });
     }
     Ok(Err(complaints))
 }
@@ -56,13 +87,22 @@ fn trace(error: &Diagnostic, mirror: &Mirror, directory: &Path) -> Complaint {
     let mut spans: Vec<&DiagnosticSpan> = error.spans.iter().collect();
     spans.sort_by_key(|span| !span.is_primary);
     spans.extend(error.children.iter().flat_map(|note| &note.spans));
-    let with_macro_calls = spans.into_iter().flat_map(|span| std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span)));
+    let with_macro_calls = spans.into_iter().flat_map(|span| {
+        std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span))
+    });
     let places = with_macro_calls.flat_map(|span| {
         let path = normalise(&mirror.original(&directory.join(&span.file_name)));
         mirror.trace(&path, span.byte_start as usize)
     });
     // Without a span, as from the linker, the cause is in the notes.
-    let notes = error.children.iter().filter(|_| error.spans.is_empty()).flat_map(|note| note.message.lines().find(|line| line.contains("error")));
+    let notes = error
+        .children
+        .iter()
+        .filter(|_| error.spans.is_empty())
+        .flat_map(|note| note.message.lines().find(|line| line.contains("error")));
     let message = itertools::join(std::iter::once(error.message.as_str()).chain(notes), ": ");
-    Complaint { message, places: places.collect() }
+    Complaint {
+        message,
+        places: places.collect(),
+    }
 }

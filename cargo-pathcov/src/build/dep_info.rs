@@ -15,19 +15,40 @@ pub struct DepInfo {
 impl DepInfo {
     pub fn read(path: &Path) -> std::io::Result<DepInfo> {
         let text = fs_err::read_to_string(path)?;
-        let (output, files) = text.lines().find_map(|line| line.split_once(": ")).unwrap_or_default();
+        let (output, files) = text
+            .lines()
+            .find_map(|line| line.split_once(": "))
+            .unwrap_or_default();
         // Only a space is escaped, and no path holds a NUL.
         let files = files.replace("\\ ", "\0");
         Ok(DepInfo {
             output: output.into(),
-            files: files.split_whitespace().map(|file| file.replace('\0', " ").into()).collect(),
-            variables: text.lines().filter(|line| line.starts_with("# env-dep:")).map(String::from).collect(),
+            files: files
+                .split_whitespace()
+                .map(|file| file.replace('\0', " ").into())
+                .collect(),
+            variables: text
+                .lines()
+                .filter(|line| line.starts_with("# env-dep:"))
+                .map(String::from)
+                .collect(),
         })
     }
 
     pub fn write(&self, path: &Path) -> std::io::Result<()> {
-        let files = self.files.iter().map(|file| file.to_string_lossy().replace(' ', "\\ ")).join(" ");
-        fs_err::write(path, format!("{}: {files}\n\n{}\n", self.output, self.variables.join("\n")))
+        let files = self
+            .files
+            .iter()
+            .map(|file| file.to_string_lossy().replace(' ', "\\ "))
+            .join(" ");
+        fs_err::write(
+            path,
+            format!(
+                "{}: {files}\n\n{}\n",
+                self.output,
+                self.variables.join("\n")
+            ),
+        )
     }
 }
 

@@ -29,16 +29,27 @@ impl Invocation {
         let inherited = std::env::var(INHERITED_VARIABLE).unwrap_or_default();
         let is_added = |(name, value): &(String, String)| {
             // The jobserver's descriptors mean nothing once cargo has ended.
-            name != INHERITED_VARIABLE && name != "CARGO_MAKEFLAGS" && !inherited.contains(&variable_hash(name, value))
+            name != INHERITED_VARIABLE
+                && name != "CARGO_MAKEFLAGS"
+                && !inherited.contains(&variable_hash(name, value))
         };
         let mut environment: Vec<_> = variables().filter(is_added).collect();
         environment.sort();
         let (root, flags) = split(&expand_files(arguments)?);
-        Ok(Invocation { rustc: rustc.into(), root, flags, directory: std::env::current_dir()?, environment })
+        Ok(Invocation {
+            rustc: rustc.into(),
+            root,
+            flags,
+            directory: std::env::current_dir()?,
+            environment,
+        })
     }
 
     pub fn values(&self, flag: &str) -> impl DoubleEndedIterator<Item = &str> {
-        self.flags.iter().filter(move |(name, _)| name == flag).filter_map(|(_, value)| value.as_deref())
+        self.flags
+            .iter()
+            .filter(move |(name, _)| name == flag)
+            .filter_map(|(_, value)| value.as_deref())
     }
 
     /// The value that rustc goes by: the last.
@@ -47,7 +58,10 @@ impl Invocation {
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.environment.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.environment
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn absolute_root(&self) -> PathBuf {
@@ -55,23 +69,34 @@ impl Invocation {
     }
 
     pub fn edition(&self) -> u16 {
-        self.value("--edition").and_then(|year| year.parse().ok()).unwrap_or(2015)
+        self.value("--edition")
+            .and_then(|year| year.parse().ok())
+            .unwrap_or(2015)
     }
 
     /// The crate's name with cargo's hash, which no other unit of the build has.
     pub fn stem(&self) -> String {
-        let extra = self.values("-C").find_map(|option| option.strip_prefix("extra-filename="));
-        format!("{}{}", self.value("--crate-name").unwrap_or_default(), extra.unwrap_or_default())
+        let extra = self
+            .values("-C")
+            .find_map(|option| option.strip_prefix("extra-filename="));
+        format!(
+            "{}{}",
+            self.value("--crate-name").unwrap_or_default(),
+            extra.unwrap_or_default()
+        )
     }
 
     /// Where the outputs go, beside those of the dependencies.
     pub fn out_dir(&self) -> PathBuf {
-        self.directory.join(self.value("--out-dir").unwrap_or_default())
+        self.directory
+            .join(self.value("--out-dir").unwrap_or_default())
     }
 
     /// Each dependency's name in this crate, and its compiled file.
     pub fn externs(&self) -> impl Iterator<Item = (&str, &Path)> {
-        let named = self.values("--extern").filter_map(|value| value.split_once('='));
+        let named = self
+            .values("--extern")
+            .filter_map(|value| value.split_once('='));
         named.map(|(name, path)| (name.rsplit(':').next().unwrap_or(name), Path::new(path)))
     }
 
@@ -79,7 +104,10 @@ impl Invocation {
     pub fn without(&self, unwanted: &[&str]) -> Invocation {
         let mut copy = self.clone();
         copy.flags.retain(|(flag, value)| {
-            let option = value.as_deref().and_then(|value| value.split('=').next()).unwrap_or_default();
+            let option = value
+                .as_deref()
+                .and_then(|value| value.split('=').next())
+                .unwrap_or_default();
             let named = format!("{flag} {}", option.replace('_', "-"));
             !unwanted.contains(&flag.as_str()) && !unwanted.contains(&named.as_str())
         });
@@ -93,7 +121,9 @@ impl Invocation {
     /// rustc, where and how cargo ran it, with no arguments.
     pub fn bare_command(&self) -> Command {
         let mut command = crate::os::command(&self.rustc);
-        command.current_dir(&self.directory).envs(self.environment.iter().cloned());
+        command
+            .current_dir(&self.directory)
+            .envs(self.environment.iter().cloned());
         command
     }
 
@@ -110,13 +140,18 @@ impl Invocation {
 /// The value for [`INHERITED_VARIABLE`].
 pub fn inherited() -> String {
     // Under `cargo run` these describe another package, and may match the user's by chance.
-    let is_per_package = |name: &str| name == "CARGO" || name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    let is_per_package = |name: &str| {
+        name == "CARGO" || name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+    };
     let hashes = variables().filter(|(name, _)| !is_per_package(name));
-    hashes.map(|(name, value)| variable_hash(&name, &value) + ",").collect()
+    hashes
+        .map(|(name, value)| variable_hash(&name, &value) + ",")
+        .collect()
 }
 
 fn variables() -> impl Iterator<Item = (String, String)> {
-    std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
 }
 
 fn variable_hash(name: &str, value: &str) -> String {
@@ -141,7 +176,9 @@ fn split(arguments: &[String]) -> (PathBuf, Vec<(String, Option<String>)>) {
     while let Some(argument) = arguments.next() {
         let joined = match argument.starts_with("--") {
             true => argument.split_once('='),
-            false => argument.split_at_checked(2).filter(|(_, value)| !value.is_empty()),
+            false => argument
+                .split_at_checked(2)
+                .filter(|(_, value)| !value.is_empty()),
         };
         match joined {
             _ if !argument.starts_with('-') => root = argument.into(),
@@ -165,11 +202,21 @@ mod tests {
         let arguments = "--crate-name k --edition=2021 src/lib.rs --test -C extra-filename=-1a -Copt_level=2 --codegen lto --extern priv:x=/d/libx.rlib";
         let arguments: Vec<_> = arguments.split(' ').map(String::from).collect();
         let invocation = Invocation::of_this_process(Path::new("rustc"), &arguments).unwrap();
-        assert_eq!((invocation.root.to_str(), invocation.edition()), (Some("src/lib.rs"), 2021));
+        assert_eq!(
+            (invocation.root.to_str(), invocation.edition()),
+            (Some("src/lib.rs"), 2021)
+        );
         assert_eq!(invocation.stem(), "k-1a");
-        assert_eq!(invocation.externs().collect::<Vec<_>>(), [("x", Path::new("/d/libx.rlib"))]);
+        assert_eq!(
+            invocation.externs().collect::<Vec<_>>(),
+            [("x", Path::new("/d/libx.rlib"))]
+        );
         let fewer = invocation.without(&["--test", "-C opt-level", "-C lto", "--extern"]);
-        let left: Vec<_> = fewer.flags.iter().map(|(_, value)| value.as_deref().unwrap()).collect();
+        let left: Vec<_> = fewer
+            .flags
+            .iter()
+            .map(|(_, value)| value.as_deref().unwrap())
+            .collect();
         assert_eq!(left, ["k", "2021", "extra-filename=-1a"]);
     }
 }

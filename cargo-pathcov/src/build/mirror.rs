@@ -24,10 +24,20 @@ pub struct Mirror<'a> {
 impl<'a> Mirror<'a> {
     pub fn create(folder: PathBuf, krate: &'a Crate, edits: &[(FileId, Edit)]) -> Result<Self> {
         crate::files::empty_folder(&folder)?;
-        let mut mirror = Mirror { folder, krate, files: Vec::new() };
+        let mut mirror = Mirror {
+            folder,
+            krate,
+            files: Vec::new(),
+        };
         let mut by_file = vec![(Vec::new(), Vec::new()); krate.files.len()];
-        let own = mirror.own_edits().into_iter().map(|(file, edit)| (file, edit, None));
-        let given = edits.iter().enumerate().map(|(index, (file, edit))| (*file, edit.clone(), Some(index)));
+        let own = mirror
+            .own_edits()
+            .into_iter()
+            .map(|(file, edit)| (file, edit, None));
+        let given = edits
+            .iter()
+            .enumerate()
+            .map(|(index, (file, edit))| (*file, edit.clone(), Some(index)));
         for (file, edit, index) in own.chain(given) {
             by_file[file.0].0.push(edit);
             by_file[file.0].1.push(index);
@@ -49,10 +59,20 @@ impl<'a> Mirror<'a> {
         let mut edits = Vec::new();
         for (index, file) in self.krate.files.iter().enumerate() {
             // A file may end in a comment, which would swallow whatever is added after it.
-            let ending = if index == 0 { "\nextern crate __pathcov;" } else { "\n" };
-            edits.push((FileId(index), Edit::insert(file.text.len(), Layer::Item, ending)));
+            let ending = if index == 0 {
+                "\nextern crate __pathcov;"
+            } else {
+                "\n"
+            };
+            edits.push((
+                FileId(index),
+                Edit::insert(file.text.len(), Layer::Item, ending),
+            ));
             if let Some((parent, at)) = file.redirect_at {
-                let attribute = format!("#[path = {:?}] ", self.path(FileId(index)).to_string_lossy());
+                let attribute = format!(
+                    "#[path = {:?}] ",
+                    self.path(FileId(index)).to_string_lossy()
+                );
                 edits.push((parent, Edit::insert(at, Layer::Item, attribute)));
             }
         }
@@ -60,12 +80,19 @@ impl<'a> Mirror<'a> {
     }
 
     fn link_the_rest(&self) -> Result<()> {
-        let folders: BTreeSet<&Path> = self.krate.files.iter().flat_map(|file| file.path.ancestors().skip(1)).collect();
+        let folders: BTreeSet<&Path> = self
+            .krate
+            .files
+            .iter()
+            .flat_map(|file| file.path.ancestors().skip(1))
+            .collect();
         for folder in folders {
             // An ancestor may allow passing through but not listing.
             for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
                 match crate::os::link(&entry.path(), &self.inside(&entry.path())) {
-                    Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => return Err(error.into()),
+                    Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
+                        return Err(error.into());
+                    }
                     _ => {}
                 }
             }
@@ -88,27 +115,56 @@ impl<'a> Mirror<'a> {
 
     /// The user's file that a path in the mirror stands for. Other paths stay as they are.
     pub fn original(&self, path: &Path) -> PathBuf {
-        let Ok(below) = path.strip_prefix(&self.folder) else { return path.into() };
+        let Ok(below) = path.strip_prefix(&self.folder) else {
+            return path.into();
+        };
         let below = below.to_string_lossy();
-        Path::new("/").join(below.rsplit_once(COPY).map_or(&*below, |(original, _)| original))
+        Path::new("/").join(
+            below
+                .rsplit_once(COPY)
+                .map_or(&*below, |(original, _)| original),
+        )
     }
 
     /// Values for `--remap-path-prefix` that give `file!()` its usual text. The last match wins.
     pub fn remappings(&self, directory: &Path) -> Vec<String> {
-        let mut pairs = vec![(self.folder.clone(), Path::new("/")), (self.inside(directory), Path::new(""))];
-        for (index, file) in self.krate.files.iter().enumerate().filter(|(_, file)| file.redirect_at.is_some()) {
-            pairs.push((self.path(FileId(index)), file.path.strip_prefix(directory).unwrap_or(&file.path)));
+        let mut pairs = vec![
+            (self.folder.clone(), Path::new("/")),
+            (self.inside(directory), Path::new("")),
+        ];
+        for (index, file) in self
+            .krate
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(_, file)| file.redirect_at.is_some())
+        {
+            pairs.push((
+                self.path(FileId(index)),
+                file.path.strip_prefix(directory).unwrap_or(&file.path),
+            ));
         }
-        pairs.iter().map(|(from, to)| format!("{}={}", from.display(), to.display())).collect()
+        pairs
+            .iter()
+            .map(|(from, to)| format!("{}={}", from.display(), to.display()))
+            .collect()
     }
 
     /// For a byte of the rewritten `path`: the file, the byte of its own text, and the caller's
     /// edit that wrote it. A file that is used twice gives two answers.
     pub fn trace(&self, path: &Path, offset: usize) -> Vec<(FileId, usize, Option<usize>)> {
-        let same = self.files.iter().enumerate().filter(|(index, _)| self.krate.files[*index].path == path);
+        let same = self
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.krate.files[*index].path == path);
         same.map(|(index, (rewritten, indices))| {
             let origin = rewritten.origin(offset);
-            (FileId(index), origin.offset, origin.edit.and_then(|edit| indices[edit]))
+            (
+                FileId(index),
+                origin.offset,
+                origin.edit.and_then(|edit| indices[edit]),
+            )
         })
         .collect()
     }

@@ -27,7 +27,12 @@ pub fn install(invocation: &Invocation, destination: &Path) -> Result<PathBuf> {
     if let Some(engine) = installed.get(destination) {
         return Ok(engine.clone());
     }
-    let toolchain = invocation.bare_command().arg("-vV").output().context("could not run rustc")?.stdout;
+    let toolchain = invocation
+        .bare_command()
+        .arg("-vV")
+        .output()
+        .context("could not run rustc")?
+        .stdout;
     let hash = files::hash_of(&(toolchain, invocation.value("--target"), sources_hash()));
     let folder = cache_folder()?.join(&hash);
     let _lock = files::lock(&folder)?;
@@ -41,14 +46,22 @@ pub fn install(invocation: &Invocation, destination: &Path) -> Result<PathBuf> {
             files::write_atomically(&path, bytes)?;
         }
     }
-    let engine = libraries.keys().find(|name| name.starts_with("lib__pathcov")).context("the engine was not built")?;
-    Ok(installed.entry(destination.into()).or_insert(destination.join(engine)).clone())
+    let engine = libraries
+        .keys()
+        .find(|name| name.starts_with("lib__pathcov"))
+        .context("the engine was not built")?;
+    Ok(installed
+        .entry(destination.into())
+        .or_insert(destination.join(engine))
+        .clone())
 }
 
 fn cache_folder() -> Result<PathBuf> {
     let chosen = std::env::var_os("PATHCOV_CACHE_DIR").map(PathBuf::from);
     let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("pathcov")));
-    Ok(std::path::absolute(folder.context("there is no home folder; set PATHCOV_CACHE_DIR")?)?)
+    Ok(std::path::absolute(folder.context(
+        "there is no home folder; set PATHCOV_CACHE_DIR",
+    )?)?)
 }
 
 fn sources_hash() -> String {
@@ -79,7 +92,9 @@ fn build(invocation: &Invocation, folder: &Path, hash: &str) -> Result<Libraries
     let package = folder.join("package");
     files::empty_folder(&package.join("src"))?;
     files::empty_folder(&package.join("target"))?;
-    SOURCES.extract(package.join("src")).context("could not unpack the engine")?;
+    SOURCES
+        .extract(package.join("src"))
+        .context("could not unpack the engine")?;
     // The version goes into the library's file name, which keeps two engines apart.
     let versioned = |text: &str| text.replace("\"0.0.0\"", &format!("\"0.0.0-h{hash}\""));
     fs_err::write(package.join("Cargo.toml"), versioned(MANIFEST))?;
@@ -88,30 +103,59 @@ fn build(invocation: &Invocation, folder: &Path, hash: &str) -> Result<Libraries
     let cargo = |arguments: &[&str]| {
         let mut cargo = super::cargo::program();
         for (name, _) in std::env::vars_os() {
-            if ["CARGO_PROFILE_", "CARGO_BUILD_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            if ["CARGO_PROFILE_", "CARGO_BUILD_"]
+                .iter()
+                .any(|start| name.to_string_lossy().starts_with(start))
+            {
                 cargo.env_remove(name);
             }
         }
-        cargo.current_dir(&package).args(arguments).arg("--locked").stdin(Stdio::null());
-        cargo.env("RUSTC", &invocation.rustc).env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
-        cargo.envs(invocation.variable("RUSTUP_TOOLCHAIN").map(|name| ("RUSTUP_TOOLCHAIN", name)));
+        cargo
+            .current_dir(&package)
+            .args(arguments)
+            .arg("--locked")
+            .stdin(Stdio::null());
+        cargo
+            .env("RUSTC", &invocation.rustc)
+            .env("RUSTC_WRAPPER", "")
+            .env("RUSTC_WORKSPACE_WRAPPER", "");
+        cargo.envs(
+            invocation
+                .variable("RUSTUP_TOOLCHAIN")
+                .map(|name| ("RUSTUP_TOOLCHAIN", name)),
+        );
         // The metadata keeps the engine's rand and libc apart from the user's.
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Cmetadata=pathcov\x1f--cap-lints=allow");
-        cargo.env("CARGO_TARGET_DIR", "target").env("CARGO_BUILD_BUILD_DIR", "target");
+        cargo.env(
+            "CARGO_ENCODED_RUSTFLAGS",
+            "-Cmetadata=pathcov\x1f--cap-lints=allow",
+        );
+        cargo
+            .env("CARGO_TARGET_DIR", "target")
+            .env("CARGO_BUILD_BUILD_DIR", "target");
         cargo.output().context("could not run cargo")
     };
     let mut arguments = vec!["build", "--release"];
-    arguments.extend(invocation.value("--target").iter().flat_map(|target| ["--target", target]));
+    arguments.extend(
+        invocation
+            .value("--target")
+            .iter()
+            .flat_map(|target| ["--target", target]),
+    );
     // Installing pathcov fetched these very dependencies, so the network is seldom needed.
     if cargo(&["fetch", "--offline"])?.status.success() {
         arguments.push("--offline");
     }
     let output = cargo(&arguments)?;
     if !output.status.success() {
-        bail!("could not build pathcov's engine:\n{}", String::from_utf8_lossy(&output.stderr));
+        bail!(
+            "could not build pathcov's engine:\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
     }
 
-    let built = package.join("target").join(invocation.value("--target").unwrap_or_default());
+    let built = package
+        .join("target")
+        .join(invocation.value("--target").unwrap_or_default());
     let mut libraries = Libraries::new();
     for entry in fs_err::read_dir(built.join("release/deps"))? {
         let name = entry?.file_name().to_string_lossy().into_owned();
@@ -121,7 +165,10 @@ fn build(invocation: &Invocation, folder: &Path, hash: &str) -> Result<Libraries
         }
     }
     fs_err::remove_dir_all(&package)?;
-    let hashes: BTreeMap<_, _> = libraries.iter().map(|(name, bytes)| (name, blake3::hash(bytes).to_string())).collect();
+    let hashes: BTreeMap<_, _> = libraries
+        .iter()
+        .map(|(name, bytes)| (name, blake3::hash(bytes).to_string()))
+        .collect();
     files::store_cached(&folder.join(CONTENTS), &hashes)?;
     Ok(libraries)
 }
@@ -131,8 +178,15 @@ mod tests {
     #[test]
     fn the_engine_locks_the_versions_that_installing_fetches() {
         let workspace = include_str!("../../../Cargo.lock");
-        let checksums: Vec<_> = super::LOCK.lines().filter(|line| line.starts_with("checksum")).collect();
+        let checksums: Vec<_> = super::LOCK
+            .lines()
+            .filter(|line| line.starts_with("checksum"))
+            .collect();
         assert_eq!(checksums.len(), 3);
-        assert!(checksums.iter().all(|checksum| workspace.contains(checksum)));
+        assert!(
+            checksums
+                .iter()
+                .all(|checksum| workspace.contains(checksum))
+        );
     }
 }

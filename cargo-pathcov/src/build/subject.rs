@@ -16,10 +16,27 @@ use crate::files;
 
 /// The flags that say what to make, and how. Those that say what the code means are kept.
 const REPLACED: &[&str] = &[
-    "--crate-type", "--test", "--emit", "--out-dir", "--json", "--diagnostic-width", "-O", "-g",
-    "-C codegen-units", "-C debuginfo", "-C embed-bitcode", "-C extra-filename", "-C incremental",
-    "-C instrument-coverage", "-C link-dead-code", "-C linker-plugin-lto", "-C lto", "-C opt-level",
-    "-C prefer-dynamic", "-C split-debuginfo", "-C strip",
+    "--crate-type",
+    "--test",
+    "--emit",
+    "--out-dir",
+    "--json",
+    "--diagnostic-width",
+    "-O",
+    "-g",
+    "-C codegen-units",
+    "-C debuginfo",
+    "-C embed-bitcode",
+    "-C extra-filename",
+    "-C incremental",
+    "-C instrument-coverage",
+    "-C link-dead-code",
+    "-C linker-plugin-lto",
+    "-C lto",
+    "-C opt-level",
+    "-C prefer-dynamic",
+    "-C split-debuginfo",
+    "-C strip",
 ];
 
 /// One crate under one `cfg`, with the rustc command that cargo compiles it with.
@@ -36,8 +53,15 @@ pub struct Subject {
 
 /// Reads the crate that `record` compiles, with the options that `Cargo.toml` gives its functions.
 pub fn load(record: &Record, target: &Target) -> Result<Crate> {
-    let Invocation { directory, root, .. } = &record.invocation;
-    let loaded = Crate::load(&target.name, &directory.join(root), record.invocation.edition(), &Cfg::parse(&record.cfg));
+    let Invocation {
+        directory, root, ..
+    } = &record.invocation;
+    let loaded = Crate::load(
+        &target.name,
+        &directory.join(root),
+        record.invocation.edition(),
+        &Cfg::parse(&record.cfg),
+    );
     let mut krate = loaded.map_err(|error| match error {
         LoadError::Root(error) => error.into(),
         LoadError::Attribute { path, line_text, region, message } => {
@@ -65,15 +89,30 @@ impl Subject {
     pub fn new(record: Record, target: &Target, parent: &Path) -> Result<Subject> {
         let krate = load(&record, target)?;
         // The texts are hashed again, since a file can change without cargo noticing.
-        let texts: Vec<_> = krate.files.iter().map(|file| blake3::hash(file.text.as_bytes()).to_string()).collect();
-        let fingerprint = files::hash_of(&(&record.fingerprint, texts, &target.name, &target.choice.functions));
+        let texts: Vec<_> = krate
+            .files
+            .iter()
+            .map(|file| blake3::hash(file.text.as_bytes()).to_string())
+            .collect();
+        let fingerprint = files::hash_of(&(
+            &record.fingerprint,
+            texts,
+            &target.name,
+            &target.choice.functions,
+        ));
         let folder = parent.join(record.invocation.stem());
         let cache = folder.join("cache");
         if files::load_cached(&cache.join("fingerprint")).as_ref() != Some(&fingerprint) {
             files::empty_folder(&cache)?;
             files::store_cached(&cache.join("fingerprint"), &fingerprint)?;
         }
-        Ok(Subject { krate, record, fingerprint, cache, folder })
+        Ok(Subject {
+            krate,
+            record,
+            fingerprint,
+            cache,
+            folder,
+        })
     }
 
     /// Compiles the crate with `edits`, lints off and the runtime as `crate::__pathcov`.
@@ -81,11 +120,21 @@ impl Subject {
     /// The crate's own `cfg`, dependencies, debug assertions and overflow checks are kept. Its
     /// crate type, `--test`, output, opt-level, debug info, incremental, codegen-unit, LTO and
     /// link-dead-code flags are dropped: `flags` says those. `name` keeps mirrors apart.
-    pub fn compile(&self, name: &str, edits: &[(FileId, Edit)], flags: &[&str], output: &Path) -> Result<Result<(), Vec<Complaint>>> {
+    pub fn compile(
+        &self,
+        name: &str,
+        edits: &[(FileId, Edit)],
+        flags: &[&str],
+        output: &Path,
+    ) -> Result<Result<(), Vec<Complaint>>> {
         let mut invocation = self.record.invocation.without(REPLACED);
         for (flag, value) in &mut invocation.flags {
             // cargo hands a library only its dependencies' metadata, which cannot be linked.
-            if let Some(library) = value.as_deref().and_then(|value| value.strip_suffix(".rmeta")).filter(|_| flag == "--extern") {
+            if let Some(library) = value
+                .as_deref()
+                .and_then(|value| value.strip_suffix(".rmeta"))
+                .filter(|_| flag == "--extern")
+            {
                 *value = Some(format!("{library}.rlib"));
             }
         }
@@ -98,15 +147,34 @@ impl Subject {
         invocation.push("-o", output.to_string_lossy());
         let edits = [edits, &self.macro_exports()].concat();
         let mirror = Mirror::create(self.folder.join(name), &self.krate, &edits)?;
-        Ok(compile::compile(&invocation, &self.record.invocation.out_dir(), &mirror, flags)?.map(drop))
+        Ok(compile::compile(
+            &invocation,
+            &self.record.invocation.out_dir(),
+            &mirror,
+            flags,
+        )?
+        .map(drop))
     }
 
     /// Takes off the attributes that only a crate of procedural macros may have.
     fn macro_exports(&self) -> Vec<(FileId, Edit)> {
-        let attrs = self.krate.functions.iter().flat_map(|function| function.attrs.iter().map(|attr| (function.file, attr)));
+        let attrs = self
+            .krate
+            .functions
+            .iter()
+            .flat_map(|function| function.attrs.iter().map(|attr| (function.file, attr)));
         attrs
-            .filter(|(_, attr)| ["proc_macro", "proc_macro_attribute", "proc_macro_derive"].iter().any(|name| attr.path().is_ident(name)))
-            .map(|(file, attr)| (file, Edit::replace(attr.span().byte_range(), Layer::Item, "")))
+            .filter(|(_, attr)| {
+                ["proc_macro", "proc_macro_attribute", "proc_macro_derive"]
+                    .iter()
+                    .any(|name| attr.path().is_ident(name))
+            })
+            .map(|(file, attr)| {
+                (
+                    file,
+                    Edit::replace(attr.span().byte_range(), Layer::Item, ""),
+                )
+            })
             .collect()
     }
 }

@@ -91,19 +91,38 @@ pub fn folder(program: &Path) -> Option<&Path> {
 pub fn run(folder: &Path, arguments: &[OsString]) -> Result<u8> {
     let (rustc, arguments) = arguments.split_first().context("cargo named no compiler")?;
     let plainly = || -> Result<u8> {
-        let status = crate::os::command(rustc).args(arguments).status().context("could not run rustc")?;
+        let status = crate::os::command(rustc)
+            .args(arguments)
+            .status()
+            .context("could not run rustc")?;
         Ok(status.code().map_or(1, |code| code as u8))
     };
-    let texts: Vec<String> = arguments.iter().map(|text| text.to_string_lossy().into()).collect();
+    let texts: Vec<String> = arguments
+        .iter()
+        .map(|text| text.to_string_lossy().into())
+        .collect();
     let invocation = Invocation::of_this_process(rustc.as_ref(), &texts)?;
     let plan = Plan::read(folder).context("the plan is damaged")?;
     // Build scripts try the compiler out through the wrapper too, but not with cargo's own flags.
     let is_from_cargo = invocation.value("--json").is_some();
-    let Some(target) = plan.targets.get(&invocation.absolute_root()).filter(|_| is_from_cargo) else { return plainly() };
+    let Some(target) = plan
+        .targets
+        .get(&invocation.absolute_root())
+        .filter(|_| is_from_cargo)
+    else {
+        return plainly();
+    };
 
     let mut record = Record::new(invocation)?;
-    let dep_info_path = record.invocation.out_dir().join(format!("{}.d", record.invocation.stem()));
-    let probed = if plan.probes { for_tests::compile(&mut record, target, &plan, folder, &dep_info_path)? } else { None };
+    let dep_info_path = record
+        .invocation
+        .out_dir()
+        .join(format!("{}.d", record.invocation.stem()));
+    let probed = if plan.probes {
+        for_tests::compile(&mut record, target, &plan, folder, &dep_info_path)?
+    } else {
+        None
+    };
     if probed.is_none() {
         match plainly()? {
             0 => {}
@@ -125,10 +144,19 @@ pub fn run(folder: &Path, arguments: &[OsString]) -> Result<u8> {
 impl Record {
     fn new(invocation: Invocation) -> Result<Record> {
         let text = |command: &mut std::process::Command| -> Result<String> {
-            Ok(String::from_utf8(command.output().context("could not run rustc")?.stdout)?.trim().into())
+            Ok(
+                String::from_utf8(command.output().context("could not run rustc")?.stdout)?
+                    .trim()
+                    .into(),
+            )
         };
         Ok(Record {
-            cfg: text(invocation.without(&["--emit", "-C incremental"]).command().args(["--print", "cfg"]))?,
+            cfg: text(
+                invocation
+                    .without(&["--emit", "-C incremental"])
+                    .command()
+                    .args(["--print", "cfg"]),
+            )?,
             toolchain: text(invocation.bare_command().arg("-V"))?,
             invocation,
             fingerprint: String::new(),
@@ -144,14 +172,39 @@ impl Record {
 /// A library's metadata holds the hashes of its own dependencies, so the direct ones are enough.
 fn fingerprint(record: &Record, plan: &Plan, dep_info: &DepInfo) -> String {
     let invocation = &record.invocation;
-    let native_folders = invocation.values("-L").filter_map(|folder| folder.strip_prefix("native="));
-    let native = native_folders.flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
-    let mut native: Vec<_> = native.map(|entry| (entry.path(), entry.metadata().and_then(|file| file.modified()).ok())).collect();
+    let native_folders = invocation
+        .values("-L")
+        .filter_map(|folder| folder.strip_prefix("native="));
+    let native =
+        native_folders.flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
+    let mut native: Vec<_> = native
+        .map(|entry| {
+            (
+                entry.path(),
+                entry.metadata().and_then(|file| file.modified()).ok(),
+            )
+        })
+        .collect();
     native.sort();
-    let inputs = dep_info.files.iter().map(PathBuf::as_path).chain(invocation.externs().map(|(_, path)| path));
-    let contents: Vec<_> = inputs.map(|path| blake3::hash(&std::fs::read(path).unwrap_or_default()).to_string()).collect();
+    let inputs = dep_info
+        .files
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(invocation.externs().map(|(_, path)| path));
+    let contents: Vec<_> = inputs
+        .map(|path| blake3::hash(&std::fs::read(path).unwrap_or_default()).to_string())
+        .collect();
     // These follow the terminal and the packages that were named, and change no code.
     let mut invocation = invocation.without(&["--diagnostic-width", "--json"]);
-    invocation.environment.retain(|(name, _)| name != "CARGO_PRIMARY_PACKAGE");
-    files::hash_of(&(&plan.pathcov, &record.toolchain, invocation, contents, native, &dep_info.variables))
+    invocation
+        .environment
+        .retain(|(name, _)| name != "CARGO_PRIMARY_PACKAGE");
+    files::hash_of(&(
+        &plan.pathcov,
+        &record.toolchain,
+        invocation,
+        contents,
+        native,
+        &dep_info.variables,
+    ))
 }

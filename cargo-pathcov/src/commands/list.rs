@@ -20,22 +20,47 @@ pub(super) fn run(context: &Context, outputs: &Outputs) -> Result<Gate> {
     let mut listed = Vec::new();
     for member in &project.members {
         let (krate, libraries) = (&member.subject.krate, project.libraries(member)?);
-        let entry = |function: FunctionId, name: &str, region: Region, cyclomatic, refusal: Option<&Refusal>| Listed {
+        let entry = |function: FunctionId,
+                     name: &str,
+                     region: Region,
+                     cyclomatic,
+                     refusal: Option<&Refusal>| Listed {
             name: name.into(),
-            file: project.workspace.relative(&krate.files[krate.functions[function.0].file.0].path),
+            file: project
+                .workspace
+                .relative(&krate.files[krate.functions[function.0].file.0].path),
             line: region.line,
             column: region.column,
             cyclomatic,
             obstacle: refusal.map(|refusal| (refusal.reason.clone(), refusal.remedy.clone())),
         };
-        let units = member.units.iter().map(|&unit| &member.survey.units[unit]).collect_vec();
-        let plan = measure::planner(krate, &libraries).plan(&units.iter().map(|unit| unit.function).collect_vec(), &BTreeSet::new());
+        let units = member
+            .units
+            .iter()
+            .map(|&unit| &member.survey.units[unit])
+            .collect_vec();
+        let plan = measure::planner(krate, &libraries).plan(
+            &units.iter().map(|unit| unit.function).collect_vec(),
+            &BTreeSet::new(),
+        );
         for (unit, calls) in units.iter().zip(&plan.calls) {
-            listed.push(entry(unit.function, &unit.name, unit.region, unit.graph.cyclomatic(), calls.as_ref().err()));
+            listed.push(entry(
+                unit.function,
+                &unit.name,
+                unit.region,
+                unit.graph.cyclomatic(),
+                calls.as_ref().err(),
+            ));
         }
         for &id in &member.refused {
             let function = &krate.functions[id.0];
-            listed.push(entry(id, &function.name, function.region, 1, Some(&member.survey.refused[&id])));
+            listed.push(entry(
+                id,
+                &function.name,
+                function.region,
+                1,
+                Some(&member.survey.refused[&id]),
+            ));
         }
     }
     listed.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));

@@ -19,24 +19,40 @@ use crate::selection::{Names, Selection};
 use crate::workspace::Workspace;
 use crate::{files, measure, progress, verdict};
 
-pub fn run(Cli { command, filters, mut flags }: Cli) -> Result<Gate> {
+pub fn run(
+    Cli {
+        command,
+        filters,
+        mut flags,
+    }: Cli,
+) -> Result<Gate> {
     if let (Some(_), Some(filter)) = (&command, filters.first()) {
         return Err(usage!("put the filter `{filter}` after the command"));
     }
     if let Some(jobs) = flags.jobs {
-        rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(jobs.get())
+            .build_global()?;
         flags.cargo.config.push(format!("build.jobs={jobs}"));
     }
     let outputs = Outputs::new(&flags)?;
     let open = |filters| Context::open(&flags, Names::Containing(filters));
     match command {
         None => gate(&open(filters)?, None, &outputs),
-        Some(Command::Test { filters, arguments }) => gate(&open(filters)?, Some(&arguments), &outputs),
-        Some(Command::Explain { function, tested, source_only }) => explain::run(&flags, function, tested, source_only, &outputs),
+        Some(Command::Test { filters, arguments }) => {
+            gate(&open(filters)?, Some(&arguments), &outputs)
+        }
+        Some(Command::Explain {
+            function,
+            tested,
+            source_only,
+        }) => explain::run(&flags, function, tested, source_only, &outputs),
         Some(Command::List { filters }) => list::run(&open(filters)?, &outputs),
         Some(Command::Baseline { filters, only }) => record_baseline(&open(filters)?, only),
         Some(Command::Merge { reports }) => merge(&reports, &flags, &outputs),
-        Some(Command::Schema) => output::print(&pathcov_report::json_schema()).map(|()| Gate::Passed),
+        Some(Command::Schema) => {
+            output::print(&pathcov_report::json_schema()).map(|()| Gate::Passed)
+        }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cargo-pathcov", &mut script);
@@ -55,9 +71,21 @@ struct Context {
 impl Context {
     fn open(flags: &Flags, names: Names) -> Result<Context> {
         let workspace = Workspace::open(flags)?;
-        let diff = flags.in_diff.as_ref().map(|file| Diff::read(file, &workspace.root)).transpose()?;
+        let diff = flags
+            .in_diff
+            .as_ref()
+            .map(|file| Diff::read(file, &workspace.root))
+            .transpose()?;
         let _lock = files::lock(&workspace.folder)?;
-        Ok(Context { workspace, selection: Selection { names, diff, shard: flags.shard }, _lock })
+        Ok(Context {
+            workspace,
+            selection: Selection {
+                names,
+                diff,
+                shard: flags.shard,
+            },
+            _lock,
+        })
     }
 
     /// Builds, and with `Some` arguments for the harness, runs the crate's own tests.
@@ -74,18 +102,39 @@ fn report(project: &Project) -> Result<Report> {
     let mut functions = Vec::new();
     for member in &project.members {
         let krate = &member.subject.krate;
-        let files: Vec<_> = krate.files.iter().map(|file| project.workspace.relative(&file.path)).collect();
+        let files: Vec<_> = krate
+            .files
+            .iter()
+            .map(|file| project.workspace.relative(&file.path))
+            .collect();
         for measurement in measure::measure(project, member)? {
             let function = &krate.functions[measurement.unit.function.0];
             let has_probes = !member.subject.record.unprobed.contains_key(&function.name);
-            functions.push(verdict::judge(krate, &measurement, has_probes, files[function.file.0].clone()));
+            functions.push(verdict::judge(
+                krate,
+                &measurement,
+                has_probes,
+                files[function.file.0].clone(),
+            ));
         }
         for &id in &member.refused {
-            functions.push(verdict::refused(krate, id, &member.survey.refused[&id], files[krate.functions[id.0].file.0].clone()));
+            functions.push(verdict::refused(
+                krate,
+                id,
+                &member.survey.refused[&id],
+                files[krate.functions[id.0].file.0].clone(),
+            ));
         }
     }
-    functions.sort_by(|a, b| (&a.file, a.line, a.column, &a.name).cmp(&(&b.file, b.line, b.column, &b.name)));
-    Ok(Report { schema: SCHEMA, run: project.run.clone(), functions, unmeasured: project.unmeasured.clone() })
+    functions.sort_by(|a, b| {
+        (&a.file, a.line, a.column, &a.name).cmp(&(&b.file, b.line, b.column, &b.name))
+    });
+    Ok(Report {
+        schema: SCHEMA,
+        run: project.run.clone(),
+        functions,
+        unmeasured: project.unmeasured.clone(),
+    })
 }
 
 fn gate(context: &Context, tests: Option<&[String]>, outputs: &Outputs) -> Result<Gate> {
@@ -99,13 +148,22 @@ fn record_baseline(context: &Context, only: Option<GateKind>) -> Result<Gate> {
     let root = &context.workspace.root;
     let mut baseline = Baseline::read(root)?;
     let mut counts = Vec::new();
-    for (kind, tests, command) in [(GateKind::Search, None, "cargo pathcov"), (GateKind::Test, Some(&[][..]), "cargo pathcov test")] {
+    for (kind, tests, command) in [
+        (GateKind::Search, None, "cargo pathcov"),
+        (GateKind::Test, Some(&[][..]), "cargo pathcov test"),
+    ] {
         if only.is_none_or(|only| only == kind) {
-            counts.push(format!("{} short under `{command}`", baseline.record(&report(&context.project(tests)?)?)));
+            counts.push(format!(
+                "{} short under `{command}`",
+                baseline.record(&report(&context.project(tests)?)?)
+            ));
         }
     }
     baseline.write(root)?;
-    progress::status("Recorded", &format!("{} in {}", counts.join(" and "), baseline::FILE));
+    progress::status(
+        "Recorded",
+        &format!("{} in {}", counts.join(" and "), baseline::FILE),
+    );
     Ok(Gate::Passed)
 }
 
@@ -114,7 +172,8 @@ fn merge(files: &[PathBuf], flags: &Flags, outputs: &Outputs) -> Result<Gate> {
         let json = fs_err::read_to_string(file).map_err(|error| usage!("{error}"))?;
         Report::from_json(&json).map_err(|error| usage!("{}: {error}", file.display()))
     };
-    let mut report = pathcov_report::merge(files.iter().map(read).collect::<Result<_>>()?).map_err(|error| usage!("{error}"))?;
+    let mut report = pathcov_report::merge(files.iter().map(read).collect::<Result<_>>()?)
+        .map_err(|error| usage!("{error}"))?;
     report.run.fail_under = flags.fail_under.or(report.run.fail_under);
     report.run.deny_findings |= flags.deny_findings;
     outputs.deliver(&report)

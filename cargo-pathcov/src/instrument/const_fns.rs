@@ -33,77 +33,131 @@ impl ConstFns {
     pub(super) fn keep(&mut self, FunctionId(function): FunctionId) {
         self.kept.insert(function);
         self.copies.remove(&function);
-        self.copies.values_mut().for_each(|callees| drop(callees.remove(&function)));
+        self.copies
+            .values_mut()
+            .for_each(|callees| _ = callees.remove(&function));
         self.calls.retain(|&(_, _, callee)| callee != function);
     }
 
     /// Keeps every function that rustc may mean by `path`.
     pub(super) fn keep_named(&mut self, krate: &Crate, path: &str) {
-        self.named(krate, path).into_iter().for_each(|function| self.keep(function));
+        self.named(krate, path)
+            .into_iter()
+            .for_each(|function| self.keep(function));
     }
 
     fn named(&self, krate: &Crate, path: &str) -> Vec<FunctionId> {
-        let Ok(path) = syn::parse_str::<syn::TypePath>(path) else { return Vec::new() };
-        let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let Ok(path) = syn::parse_str::<syn::TypePath>(path) else {
+            return Vec::new();
+        };
+        let mut segments = path
+            .path
+            .segments
+            .iter()
+            .rev()
+            .map(|segment| &segment.ident);
         let (name, owner) = (segments.next(), segments.next().map(ToString::to_string));
         let (mut exact, mut loose) = (Vec::new(), Vec::new());
-        for (id, function) in self.stripped(krate).filter(|(_, function)| Some(&function.sig.ident) == name) {
-            let its_owner = function.name.rsplit("::").nth(1).and_then(|owner| owner.split('<').next());
-            if its_owner == owner.as_deref() { &mut exact } else { &mut loose }.push(id);
+        for (id, function) in self
+            .stripped(krate)
+            .filter(|(_, function)| Some(&function.sig.ident) == name)
+        {
+            let its_owner = function
+                .name
+                .rsplit("::")
+                .nth(1)
+                .and_then(|owner| owner.split('<').next());
+            if its_owner == owner.as_deref() {
+                &mut exact
+            } else {
+                &mut loose
+            }
+            .push(id);
         }
         if exact.is_empty() { loose } else { exact }
     }
 
     /// The functions that lose their `const`. Those without probes do too, as they call the others.
     fn stripped<'a>(&self, krate: &'a Crate) -> impl Iterator<Item = (FunctionId, &'a Function)> {
-        let all = krate.functions.iter().enumerate().map(|(index, function)| (FunctionId(index), function));
+        let all = krate
+            .functions
+            .iter()
+            .enumerate()
+            .map(|(index, function)| (FunctionId(index), function));
         all.filter(|(id, function)| function.sig.constness.is_some() && !self.is_kept(*id))
     }
 
     pub(super) fn add_edits(&self, krate: &Crate, draft: &mut Draft) {
-        if !self.stripped(krate).any(|(id, _)| draft.probed.contains(&id) || draft.sensed.contains(&id)) {
+        if !self
+            .stripped(krate)
+            .any(|(id, _)| draft.probed.contains(&id) || draft.sensed.contains(&id))
+        {
             return;
         }
         for (_, function) in self.stripped(krate) {
-            let keyword = function.sig.constness.map(|keyword| Edit::replace(keyword.span.byte_range(), Layer::Item, ""));
+            let keyword = function
+                .sig
+                .constness
+                .map(|keyword| Edit::replace(keyword.span.byte_range(), Layer::Item, ""));
             draft.add(Part::Essential, function.file, keyword);
         }
         for (&index, callees) in &self.copies {
             let function = &krate.functions[index];
-            let callees: Vec<_> = callees.iter().map(|&callee| &krate.functions[callee]).collect();
+            let callees: Vec<_> = callees
+                .iter()
+                .map(|&callee| &krate.functions[callee])
+                .collect();
             let copy = Edit::insert(function.range.end, Layer::Item, copy_of(function, &callees));
             draft.add(Part::ConstCopy(FunctionId(index)), function.file, [copy]);
         }
         for &(file, at, callee) in &self.calls {
             let function = &krate.functions[callee];
-            let call = Edit::replace(at..at + function.sig.ident.to_string().len(), Layer::Item, copy_name(function));
+            let call = Edit::replace(
+                at..at + function.sig.ident.to_string().len(),
+                Layer::Item,
+                copy_name(function),
+            );
             draft.add(Part::ConstCopy(FunctionId(callee)), FileId(file), [call]);
         }
     }
 
     /// Deals with `complaint` if it is of a compile-time call. `part` is what its place lies in, and
     /// `before` is the state that was compiled.
-    pub(super) fn mend(&mut self, krate: &Crate, complaint: &Complaint, part: Option<&Part>, before: &ConstFns) -> bool {
-        let Some(path) = non_const_callee(&complaint.message) else { return false };
+    pub(super) fn mend(
+        &mut self,
+        krate: &Crate,
+        complaint: &Complaint,
+        part: Option<&Part>,
+        before: &ConstFns,
+    ) -> bool {
+        let Some(path) = non_const_callee(&complaint.message) else {
+            return false;
+        };
         let callees = before.named(krate, path);
         let is_redirected = match (&callees[..], complaint.places.first(), part) {
             ([], ..) => return false,
             (&[callee], ..) if self.is_kept(callee) => return true,
             (&[callee], _, Some(&Part::ConstCopy(caller))) => {
-                let was_tried = before.copies.get(&caller.0).is_none_or(|calls| calls.contains(&callee.0));
-                self.copies.entry(caller.0).and_modify(|calls| drop(calls.insert(callee.0)));
+                let was_tried = before
+                    .copies
+                    .get(&caller.0)
+                    .is_none_or(|calls| calls.contains(&callee.0));
+                self.copies
+                    .entry(caller.0)
+                    .and_modify(|calls| _ = calls.insert(callee.0));
                 !was_tried
             }
             (&[callee], Some(&(file, from, _)), None) => {
                 let name = krate.functions[callee.0].sig.ident.to_string();
-                let call = find_name(&krate.files[file.0].text, from, &name).map(|at| (file.0, at, callee.0));
+                let call = find_name(&krate.files[file.0].text, from, &name)
+                    .map(|at| (file.0, at, callee.0));
                 self.calls.extend(call);
                 call.is_some_and(|call| !before.calls.contains(&call))
             }
             _ => false,
         };
         match is_redirected {
-            true => drop(self.copies.entry(callees[0].0).or_default()),
+            true => _ = self.copies.entry(callees[0].0).or_default(),
             false => callees.into_iter().for_each(|callee| self.keep(callee)),
         }
         true
@@ -115,7 +169,11 @@ fn find_name(text: &str, from: usize, name: &str) -> Option<usize> {
     let callee = text[from..].split('(').next()?;
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mut found = callee.rmatch_indices(name).map(|(at, _)| at);
-    found.find(|&at| !callee[..at].ends_with(is_word) && !callee[at + name.len()..].starts_with(is_word)).map(|at| from + at)
+    found
+        .find(|&at| {
+            !callee[..at].ends_with(is_word) && !callee[at + name.len()..].starts_with(is_word)
+        })
+        .map(|at| from + at)
 }
 
 /// A free function's copy hangs on a type of the same name, so that every `use` brings in both.
@@ -127,10 +185,13 @@ fn copy_name(function: &Function) -> String {
 }
 
 fn copy_of(function: &Function, callees: &[&Function]) -> String {
-    let Function { vis, sig, block, .. } = function;
+    let Function {
+        vis, sig, block, ..
+    } = function;
     let name = copy_name(function);
     let mut renamed = sig.clone();
-    renamed.ident = syn::parse_str(name.rsplit("::").next().unwrap_or(&name)).expect("it is a name");
+    renamed.ident =
+        syn::parse_str(name.rsplit("::").next().unwrap_or(&name)).expect("it is a name");
     let (name, body) = (&sig.ident, redirect(block.to_token_stream(), callees));
     let copy = match function.owner {
         Owner::Free => quote::quote!(#vis enum #name {} impl #name { #vis #renamed #body }),
@@ -144,15 +205,27 @@ fn redirect(tokens: TokenStream, callees: &[&Function]) -> TokenStream {
     let mut tokens = tokens.into_iter().peekable();
     let mut redirected = TokenStream::new();
     while let Some(token) = tokens.next() {
-        let is_called = matches!(tokens.peek(), Some(TokenTree::Group(_))) || tokens.peek().is_some_and(|next| next.to_string() == ":");
+        let is_called = matches!(tokens.peek(), Some(TokenTree::Group(_)))
+            || tokens.peek().is_some_and(|next| next.to_string() == ":");
         match &token {
-            TokenTree::Group(group) => Group::new(group.delimiter(), redirect(group.stream(), callees)).to_tokens(&mut redirected),
-            TokenTree::Ident(name) if is_called && let Some(callee) = callees.iter().find(|callee| callee.sig.ident == *name) => {
+            TokenTree::Group(group) => {
+                Group::new(group.delimiter(), redirect(group.stream(), callees))
+                    .to_tokens(&mut redirected)
+            }
+            TokenTree::Ident(name)
+                if is_called
+                    && let Some(callee) =
+                        callees.iter().find(|callee| callee.sig.ident == *name) =>
+            {
                 redirected.extend(copy_name(callee).parse::<TokenStream>());
             }
             TokenTree::Literal(literal) => match syn::Lit::new(literal.clone()) {
-                syn::Lit::Str(text) => proc_macro2::Literal::string(&text.value()).to_tokens(&mut redirected),
-                syn::Lit::ByteStr(bytes) => proc_macro2::Literal::byte_string(&bytes.value()).to_tokens(&mut redirected),
+                syn::Lit::Str(text) => {
+                    proc_macro2::Literal::string(&text.value()).to_tokens(&mut redirected)
+                }
+                syn::Lit::ByteStr(bytes) => {
+                    proc_macro2::Literal::byte_string(&bytes.value()).to_tokens(&mut redirected)
+                }
                 _ => token.to_tokens(&mut redirected),
             },
             _ => token.to_tokens(&mut redirected),

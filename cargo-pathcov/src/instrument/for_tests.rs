@@ -18,14 +18,26 @@ use crate::survey::Survey;
 
 /// Names a unit of one build of a crate in what the tests record.
 pub fn key(record: &Record, unit: &Unit) -> u64 {
-    crate::files::number_of(&(record.invocation.stem(), &unit.name, unit.graph.fingerprint()))
+    crate::files::number_of(&(
+        record.invocation.stem(),
+        &unit.name,
+        unit.graph.fingerprint(),
+    ))
 }
 
 /// Compiles the crate with probes, in place of cargo's command, and gives rustc's messages.
 /// `None`: it is to be compiled plainly, which also shows the user any error of their own.
-pub fn compile(record: &mut Record, target: &Target, plan: &Plan, folder: &Path, dep_info_path: &Path) -> Result<Option<Vec<u8>>> {
+pub fn compile(
+    record: &mut Record,
+    target: &Target,
+    plan: &Plan,
+    folder: &Path,
+    dep_info_path: &Path,
+) -> Result<Option<Vec<u8>>> {
     // A bad attribute is reported once the build is over, when the crate is read again.
-    let Ok(krate) = build::load(record, target) else { return Ok(None) };
+    let Ok(krate) = build::load(record, target) else {
+        return Ok(None);
+    };
     let survey = Survey::new(&krate, &record.macros(&krate), target.choice.all_functions);
     let invocation = &record.invocation;
     // Such a build runs inside the compiler, never in a test.
@@ -34,7 +46,9 @@ pub fn compile(record: &mut Record, target: &Target, plan: &Plan, folder: &Path,
     }
     let mut concessions = Concessions::default();
     if !record.is_test() {
-        plan.const_callees.iter().for_each(|path| concessions.const_fns.keep_named(&krate, path));
+        plan.const_callees
+            .iter()
+            .for_each(|path| concessions.const_fns.keep_named(&krate, path));
     }
     let draft = |concessions: &Concessions| (draft(record, &krate, &survey, concessions), ());
     let settled = concessions.settle(&krate, draft, |edits| {
@@ -43,34 +57,64 @@ pub fn compile(record: &mut Record, target: &Target, plan: &Plan, folder: &Path,
         if compiled.is_ok() {
             // cargo must watch the user's files, not the mirror's.
             let mut dep_info = DepInfo::read(dep_info_path)?;
-            dep_info.files = dep_info.files.iter().map(|file| mirror.original(file)).collect();
+            dep_info.files = dep_info
+                .files
+                .iter()
+                .map(|file| mirror.original(file))
+                .collect();
             dep_info.write(dep_info_path)?;
         }
         Ok(compiled)
     })?;
-    let failure = settled.as_ref().err().map(|error| format!("the crate does not compile with probes: {error}"));
+    let failure = settled
+        .as_ref()
+        .err()
+        .map(|error| format!("the crate does not compile with probes: {error}"));
     for (index, function) in krate.functions.iter().enumerate() {
-        let reason = failure.as_deref().or(concessions.why_unprobed(FunctionId(index)));
-        record.unprobed.extend(reason.map(|reason| (function.name.clone(), reason.into())));
+        let reason = failure
+            .as_deref()
+            .or(concessions.why_unprobed(FunctionId(index)));
+        record
+            .unprobed
+            .extend(reason.map(|reason| (function.name.clone(), reason.into())));
     }
     Ok(settled.ok().map(|((), output)| output.stderr))
 }
 
 fn draft(record: &Record, krate: &Crate, survey: &Survey, concessions: &Concessions) -> Draft {
     let mut draft = Draft::default();
-    for (id, units) in &survey.measured.iter().map(|&unit| &survey.units[unit]).chunk_by(|unit| unit.function) {
+    for (id, units) in &survey
+        .measured
+        .iter()
+        .map(|&unit| &survey.units[unit])
+        .chunk_by(|unit| unit.function)
+    {
         if concessions.why_unprobed(id).is_some() {
             continue;
         }
         let function = &krate.functions[id.0];
         for unit in units {
-            let conditions = function.options.requires.iter().filter(|_| !unit.is_closure);
-            let conditions = conditions.map(|condition| format!("({})", condition.to_token_stream())).join(" && ");
-            let in_domain = if conditions.is_empty() { "true" } else { &conditions };
+            let conditions = function
+                .options
+                .requires
+                .iter()
+                .filter(|_| !unit.is_closure);
+            let conditions = conditions
+                .map(|condition| format!("({})", condition.to_token_stream()))
+                .join(" && ");
+            let in_domain = if conditions.is_empty() {
+                "true"
+            } else {
+                &conditions
+            };
             let frame = recorded::frame(key(record, unit), &unit.graph, in_domain);
             draft.add(Part::Probes(id), function.file, unit.probes(&frame));
         }
-        draft.add(Part::Probes(id), function.file, pathcov_flow::lower::pinned_columns(krate, id));
+        draft.add(
+            Part::Probes(id),
+            function.file,
+            pathcov_flow::lower::pinned_columns(function),
+        );
     }
     draft
 }

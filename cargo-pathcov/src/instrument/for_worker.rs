@@ -31,21 +31,43 @@ pub struct Built {
 
 /// Every function gets probes and sensors, whichever are `targets`, so that a function's search
 /// is the same under any filter. Only what the drivers reach is optimised and linked.
-pub fn build(subject: &Subject, survey: &Survey, planner: &Planner, targets: &[FunctionId], sandboxed: bool) -> Result<Built> {
+pub fn build(
+    subject: &Subject,
+    survey: &Survey,
+    planner: &Planner,
+    targets: &[FunctionId],
+    sandboxed: bool,
+) -> Result<Built> {
     let krate = &subject.krate;
     let _stage = Stage::start("Probing", &krate.name, 0);
     let executable = subject.cache.join("worker");
     let (conceded_path, built_path) = (subject.cache.join("conceded"), subject.cache.join("built"));
     let mut concessions: Concessions = files::load_cached(&conceded_path).unwrap_or_default();
-    let incremental = format!("-Cincremental={}", subject.folder.join("incremental").display());
-    let flags = ["--crate-type=bin", "-Copt-level=2", "-Ccodegen-units=16", "-Cstrip=debuginfo", &incremental];
+    let incremental = format!(
+        "-Cincremental={}",
+        subject.folder.join("incremental").display()
+    );
+    let flags = [
+        "--crate-type=bin",
+        "-Copt-level=2",
+        "-Ccodegen-units=16",
+        "-Cstrip=debuginfo",
+        &incremental,
+    ];
 
     let draft = |concessions: &Concessions| {
         let plan = planner.plan(targets, &concessions.rejected);
         (draft(krate, survey, &plan, concessions), plan)
     };
     let settled = concessions.settle(krate, draft, |edits| {
-        let state = || (blake3::hash(format!("{edits:?}").as_bytes()).to_string(), std::fs::read(&executable).ok().map(|bytes| blake3::hash(&bytes).to_string()));
+        let state = || {
+            (
+                blake3::hash(format!("{edits:?}").as_bytes()).to_string(),
+                std::fs::read(&executable)
+                    .ok()
+                    .map(|bytes| blake3::hash(&bytes).to_string()),
+            )
+        };
         if files::load_cached(&built_path) == Some(state()) {
             return Ok(Ok(()));
         }
@@ -59,7 +81,11 @@ pub fn build(subject: &Subject, survey: &Survey, planner: &Planner, targets: &[F
     let calls = match settled {
         Ok((plan, ())) => {
             files::store_cached(&conceded_path, &concessions)?;
-            let probed = |(&function, calls)| concessions.why_unprobed(function).map_or(calls, |reason| Err(unprobed(reason)));
+            let probed = |(&function, calls)| {
+                concessions
+                    .why_unprobed(function)
+                    .map_or(calls, |reason| Err(unprobed(reason)))
+            };
             targets.iter().zip(plan.calls).map(probed).collect()
         }
         Err(error) => {
@@ -73,19 +99,32 @@ pub fn build(subject: &Subject, survey: &Survey, planner: &Planner, targets: &[F
     let invocation = &subject.record.invocation;
     let worker = Worker {
         executable,
-        directory: invocation.variable("CARGO_MANIFEST_DIR").map_or(invocation.directory.clone(), Into::into),
+        directory: invocation
+            .variable("CARGO_MANIFEST_DIR")
+            .map_or(invocation.directory.clone(), Into::into),
         environment: invocation.environment.clone(),
         sandboxed,
     };
-    Ok(Built { worker, calls: targets.iter().copied().zip(calls).collect() })
+    Ok(Built {
+        worker,
+        calls: targets.iter().copied().zip(calls).collect(),
+    })
 }
 
 fn draft(krate: &Crate, survey: &Survey, plan: &Plan, concessions: &Concessions) -> Draft {
     let mut draft = Draft::default();
     let root = &krate.files[0].text;
     let is_shebang = root.starts_with("#!/");
-    let top = if is_shebang { root.find('\n').map_or(root.len(), |end| end + 1) } else { 0 };
-    draft.add(Part::Essential, FileId(0), [Edit::insert(top, Layer::Item, "#![no_main] ")]);
+    let top = if is_shebang {
+        root.find('\n').map_or(root.len(), |end| end + 1)
+    } else {
+        0
+    };
+    draft.add(
+        Part::Essential,
+        FileId(0),
+        [Edit::insert(top, Layer::Item, "#![no_main] ")],
+    );
     for (index, function) in krate.functions.iter().enumerate() {
         let id = FunctionId(index);
         if concessions.why_unprobed(id).is_some() {
@@ -96,22 +135,40 @@ fn draft(krate: &Crate, survey: &Survey, plan: &Plan, concessions: &Concessions)
             if unit.graph.decisions.is_empty() && !function.options.annotated {
                 continue;
             }
-            let in_domain = if unit.is_closure { "true".into() } else { sensors::sensed_domain(krate, id) };
+            let in_domain = if unit.is_closure {
+                "true".into()
+            } else {
+                sensors::sensed_domain(krate, id)
+            };
             let columns = unit.graph.columns();
-            let frame = format!("{RUNTIME}::frame::searched::Frame::<{columns}>::enter({number}, {in_domain})");
+            let frame = format!(
+                "{RUNTIME}::frame::searched::Frame::<{columns}>::enter({number}, {in_domain})"
+            );
             draft.add(Part::Probes(id), function.file, unit.probes(&frame));
         }
         if !concessions.unsensed.contains(&index) {
-            draft.add(Part::Sensors(id), function.file, sensors::sensors(krate, id));
+            draft.add(
+                Part::Sensors(id),
+                function.file,
+                sensors::sensors(krate, id),
+            );
         }
         if draft.probed.contains(&id) {
-            draft.add(Part::Probes(id), function.file, lower::pinned_columns(krate, id));
+            draft.add(
+                Part::Probes(id),
+                function.file,
+                lower::pinned_columns(function),
+            );
         }
     }
     for snippet in &plan.snippets {
         let code = Edit::insert(snippet.at, Layer::Item, snippet.code.as_str());
         draft.add(Part::Snippet(snippet.key.clone()), snippet.file, [code]);
     }
-    draft.add(Part::Essential, FileId(0), [Edit::insert(root.len(), Layer::Item, MAIN)]);
+    draft.add(
+        Part::Essential,
+        FileId(0),
+        [Edit::insert(root.len(), Layer::Item, MAIN)],
+    );
     draft
 }

@@ -67,7 +67,8 @@ pub struct Concessions {
 impl Concessions {
     /// Why the function has no probes, if it has none.
     pub fn why_unprobed(&self, function: FunctionId) -> Option<&str> {
-        let stays_const = "it is called at compile time, so it must stay a `const fn`, which cannot hold probes";
+        let stays_const =
+            "it is called at compile time, so it must stay a `const fn`, which cannot hold probes";
         let reason = self.unprobed.get(&function.0).map(String::as_str);
         reason.or(self.const_fns.is_kept(function).then_some(stays_const))
     }
@@ -98,26 +99,46 @@ impl Concessions {
         unreachable!("the rounds are limited")
     }
 
-    fn concede(&mut self, krate: &Crate, draft: &Draft, complaint: &Complaint, before: &Concessions) {
+    fn concede(
+        &mut self,
+        krate: &Crate,
+        draft: &Draft,
+        complaint: &Complaint,
+        before: &Concessions,
+    ) {
         let part_at = |edit: Option<usize>| draft.parts.get(edit?);
         let first_part = complaint.places.first().and_then(|place| part_at(place.2));
-        if self.const_fns.mend(krate, complaint, first_part, &before.const_fns) {
+        if self
+            .const_fns
+            .mend(krate, complaint, first_part, &before.const_fns)
+        {
             return;
         }
         for &(file, offset, edit) in &complaint.places {
             let function = match part_at(edit) {
-                Some(Part::Snippet(key)) => return drop(self.rejected.insert(key.clone())),
+                Some(Part::Snippet(key)) => {
+                    self.rejected.insert(key.clone());
+                    return;
+                }
                 Some(&Part::ConstCopy(function)) => return self.const_fns.keep(function),
                 Some(&Part::Probes(function) | &Part::Sensors(function)) => Some(function),
                 Some(Part::Essential) | None => function_at(krate, file, offset),
             };
             match function {
-                Some(function) if draft.sensed.contains(&function) => return drop(self.unsensed.insert(function.0)),
+                Some(function) if draft.sensed.contains(&function) => {
+                    self.unsensed.insert(function.0);
+                    return;
+                }
                 Some(function) if draft.probed.contains(&function) => {
                     let has_domain = !krate.functions[function.0].options.requires.is_empty();
-                    let what = if has_domain { "its `requires` or its probes" } else { "its probes" };
+                    let what = if has_domain {
+                        "its `requires` or its probes"
+                    } else {
+                        "its probes"
+                    };
                     let reason = format!("{what} do not compile: {}", complaint.message);
-                    return drop(self.unprobed.entry(function.0).or_insert(reason));
+                    self.unprobed.entry(function.0).or_insert(reason);
+                    return;
                 }
                 _ => {}
             }
@@ -132,10 +153,17 @@ pub fn unprobed(reason: &str) -> Refusal {
     } else {
         "move its decisions into a plain function of their own, or leave it out with `skip`"
     };
-    Refusal { reason: reason.into(), remedy: remedy.into() }
+    Refusal {
+        reason: reason.into(),
+        remedy: remedy.into(),
+    }
 }
 
 /// The innermost function around a byte.
 fn function_at(krate: &Crate, file: FileId, offset: usize) -> Option<FunctionId> {
-    krate.functions.iter().rposition(|function| function.file == file && function.range.contains(&offset)).map(FunctionId)
+    krate
+        .functions
+        .iter()
+        .rposition(|function| function.file == file && function.range.contains(&offset))
+        .map(FunctionId)
 }

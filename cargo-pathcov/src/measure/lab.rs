@@ -34,43 +34,92 @@ struct Lab<'a, 'b, 'c> {
 }
 
 pub fn planner<'a>(krate: &'a Crate, libraries: &'a [(String, Crate)]) -> Planner<'a> {
-    let libraries = libraries.iter().map(|(name, krate)| Library { name: name.clone(), krate });
+    let libraries = libraries.iter().map(|(name, krate)| Library {
+        name: name.clone(),
+        krate,
+    });
     Planner::new(krate, &libraries.collect_vec())
 }
 
-pub(super) fn investigate(project: &Project, member: &Member, pending: &mut [Pending]) -> Result<()> {
+pub(super) fn investigate(
+    project: &Project,
+    member: &Member,
+    pending: &mut [Pending],
+) -> Result<()> {
     let (subject, settings) = (&member.subject, &member.settings.search);
     if settings.sandboxed {
-        run::check_sandbox().map_err(|error| usage!("{error:#}\nhint: `--no-sandbox` runs generated inputs unconfined"))?;
+        run::check_sandbox().map_err(|error| {
+            usage!("{error:#}\nhint: `--no-sandbox` runs generated inputs unconfined")
+        })?;
     }
     let libraries = project.libraries(member)?;
     let planner = planner(&subject.krate, &libraries);
-    let targets = pending.iter().map(|(_, measurement)| measurement.unit.function).dedup().collect_vec();
-    let built = for_worker::build(subject, &member.survey, &planner, &targets, settings.sandboxed)?;
+    let targets = pending
+        .iter()
+        .map(|(_, measurement)| measurement.unit.function)
+        .dedup()
+        .collect_vec();
+    let built = for_worker::build(
+        subject,
+        &member.survey,
+        &planner,
+        &targets,
+        settings.sandboxed,
+    )?;
     let constants = Constants::new(&subject.krate);
     let mut trials = Vec::new();
     for (number, measurement) in pending.iter_mut() {
         let function = measurement.unit.function;
         let calls = built.calls[&function].as_ref();
-        measurement.found.refusal = calls.err().map(|refusal| (refusal.reason.clone(), refusal.remedy.clone()));
+        measurement.found.refusal = calls
+            .err()
+            .map(|refusal| (refusal.reason.clone(), refusal.remedy.clone()));
         trials.push(calls.ok().map(|calls| {
-            let related = [function].into_iter().chain(planner.callees(function)).chain(calls.entries.iter().copied());
-            Trial::new(*number, measurement.unit, calls, constants.of(&related.unique().collect_vec()), settings)
+            let related = [function]
+                .into_iter()
+                .chain(planner.callees(function))
+                .chain(calls.entries.iter().copied());
+            Trial::new(
+                *number,
+                measurement.unit,
+                calls,
+                constants.of(&related.unique().collect_vec()),
+                settings,
+            )
         }));
     }
 
-    let mut lab = Lab { project, member, planner: &planner, worker: &built.worker, pending, trials };
+    let mut lab = Lab {
+        project,
+        member,
+        planner: &planner,
+        worker: &built.worker,
+        pending,
+        trials,
+    };
     // A published strategy is compared with others, so it runs once and whole.
-    let brief = if settings.strategy == STRATEGIES[0] { BRIEF_BUDGET.min(settings.budget) } else { settings.budget };
+    let brief = if settings.strategy == STRATEGIES[0] {
+        BRIEF_BUDGET.min(settings.budget)
+    } else {
+        settings.budget
+    };
     let short = lab.search(&(0..lab.pending.len()).collect_vec(), brief)?;
     let short = lab.prove(&short)?;
     if brief < settings.budget {
-        let ranks: Vec<_> = lab.pending.iter().map(|(_, measurement)| measurement.found.paths.len()).collect();
+        let ranks: Vec<_> = lab
+            .pending
+            .iter()
+            .map(|(_, measurement)| measurement.found.paths.len())
+            .collect();
         let mut short = lab.search(&short, settings.budget - brief)?;
         // A higher rank leaves other relations than those that were tried.
         short.retain(|&index| lab.pending[index].1.found.paths.len() > ranks[index]);
         let mut short = lab.prove(&short)?;
-        short.retain(|&index| lab.trials[index].as_ref().is_some_and(Trial::has_suggestions));
+        short.retain(|&index| {
+            lab.trials[index]
+                .as_ref()
+                .is_some_and(Trial::has_suggestions)
+        });
         lab.search(&short, brief)?;
     }
     Ok(())
@@ -91,10 +140,17 @@ impl Lab<'_, '_, '_> {
     fn search(&mut self, indices: &[usize], budget: u64) -> Result<Vec<usize>> {
         let jobs = indices.iter().filter_map(|&index| {
             let trial = self.trials[index].as_mut()?;
-            Some((index, trial.target.clone(), trial.next_search(&self.pending[index].1.account(), budget)))
+            Some((
+                index,
+                trial.target.clone(),
+                trial.next_search(&self.pending[index].1.account(), budget),
+            ))
         });
         let jobs = jobs.collect_vec();
-        let (stage, worker) = (Stage::start("Searching", &self.member.subject.krate.name, jobs.len()), self.worker);
+        let (stage, worker) = (
+            Stage::start("Searching", &self.member.subject.krate.name, jobs.len()),
+            self.worker,
+        );
         // One at a time from a queue, since their costs differ by orders of magnitude.
         let results = jobs.iter().par_bridge().map(|(index, target, search)| {
             let searched = worker.search(target, search);
@@ -103,7 +159,11 @@ impl Lab<'_, '_, '_> {
         });
         for (index, searched) in results.collect::<Result<Vec<_>>>()? {
             let trial = self.trials[index].as_mut().expect("it was searched");
-            trial.absorb(searched, &mut self.pending[index].1.found, self.project.workspace);
+            trial.absorb(
+                searched,
+                &mut self.pending[index].1.found,
+                self.project.workspace,
+            );
         }
         Ok(self.short(indices))
     }
@@ -128,17 +188,32 @@ impl Lab<'_, '_, '_> {
     }
 
     /// Tries the open relations of `indices` in the build `member`.
-    fn attempt(&self, member: &Member, planner: &Planner, indices: &[usize]) -> Result<Vec<Attempt>> {
+    fn attempt(
+        &self,
+        member: &Member,
+        planner: &Planner,
+        indices: &[usize],
+    ) -> Result<Vec<Attempt>> {
         if indices.is_empty() {
             return Ok(Vec::new());
         }
         let _stage = Stage::start("Proving", &member.subject.krate.name, 0);
-        let measurements = indices.iter().map(|&index| &*self.pending[index].1).collect_vec();
+        let measurements = indices
+            .iter()
+            .map(|&index| &*self.pending[index].1)
+            .collect_vec();
         Measurement::with_evidence(&measurements, |evidence| {
             let goals = indices.iter().zip(evidence).map(|(&index, evidence)| {
-                let number = member.survey.named(&self.pending[index].1.unit.name).expect("the build has the unit");
+                let number = member
+                    .survey
+                    .named(&self.pending[index].1.unit.name)
+                    .expect("the build has the unit");
                 let calls = self.trials[index].as_ref().map(|trial| trial.calls);
-                Goal { unit: &member.survey.units[number], evidence, calls }
+                Goal {
+                    unit: &member.survey.units[number],
+                    evidence,
+                    calls,
+                }
             });
             prove::prove(&member.subject, planner, &goals.collect_vec())
         })
@@ -147,16 +222,31 @@ impl Lab<'_, '_, '_> {
     /// Integration tests and doctests run the build without `test`, where callees may differ. If
     /// they supplied paths, a proof stands only if it holds there too.
     fn confirm_without_test(&self, attempts: &mut [(usize, Attempt)]) -> Result<()> {
-        let spans_builds = |index: usize| self.pending[index].1.tested.as_ref().is_some_and(|tested| tested.spans_builds);
-        let mut doubtful = attempts.iter_mut().filter(|(index, attempt)| spans_builds(*index) && !attempt.proofs.is_empty()).collect_vec();
-        let Some((other, _)) = doubtful.first().and_then(|(index, _)| self.project.counterpart(self.member, &self.pending[*index].1.unit.name)) else {
+        let spans_builds = |index: usize| {
+            self.pending[index]
+                .1
+                .tested
+                .as_ref()
+                .is_some_and(|tested| tested.spans_builds)
+        };
+        let mut doubtful = attempts
+            .iter_mut()
+            .filter(|(index, attempt)| spans_builds(*index) && !attempt.proofs.is_empty())
+            .collect_vec();
+        let Some((other, _)) = doubtful.first().and_then(|(index, _)| {
+            self.project
+                .counterpart(self.member, &self.pending[*index].1.unit.name)
+        }) else {
             return Ok(());
         };
         let libraries = self.project.libraries(other)?;
         let indices = doubtful.iter().map(|(index, _)| *index).collect_vec();
-        let confirmations = self.attempt(other, &planner(&other.subject.krate, &libraries), &indices)?;
+        let confirmations =
+            self.attempt(other, &planner(&other.subject.krate, &libraries), &indices)?;
         for ((_, attempt), confirmed) in doubtful.iter_mut().zip(confirmations) {
-            attempt.proofs.retain(|proof| confirmed.proofs.contains(proof));
+            attempt
+                .proofs
+                .retain(|proof| confirmed.proofs.contains(proof));
         }
         Ok(())
     }

@@ -62,27 +62,48 @@ pub struct Measurement<'a> {
 impl Measurement<'_> {
     /// The tests' paths, then the search's.
     pub fn paths(&self) -> Vec<(String, PathVector)> {
-        self.tested.iter().flat_map(|tested| &tested.basis).chain(&self.found.paths).cloned().collect()
+        self.tested
+            .iter()
+            .flat_map(|tested| &tested.basis)
+            .chain(&self.found.paths)
+            .cloned()
+            .collect()
     }
 
     fn with_evidence<T>(measurements: &[&Self], use_it: impl FnOnce(Vec<Evidence>) -> T) -> T {
         let gather = |measurement: &&Self| {
-            let Measurement { unit, tested, found, .. } = measurement;
+            let Measurement {
+                unit,
+                tested,
+                found,
+                ..
+            } = measurement;
             let mut taken = vec![false; unit.graph.columns()];
             add_taken(&mut taken, &found.taken);
-            add_taken(&mut taken, tested.as_ref().map_or(&[], |tested| &tested.taken));
-            let faults: Vec<_> = found.findings.iter().map(|(finding, taken)| (finding.call.clone(), taken.clone())).collect();
+            add_taken(
+                &mut taken,
+                tested.as_ref().map_or(&[], |tested| &tested.taken),
+            );
+            let faults: Vec<_> = found
+                .findings
+                .iter()
+                .map(|(finding, taken)| (finding.call.clone(), taken.clone()))
+                .collect();
             (measurement.paths(), taken, faults)
         };
         let gathered: Vec<_> = measurements.iter().map(gather).collect();
-        let evidence = measurements.iter().zip(&gathered).map(|(measurement, (paths, taken, faults))| Evidence {
-            graph: &measurement.unit.graph,
-            paths,
-            taken,
-            faults,
-            proofs: &measurement.found.proofs,
-            waivers: &measurement.waivers,
-        });
+        let evidence =
+            measurements
+                .iter()
+                .zip(&gathered)
+                .map(|(measurement, (paths, taken, faults))| Evidence {
+                    graph: &measurement.unit.graph,
+                    paths,
+                    taken,
+                    faults,
+                    proofs: &measurement.found.proofs,
+                    waivers: &measurement.waivers,
+                });
         use_it(evidence.collect())
     }
 
@@ -93,23 +114,39 @@ impl Measurement<'_> {
 
 fn add_taken(taken: &mut Vec<bool>, more: &[bool]) {
     taken.resize(taken.len().max(more.len()), false);
-    taken.iter_mut().zip(more).for_each(|(taken, more)| *taken |= more);
+    taken
+        .iter_mut()
+        .zip(more)
+        .for_each(|(taken, more)| *taken |= more);
 }
 
 /// Measures the chosen units of `member`, or recalls what an earlier run found.
 pub fn measure<'a>(project: &Project, member: &'a Member) -> Result<Vec<Measurement<'a>>> {
-    let mut measurements: Vec<_> = member.units.iter().map(|&unit| start(project, member, unit)).collect();
+    let mut measurements: Vec<_> = member
+        .units
+        .iter()
+        .map(|&unit| start(project, member, unit))
+        .collect();
     let store = member.subject.cache.join("found");
     let mut known: BTreeMap<String, Found> = files::load_cached(&store).unwrap_or_default();
     let circumstances = files::hash_of(&(&member.settings.search, named_variables(member)));
     let key = |measurement: &Measurement| {
-        let tested = measurement.tested.as_ref().map(|tested| (tested.basis.iter().map(|path| &path.1).collect::<Vec<_>>(), &tested.taken, tested.spans_builds));
+        let tested = measurement.tested.as_ref().map(|tested| {
+            (
+                tested.basis.iter().map(|path| &path.1).collect::<Vec<_>>(),
+                &tested.taken,
+                tested.spans_builds,
+            )
+        });
         files::hash_of(&(&circumstances, &measurement.unit.name, tested))
     };
 
     let mut pending = Vec::new();
     for (&number, measurement) in member.units.iter().zip(&mut measurements) {
-        let is_complete = measurement.tested.as_ref().is_some_and(|tested| tested.basis.len() == measurement.unit.graph.cyclomatic());
+        let is_complete = measurement
+            .tested
+            .as_ref()
+            .is_some_and(|tested| tested.basis.len() == measurement.unit.graph.cyclomatic());
         match known.get(&key(measurement)) {
             _ if is_complete || measurement.found.refusal.is_some() => {}
             Some(found) => measurement.found = found.clone(),
@@ -118,8 +155,12 @@ pub fn measure<'a>(project: &Project, member: &'a Member) -> Result<Vec<Measurem
     }
     if !pending.is_empty() {
         lab::investigate(project, member, &mut pending)?;
-        let repeatable = pending.iter().filter(|(_, measurement)| !measurement.found.hit_deadline);
-        known.extend(repeatable.map(|(_, measurement)| (key(measurement), measurement.found.clone())));
+        let repeatable = pending
+            .iter()
+            .filter(|(_, measurement)| !measurement.found.hit_deadline);
+        known.extend(
+            repeatable.map(|(_, measurement)| (key(measurement), measurement.found.clone())),
+        );
         files::store_cached(&store, &known)?;
     }
     Ok(measurements)
@@ -127,9 +168,20 @@ pub fn measure<'a>(project: &Project, member: &'a Member) -> Result<Vec<Measurem
 
 /// The variables of the environment that the source names, since the code may read them.
 fn named_variables(member: &Member) -> BTreeMap<String, String> {
-    let variables = std::env::vars_os().map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
+    let variables = std::env::vars_os().map(|(name, value)| {
+        (
+            name.to_string_lossy().into_owned(),
+            value.to_string_lossy().into_owned(),
+        )
+    });
     let files = &member.subject.krate.files;
-    variables.filter(|(name, _)| files.iter().any(|file| file.text.contains(&format!("\"{name}\"")))).collect()
+    variables
+        .filter(|(name, _)| {
+            files
+                .iter()
+                .any(|file| file.text.contains(&format!("\"{name}\"")))
+        })
+        .collect()
 }
 
 fn start<'a>(project: &Project, member: &'a Member, number: usize) -> Measurement<'a> {
@@ -141,28 +193,64 @@ fn start<'a>(project: &Project, member: &'a Member, number: usize) -> Measuremen
         let fits = |unit: &&Unit| relations::names_something(waiver, &unit.graph);
         family.iter().find(fits).unwrap_or(&family[0]).name == unit.name
     };
-    let waivers = function.options.waivers.iter().filter(is_for_this_unit).cloned().collect();
-    let refusal = member.subject.record.unprobed.get(&function.name).map(|reason| crate::instrument::unprobed(reason));
-    let found = Found { refusal: refusal.map(|refusal| (refusal.reason, refusal.remedy)), ..Found::default() };
-    Measurement { unit, waivers, tested: tested(project, member, unit), found }
+    let waivers = function
+        .options
+        .waivers
+        .iter()
+        .filter(is_for_this_unit)
+        .cloned()
+        .collect();
+    let refusal = member
+        .subject
+        .record
+        .unprobed
+        .get(&function.name)
+        .map(|reason| crate::instrument::unprobed(reason));
+    let found = Found {
+        refusal: refusal.map(|refusal| (refusal.reason, refusal.remedy)),
+        ..Found::default()
+    };
+    Measurement {
+        unit,
+        waivers,
+        tested: tested(project, member, unit),
+        found,
+    }
 }
 
 fn tested(project: &Project, member: &Member, unit: &Unit) -> Option<Tested> {
     let recorded = project.recorded.as_ref()?;
-    let mut tested = Tested { taken: vec![false; unit.graph.columns()], ..Tested::default() };
-    let other = project.counterpart(member, &unit.name).map(|(other, number)| (other, &other.survey.units[number]));
+    let mut tested = Tested {
+        taken: vec![false; unit.graph.columns()],
+        ..Tested::default()
+    };
+    let other = project
+        .counterpart(member, &unit.name)
+        .map(|(other, number)| (other, &other.survey.units[number]));
     let mut paths = Vec::new();
     for (position, (build, its_unit)) in [(member, unit)].into_iter().chain(other).enumerate() {
-        let Some(run) = recorded.get(&for_tests::key(&build.subject.record, its_unit)) else { continue };
+        let Some(run) = recorded.get(&for_tests::key(&build.subject.record, its_unit)) else {
+            continue;
+        };
         if its_unit.graph.fingerprint() != unit.graph.fingerprint() {
-            tested.notes.push("`cfg(test)` changes its decisions, so only unit tests are counted".into());
+            tested
+                .notes
+                .push("`cfg(test)` changes its decisions, so only unit tests are counted".into());
             continue;
         }
         tested.spans_builds |= position > 0;
         add_taken(&mut tested.taken, &run.taken);
-        paths.extend(run.paths.iter().filter(|(_, vector)| unit.graph.conserves_flow(vector)).cloned());
+        paths.extend(
+            run.paths
+                .iter()
+                .filter(|(_, vector)| unit.graph.conserves_flow(vector))
+                .cloned(),
+        );
     }
     let vectors: Vec<_> = paths.iter().map(|(_, vector)| vector.clone()).collect();
-    tested.basis = relations::independent(&vectors).into_iter().map(|index| paths[index].clone()).collect();
+    tested.basis = relations::independent(&vectors)
+        .into_iter()
+        .map(|index| paths[index].clone())
+        .collect();
     Some(tested)
 }

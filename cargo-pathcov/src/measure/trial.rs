@@ -26,8 +26,20 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(number: usize, unit: &'a Unit, calls: &'a Calls, constants: Vec<Constant>, settings: &'a SearchSettings) -> Self {
-        let successor = |next| if let Next::Decision(decision) = next { Some(decision as u32) } else { None };
+    pub fn new(
+        number: usize,
+        unit: &'a Unit,
+        calls: &'a Calls,
+        constants: Vec<Constant>,
+        settings: &'a SearchSettings,
+    ) -> Self {
+        let successor = |next| {
+            if let Next::Decision(decision) = next {
+                Some(decision as u32)
+            } else {
+                None
+            }
+        };
         let target = Target {
             unit: number as u32,
             successors: unit.graph.successors().map(successor).collect(),
@@ -35,7 +47,16 @@ impl<'a> Trial<'a> {
             root: calls.root,
             drivers: calls.drivers.clone(),
         };
-        Trial { target, calls, name: &unit.name, settings, constants, witnesses: Vec::new(), suggestions: Vec::new(), spent: (0, 0.0) }
+        Trial {
+            target,
+            calls,
+            name: &unit.name,
+            settings,
+            constants,
+            witnesses: Vec::new(),
+            suggestions: Vec::new(),
+            spent: (0, 0.0),
+        }
     }
 
     pub fn suggest(&mut self, inputs: Vec<Value>) {
@@ -53,7 +74,12 @@ impl<'a> Trial<'a> {
             seed: crate::files::number_of(&(self.settings.seed, self.name, self.spent.0)),
             budget,
             bound: account.bound,
-            starts: [&self.witnesses[..], &std::mem::take(&mut self.suggestions), &self.calls.examples].concat(),
+            starts: [
+                &self.witnesses[..],
+                &std::mem::take(&mut self.suggestions),
+                &self.calls.examples,
+            ]
+            .concat(),
             constants: self.constants.clone(),
             dead: account.dead.clone(),
         }
@@ -63,21 +89,51 @@ impl<'a> Trial<'a> {
         let (executions, seconds) = self.spent;
         self.spent = (executions + searched.executions, seconds + searched.seconds);
         if searched.basis.len() > self.witnesses.len() {
-            let rises = searched.rises.iter().take(searched.basis.len()).skip(found.rises.len());
-            found.rises.extend(rises.map(|rise| (executions + rise.executions, seconds + rise.seconds)));
-            found.paths = searched.basis.iter().map(|path| (self.calls.source(&path.input), path.vector.clone())).collect();
+            let rises = searched
+                .rises
+                .iter()
+                .take(searched.basis.len())
+                .skip(found.rises.len());
+            found
+                .rises
+                .extend(rises.map(|rise| (executions + rise.executions, seconds + rise.seconds)));
+            found.paths = searched
+                .basis
+                .iter()
+                .map(|path| (self.calls.source(&path.input), path.vector.clone()))
+                .collect();
             self.witnesses = searched.basis.into_iter().map(|path| path.input).collect();
         }
         add_taken(&mut found.taken, &searched.taken);
         found.hit_deadline |= searched.hit_deadline;
-        let mut inputs = self.witnesses.iter().chain(searched.findings.iter().map(|finding| &finding.input));
-        found.example = inputs.find_map(|input| self.calls.arguments(input)).or(found.example.take());
+        let mut inputs = self
+            .witnesses
+            .iter()
+            .chain(searched.findings.iter().map(|finding| &finding.input));
+        found.example = inputs
+            .find_map(|input| self.calls.arguments(input))
+            .or(found.example.take());
 
-        let closest = searched.closest.into_iter().map(|job::Closest { column, input, left, right }| Closest { column, call: self.calls.source(&input), left, right });
+        let closest = searched.closest.into_iter().map(
+            |job::Closest {
+                 column,
+                 input,
+                 left,
+                 right,
+             }| Closest {
+                column,
+                call: self.calls.source(&input),
+                left,
+                right,
+            },
+        );
         found.closest = closest.collect();
         for finding in searched.findings {
             let told = self.tell(&finding, workspace);
-            let is_same = |(known, _): &(Finding, _)| (known.kind, &known.place, known.public) == (told.kind, &told.place, told.public) && (told.place.is_some() || known.message == told.message);
+            let is_same = |(known, _): &(Finding, _)| {
+                (known.kind, &known.place, known.public) == (told.kind, &told.place, told.public)
+                    && (told.place.is_some() || known.message == told.message)
+            };
             if !found.findings.iter().any(is_same) {
                 found.findings.push((told, finding.partial));
             }
@@ -94,7 +150,15 @@ impl<'a> Trial<'a> {
         };
         let place = |(file, line, column): &(String, u32, u32)| {
             let is_ours = workspace.root.join(file).exists();
-            Place { file: if is_ours { workspace.relative(file.as_ref()) } else { file.clone() }, line: *line, column: *column }
+            Place {
+                file: if is_ours {
+                    workspace.relative(file.as_ref())
+                } else {
+                    file.clone()
+                },
+                line: *line,
+                column: *column,
+            }
         };
         Finding {
             kind,

@@ -12,21 +12,39 @@ use crate::{files, recorded};
 
 impl<'a> Project<'a> {
     /// `arguments` go to the test harness.
-    pub fn test(workspace: &'a Workspace, selection: &Selection, arguments: &[String]) -> Result<Self> {
+    pub fn test(
+        workspace: &'a Workspace,
+        selection: &Selection,
+        arguments: &[String],
+    ) -> Result<Self> {
         let mut cargo = Cargo::new(workspace, true)?;
         let folder = workspace.folder.join("recorded");
         let (flags, targets) = (&workspace.flags, workspace.flags.test_targets());
         let uses_nextest = !flags.doc && workspace.selected().any(|target| target.settings.nextest);
-        let subcommand: &[&str] = if uses_nextest { &["nextest", "run"] } else { &["test"] };
+        let subcommand: &[&str] = if uses_nextest {
+            &["nextest", "run"]
+        } else {
+            &["test"]
+        };
         loop {
             let mut project = Project::read(workspace, selection, build(&mut cargo, workspace)?)?;
             project.run.tests = true;
             files::empty_folder(&folder)?;
             let mut tests = cargo.command(subcommand)?;
-            tests.args(&targets).args(flags.doc.then_some("--doc")).args(uses_nextest.then_some("--no-tests=pass"));
-            tests.arg("--").args(arguments).env(recorded::FOLDER_VARIABLE, &folder);
+            tests
+                .args(&targets)
+                .args(flags.doc.then_some("--doc"))
+                .args(uses_nextest.then_some("--no-tests=pass"));
+            tests
+                .arg("--")
+                .args(arguments)
+                .env(recorded::FOLDER_VARIABLE, &folder);
             let is_empty = project.members.iter().all(|member| member.units.is_empty());
-            match if is_empty { Some(true) } else { cargo.run_tests(tests)? } {
+            match if is_empty {
+                Some(true)
+            } else {
+                cargo.run_tests(tests)?
+            } {
                 Some(true) => project.recorded = Some(recorded::read(&folder)?),
                 Some(false) => bail!(Failure::Crate("the crate's own tests failed".into())),
                 None => continue,
@@ -39,11 +57,21 @@ impl<'a> Project<'a> {
 fn build(cargo: &mut Cargo, workspace: &Workspace) -> Result<Vec<Record>> {
     let flags = &workspace.flags;
     // `--doc` cannot be combined with `--no-run`.
-    let targets = if flags.doc { vec!["--lib".into()] } else { flags.test_targets() };
+    let targets = if flags.doc {
+        vec!["--lib".into()]
+    } else {
+        flags.test_targets()
+    };
     let mut records = cargo.build(&["test", "--no-run"], &targets)?;
-    let has_record = |root| records.iter().any(|record| record.invocation.absolute_root() == root);
+    let has_record = |root| {
+        records
+            .iter()
+            .any(|record| record.invocation.absolute_root() == root)
+    };
     // What no test links is untested, and must be reported as that.
-    let is_missing = workspace.selected().any(|target| !has_record(target.root.clone()));
+    let is_missing = workspace
+        .selected()
+        .any(|target| !has_record(target.root.clone()));
     if is_missing || flags.doc {
         records.extend(cargo.build(&["build"], &flags.measured_targets())?);
     }

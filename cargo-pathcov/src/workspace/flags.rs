@@ -14,7 +14,11 @@ impl Arguments {
     }
 
     fn values(mut self, flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
-        self.0.extend(values.into_iter().map(|value| format!("{flag}={}", value.to_string())));
+        self.0.extend(
+            values
+                .into_iter()
+                .map(|value| format!("{flag}={}", value.to_string())),
+        );
         self
     }
 }
@@ -23,7 +27,10 @@ impl CargoFlags {
     /// Those that every subcommand takes.
     pub fn for_reading(&self) -> Vec<String> {
         let arguments = Arguments::default()
-            .values("--manifest-path", self.manifest_path.iter().map(|path| path.display()))
+            .values(
+                "--manifest-path",
+                self.manifest_path.iter().map(|path| path.display()),
+            )
             .values("--config", &self.config)
             .switch("--locked", self.locked)
             .switch("--offline", self.offline)
@@ -46,7 +53,11 @@ impl CargoFlags {
 
     /// Those that choose among the libraries and binaries.
     pub fn measured_targets(&self) -> Vec<String> {
-        Arguments::default().switch("--lib", self.lib).values("--bin", &self.bin).switch("--bins", self.bins).0
+        Arguments::default()
+            .switch("--lib", self.lib)
+            .values("--bin", &self.bin)
+            .switch("--bins", self.bins)
+            .0
     }
 
     /// Those that choose which tests to run, but for `--doc`.
@@ -62,24 +73,45 @@ impl CargoFlags {
 
     /// The profile that says whether there are debug assertions and overflow checks.
     pub fn profile(&self) -> &str {
-        self.profile.as_deref().unwrap_or(if self.release { "release" } else { "test" })
+        self.profile
+            .as_deref()
+            .unwrap_or(if self.release { "release" } else { "test" })
     }
 
     /// Whether these flags leave a library or binary in.
     pub(super) fn names(&self, target: &Target) -> bool {
-        let is_named = if target.is_bin() { self.bins || self.bin.contains(&target.name) } else { self.lib };
+        let is_named = if target.is_bin() {
+            self.bins || self.bin.contains(&target.name)
+        } else {
+            self.lib
+        };
         is_named || self.measured_targets().is_empty()
     }
 
     /// The features that these flags turn on in `package`. Its dependents may turn on more.
     pub(super) fn features_of(&self, package: &Package) -> Vec<String> {
         let named = self.features.iter().flat_map(|list| list.split([',', ' ']));
-        let mut pending: Vec<&str> = named.map(|name| name.strip_prefix(&format!("{}/", package.name)).unwrap_or(name)).collect();
+        let mut pending: Vec<&str> = named
+            .map(|name| {
+                name.strip_prefix(&format!("{}/", package.name))
+                    .unwrap_or(name)
+            })
+            .collect();
         pending.extend((!self.no_default_features).then_some("default"));
-        pending.extend(package.features.keys().filter(|_| self.all_features).map(String::as_str));
+        pending.extend(
+            package
+                .features
+                .keys()
+                .filter(|_| self.all_features)
+                .map(String::as_str),
+        );
         let mut features = Vec::new();
         while let Some(name) = pending.pop() {
-            if let Some(implied) = package.features.get(name).filter(|_| !features.iter().any(|known| known == name)) {
+            if let Some(implied) = package
+                .features
+                .get(name)
+                .filter(|_| !features.iter().any(|known| known == name))
+            {
                 features.push(name.to_owned());
                 pending.extend(implied.iter().filter_map(|name| name.split('/').next()));
             }

@@ -136,8 +136,10 @@ impl Loader<'_> {
             .join(path.file_name().unwrap_or_default());
         let redirect_at =
             declared_at.filter(|_| self.has_read(&path) || path != normalise(written));
-        self.krate.files.push(SourceFile::new(path, text, redirect_at));
-Ok(FileId(self.krate.files.len() - 1))
+        self.krate
+            .files
+            .push(SourceFile::new(path, text, redirect_at));
+        Ok(FileId(self.krate.files.len() - 1))
     }
 
     fn has_read(&self, path: &Path) -> bool {

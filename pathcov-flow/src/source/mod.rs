@@ -64,13 +64,24 @@ impl SourceFile {
     fn new(path: PathBuf, text: String, redirect_at: Option<(FileId, usize)>) -> Self {
         let after_breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(after_breaks).collect();
-        SourceFile { path, text, redirect_at, line_starts }
+        SourceFile {
+            path,
+            text,
+            redirect_at,
+            line_starts,
+        }
     }
 
     /// The text of these lines, counted from 1, without the last line break.
     pub fn lines(&self, lines: RangeInclusive<u32>) -> &str {
-        let start_of = |index: u32| self.line_starts.get(index as usize).copied().unwrap_or(self.text.len());
-        self.text[start_of(lines.start().saturating_sub(1))..start_of(*lines.end())].trim_end_matches(['\r', '\n'])
+        let start_of = |index: u32| {
+            self.line_starts
+                .get(index as usize)
+                .copied()
+                .unwrap_or(self.text.len())
+        };
+        self.text[start_of(lines.start().saturating_sub(1))..start_of(*lines.end())]
+            .trim_end_matches(['\r', '\n'])
     }
 }
 
