@@ -57,6 +57,7 @@ pub fn unmeasured(
         reason: None,
         remedy: None,
         annotated: function.options.annotated,
+        has_attribute: function.options.has_attribute,
         cyclomatic: graph.cyclomatic(),
         bound: graph.cyclomatic(),
         waived: 0,

@@ -9,6 +9,8 @@ use syn::parse::{Parse, ParseStream, Parser};
 pub struct Options {
     /// The user asked for this function by an attribute or by name.
     pub annotated: bool,
+    /// By an attribute, so the crate depends on pathcov and more attributes can be added.
+    pub has_attribute: bool,
     pub skip: bool,
     /// All must hold.
     pub requires: Vec<syn::Expr>,
@@ -46,6 +48,7 @@ impl Options {
         placement: Placement,
     ) -> syn::Result<()> {
         self.annotated = true;
+        self.has_attribute = true;
         match &attr.meta {
             syn::Meta::Path(_) => Ok(()),
             _ => attr.parse_args_with(|input: ParseStream| self.add_list(input, placement)),
@@ -56,6 +59,7 @@ impl Options {
     pub(crate) fn for_nested_functions(&self) -> Options {
         Options {
             annotated: self.annotated,
+            has_attribute: self.has_attribute,
             skip: self.skip,
             ..Options::default()
         }

@@ -73,6 +73,8 @@ pub struct Function {
     pub remedy: Option<String>,
     /// The user asked for it, by an attribute or by name, so `skipped` fails the gate.
     pub annotated: bool,
+    /// `#[pathcov]` stands on it or around it. If not, its options go in `Cargo.toml`.
+    pub has_attribute: bool,
     /// V(G).
     pub cyclomatic: usize,
     /// V(G) less what has been proved infeasible.

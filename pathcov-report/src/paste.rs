@@ -91,12 +91,23 @@ impl Function {
     /// The header of its table in `Cargo.toml`; `None` if its options go in attributes.
     pub(crate) fn table(&self) -> Option<String> {
         let name = escape::toml_string(self.owner());
-        (!self.annotated).then(|| format!("[package.metadata.pathcov.functions.{name}]"))
+        (!self.has_attribute).then(|| format!("[package.metadata.pathcov.functions.{name}]"))
+    }
+
+    /// Where the lines go.
+    pub(crate) fn where_to_paste(&self) -> String {
+        let target = match (self.has_attribute, self.annotated) {
+            (true, _) => &format!("above `{}`", self.owner()),
+            (false, false) => "into Cargo.toml, with the header",
+            // TOML allows neither a table nor a key twice.
+            (false, true) => "into its table in Cargo.toml, or add it to a key that is there",
+        };
+        format!("Paste what applies {target}:")
     }
 
     /// The lines to paste for `setting`: attributes, or keys of its [table](Self::table).
     pub(crate) fn spell(&self, setting: &Setting) -> Vec<String> {
-        if self.annotated {
+        if self.has_attribute {
             setting.attributes()
         } else {
             setting.keys()

@@ -119,15 +119,16 @@ fn advice(function: &Function) -> Markup {
         }
         _ => return html! {},
     };
+    let table = function.table();
     html! {
         h2 { "What to do" }
-        @match function.table() {
-            Some(table) => p { "Paste what applies into Cargo.toml, under " code { (table) } },
-            None => p { "Paste what applies above " (code(function.owner())) },
-        }
-        @for setting in &settings {
-            p.quiet { (prose(setting.purpose())) }
-            pre.paste { (function.spell(setting).join("\n")) }
+        p { (prose(&function.where_to_paste())) }
+        pre.paste {
+            @if let Some(table) = &table { (table) "\n" }
+            @for setting in &settings {
+                span.quiet { (if table.is_some() { "# " } else { "// " }) (setting.purpose()) "\n" }
+                @for line in function.spell(setting) { (line) "\n" }
+            }
         }
     }
 }

@@ -139,19 +139,11 @@ impl Screen {
     /// Each purpose is a comment, so that a stretch with the header in it can be pasted whole.
     pub fn settings(&mut self, function: &Function, settings: &[Setting]) {
         let table = function.table();
-        let (syntax, comment, target) = match table {
-            Some(_) => (
-                Syntax::Toml,
-                "    # ",
-                "into Cargo.toml, under this header".to_owned(),
-            ),
-            None => (
-                Syntax::Rust,
-                "    // ",
-                format!("above `{}`", function.owner()),
-            ),
+        let (syntax, comment) = match table {
+            Some(_) => (Syntax::Toml, "    # "),
+            None => (Syntax::Rust, "    // "),
         };
-        self.prose(INDENT, PLAIN, &format!("Paste what applies {target}:"));
+        self.prose(INDENT, PLAIN, &function.where_to_paste());
         if let Some(table) = table {
             self.pasted(DEEPER.1, syntax, &table);
         }

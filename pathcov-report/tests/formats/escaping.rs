@@ -41,7 +41,7 @@ fn awkward(text: &str) -> Report {
         call: None,
     });
     let in_manifest = Function {
-        annotated: false,
+        has_attribute: false,
         ..open()
     };
     let functions = vec![full, in_manifest, covered(), untested(), skipped()];

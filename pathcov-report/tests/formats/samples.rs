@@ -82,6 +82,7 @@ pub fn function(
         reason: None,
         remedy: None,
         annotated: true,
+        has_attribute: true,
         cyclomatic: graph.cyclomatic(),
         bound: paths.len(),
         waived: 0,

@@ -123,7 +123,7 @@ fn pasted_attributes_fit_and_keep_their_meaning() {
 #[test]
 fn pasted_settings_fit_and_keep_their_meaning() {
     for (mut function, relations) in awkward_functions().zip([1, 2].into_iter().cycle()) {
-        function.annotated = false;
+        function.has_attribute = false;
         function.name = "demo::<A as \"B\">::lock::{closure#1}".to_owned();
         function.relations = vec![function.relations[0].clone(); relations];
         let lines = pasted(&report(vec![function.clone()]));
@@ -155,6 +155,7 @@ fn an_untested_function_names_the_call_and_the_command() {
 fn a_skipped_function_has_its_reason_its_remedy_and_a_way_out() {
     let text = text(&report(vec![Function {
         annotated: false,
+        has_attribute: false,
         ..skipped()
     }]));
     assert_has(
