@@ -113,6 +113,7 @@ pub fn build(
 
 fn draft(krate: &Crate, survey: &Survey, plan: &Plan, concessions: &Concessions) -> Draft {
     let mut draft = Draft::default();
+    let sensors = sensors::Sensors::new(krate);
     let root = &krate.files[0].text;
     let is_shebang = root.starts_with("#!/");
     let top = if is_shebang {
@@ -138,7 +139,7 @@ fn draft(krate: &Crate, survey: &Survey, plan: &Plan, concessions: &Concessions)
             let in_domain = if unit.is_closure {
                 "true".into()
             } else {
-                sensors::sensed_domain(krate, id)
+                sensors.domain(id)
             };
             let columns = unit.graph.columns();
             let frame = format!(
@@ -147,11 +148,7 @@ fn draft(krate: &Crate, survey: &Survey, plan: &Plan, concessions: &Concessions)
             draft.add(Part::Probes(id), function.file, unit.probes(&frame));
         }
         if !concessions.unsensed.contains(&index) {
-            draft.add(
-                Part::Sensors(id),
-                function.file,
-                sensors::sensors(krate, id),
-            );
+            draft.add(Part::Sensors(id), function.file, sensors.of(id));
         }
         if draft.probed.contains(&id) {
             draft.add(

@@ -101,16 +101,6 @@ impl<'a> Sensors<'a> {
     }
 }
 
-/// [`Sensors::of`], for a single function.
-pub fn sensors(krate: &Crate, function: FunctionId) -> Vec<Edit> {
-    Sensors::new(krate).of(function)
-}
-
-/// [`Sensors::domain`], for a single function.
-pub fn sensed_domain(krate: &Crate, function: FunctionId) -> String {
-    Sensors::new(krate).domain(function)
-}
-
 fn is_packing(attribute: &syn::Attribute) -> bool {
     attribute.path().is_ident("repr")
         && attribute
