@@ -15,8 +15,9 @@ const ROUNDS: usize = 4;
 /// How many alternatives to the open relations a round tries.
 const ALTERNATIVES: usize = 8;
 
-/// How many relations between outcomes one text of a function may track.
-const SUMS_PER_TRIAL: usize = 256;
+/// How many relations between outcomes one text of a function may track. A frame with more has a
+/// drop that is too long to inline.
+const SUMS_PER_TRIAL: usize = 64;
 
 pub struct Agenda<'a> {
     goal: &'a Goal<'a>,

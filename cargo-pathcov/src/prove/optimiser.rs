@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 use pathcov_drivers::Planner;
 use pathcov_flow::source::FunctionId;
 use pathcov_solver::Module;
@@ -31,6 +32,14 @@ const FLAGS: &[&str] = &[
     "-Cllvm-args=-force-vector-width=1",
     "-Cllvm-args=-force-vector-interleave=1",
     "-Cllvm-args=-unroll-runtime=false",
+    // Callees of up to 600 instructions are inlined, on unwinding paths too, where the frame drops.
+    // Costs are scaled up until the bonus for a callee's only call is nothing, since other trials
+    // in the build decide whether a call is the only one.
+    "-Cllvm-args=-inline-instr-cost=10000",
+    "-Cllvm-args=-inline-call-penalty=50000",
+    "-Cllvm-args=-inline-threshold=6000000",
+    "-Cllvm-args=-inline-cold-callsite-threshold=6000000",
+    "-Cllvm-args=-locally-hot-callsite-threshold=6000000",
 ];
 
 /// Bounds the memory that one build takes.
@@ -44,24 +53,33 @@ pub fn rule_on(subject: &Subject, planner: &Planner, trials: &[&Trial]) -> Resul
         .collect();
     let mut rulings: Vec<_> = slots.iter().map(Slot::read).collect();
     let missing = (0..trials.len()).filter(|&index| rulings[index].is_none());
-    for mut batch in batches(planner, trials, missing) {
-        while !batch.is_empty() {
-            let members: Vec<_> = batch.iter().map(|&index| trials[index]).collect();
-            match build(subject, &members)? {
-                Ok(found) => {
-                    for (member, ruling) in found {
-                        slots[batch[member]].write(&ruling)?;
-                        rulings[batch[member]] = Some(ruling);
-                    }
-                }
-                // It may not be the trials' doing, so it is not remembered.
-                Err(message) => (batch.iter())
-                    .for_each(|&index| rulings[index] = Some(Ruling::Rejected(message.clone()))),
+    let mut pending = batches(planner, trials, missing);
+    while let Some(mut batch) = pending.pop() {
+        let members: Vec<_> = batch.iter().map(|&index| trials[index]).collect();
+        let found = match build(subject, &members)? {
+            Ok(found) => found,
+            Err(message) if is_alone(&members) || build(subject, &[])?.is_err() => {
+                let rejected = |member| (member, Ruling::Rejected(message.clone()));
+                (0..batch.len()).map(rejected).collect()
             }
-            batch.retain(|&index| rulings[index].is_none());
+            // Halving finds the unit to blame, so that it costs no other its proofs.
+            Err(_) => {
+                pending.push(batch.split_off(batch.len() / 2));
+                BTreeMap::new()
+            }
+        };
+        for (member, ruling) in found {
+            slots[batch[member]].write(&ruling)?;
+            rulings[batch[member]] = Some(ruling);
         }
+        batch.retain(|&index| rulings[index].is_none());
+        pending.extend((!batch.is_empty()).then_some(batch));
     }
     Ok(rulings.into_iter().flatten().collect())
+}
+
+fn is_alone(trials: &[&Trial]) -> bool {
+    trials.iter().map(|trial| &trial.site.unit.name).all_equal()
 }
 
 /// Copies share builds freely. Probes in place change the function for its callers too, so they
@@ -101,8 +119,8 @@ fn batches(
         .collect()
 }
 
-/// Rules on all `trials`, or else on those that rustc rejects. An error is one that no trial is to
-/// blame for.
+/// Rules on all `trials`, or else on those that rustc rejects. An error is one that cannot be
+/// traced to a trial.
 fn build(subject: &Subject, trials: &[&Trial]) -> Result<Result<BTreeMap<usize, Ruling>, String>> {
     let (mut edits, mut authors) = (Vec::new(), Vec::new());
     for (number, trial) in trials.iter().enumerate() {
@@ -111,14 +129,20 @@ fn build(subject: &Subject, trials: &[&Trial]) -> Result<Result<BTreeMap<usize, 
         authors.resize(edits.len(), number);
     }
     fs_err::create_dir_all(&subject.cache)?;
-    let folder = tempfile::tempdir_in(&subject.cache)?;
+    let mut folder = tempfile::tempdir_in(&subject.cache)?;
+    folder.disable_cleanup(std::env::var_os("PATHCOV_KEEP_MIRRORS").is_some());
     let output = folder.path().join("proof.ll");
     if let Err(complaints) = subject.compile("proof", &edits, FLAGS, &output)? {
-        let rejected = (complaints.iter().rev()).filter_map(|complaint| {
-            let number = culprit(complaint, trials, &authors)?;
-            Some((number, Ruling::Rejected(complaint.message.clone())))
-        });
-        let rejected: BTreeMap<_, _> = rejected.collect();
+        let mut rejected = BTreeMap::new();
+        for complaint in complaints.iter().rev() {
+            let blamed = culprit(complaint, trials, &authors).map(|at| &trials[at].site.unit.name);
+            for number in trials
+                .iter()
+                .positions(|trial| Some(&trial.site.unit.name) == blamed)
+            {
+                rejected.insert(number, Ruling::Rejected(complaint.message.clone()));
+            }
+        }
         return Ok(match complaints.into_iter().next() {
             _ if !rejected.is_empty() => Ok(rejected),
             first => Err(first.map_or("rustc failed".to_owned(), |first| first.message)),
@@ -133,16 +157,13 @@ fn build(subject: &Subject, trials: &[&Trial]) -> Result<Result<BTreeMap<usize, 
     Ok(Ok(rulings.enumerate().collect()))
 }
 
-/// The trial that wrote the code complained of, or whose probes stand in that function.
+/// The trial that wrote the code complained of, or else one about the function that it is in.
 fn culprit(complaint: &Complaint, trials: &[&Trial], authors: &[usize]) -> Option<usize> {
-    complaint.places.iter().find_map(|&(file, offset, edit)| {
-        edit.and_then(|edit| authors.get(edit).copied())
-            .or_else(|| {
-                trials.iter().position(|Trial { site, .. }| {
-                    !site.is_copy
-                        && site.function.file == file
-                        && site.function.range.contains(&offset)
-                })
-            })
+    let author = (complaint.places.iter()).find_map(|&(_, _, edit)| authors.get(edit?).copied());
+    author.or_else(|| {
+        let &(file, offset, _) = complaint.places.first()?;
+        trials.iter().position(|Trial { site, .. }| {
+            site.function.file == file && site.function.range.contains(&offset)
+        })
     })
 }
