@@ -1,0 +1,77 @@
+//! Random control flow, measured by the binary and judged by an interpreter that tries every input.
+//!
+//! `PATHCOV_RANDOM_FUNCTIONS` and `PATHCOV_RANDOM_SEED` choose a larger or another sample. Add
+//! `--nocapture` to see how often the bound is exact.
+
+mod generator;
+mod interpreter;
+mod printer;
+mod syntax;
+
+use itertools::Itertools;
+
+use crate::support::{Project, function};
+use interpreter::Input;
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect(name))
+}
+
+/// The arguments of `f1(2, true, false)`.
+fn arguments(call: &str) -> Option<Input> {
+    let list = call.split_once('(')?.1.strip_suffix(')')?;
+    let (a, p, q) = list.split(", ").collect_tuple()?;
+    let a = if a == "u8::MAX" {
+        u8::MAX
+    } else {
+        a.parse().ok()?
+    };
+    Some((a, p.parse().ok()?, q.parse().ok()?))
+}
+
+#[test]
+fn the_numbers_of_random_functions_are_those_of_exhaustive_enumeration() {
+    let count = setting("PATHCOV_RANDOM_FUNCTIONS", 24);
+    let first = setting("PATHCOV_RANDOM_SEED", 0);
+    // Each function is named after its seed, so that one of them can be run by itself.
+    let programs = (first..first + count).map(|seed| {
+        let (name, syntax) = (format!("f{seed}"), generator::function(seed));
+        let printed = printer::print(&name, &syntax);
+        (name, syntax, printed)
+    });
+    let programs = programs.collect_vec();
+    let sources = programs
+        .iter()
+        .map(|(.., printed)| &printed.source)
+        .join("\n");
+    let project = Project::library(&format!("{}{sources}", printer::PRELUDE));
+    let report = project.json(&["--all-functions"]).report();
+
+    let (mut exact, mut infeasible, mut missed) = (0, 0, Vec::new());
+    for (name, syntax, printer::Printed { source, decisions }) in &programs {
+        let measured = function(&report, name);
+        assert_eq!(measured.cyclomatic, decisions.len() + 1, "{source}");
+        for path in &measured.basis {
+            let call = path.call.as_deref().unwrap();
+            let expected = interpreter::vector(syntax, decisions, arguments(call).expect(call));
+            assert_eq!(Some(&path.vector), expected.as_ref(), "{call} in\n{source}");
+        }
+        let basis = measured.basis.iter().map(|path| path.vector.clone());
+        assert_eq!(interpreter::rank(basis), measured.rank, "{source}");
+        let logical = interpreter::logical_complexity(syntax, decisions);
+        assert!(
+            measured.bound >= logical,
+            "bound {} is below {logical} in\n{source}",
+            measured.bound
+        );
+        if measured.rank != logical {
+            missed.push(format!("{name}: rank {} of {logical}", measured.rank));
+        }
+        exact += usize::from(measured.bound == logical);
+        infeasible += usize::from(logical < measured.cyclomatic);
+    }
+    println!(
+        "Of {count} functions, {infeasible} have infeasible paths. The bound is exact in {exact}."
+    );
+    assert!(missed.is_empty(), "{missed:#?}");
+}
