@@ -39,9 +39,15 @@ impl Basis {
     /// Whether `vector` lies outside the span.
     #[inline]
     pub fn is_new(&self, vector: &[u64]) -> bool {
+        self.lacks(vector.iter().copied())
+    }
+
+    /// [`Self::is_new`], for a vector that is not in memory.
+    #[inline]
+    pub fn lacks(&self, counts: impl Iterator<Item = u64>) -> bool {
         // A call would run for centuries before its counts could overflow this sum.
-        let products = vector.iter().zip(self.null.iter());
-        let sum = products.fold(0u128, |sum, (&count, &weight)| {
+        let products = counts.zip(self.null.iter());
+        let sum = products.fold(0u128, |sum, (count, &weight)| {
             sum.wrapping_add(u128::from(count) * u128::from(weight))
         });
         reduce(sum) != 0

@@ -16,12 +16,7 @@ use crate::progress::Stage;
 use crate::run::Worker;
 use crate::survey::Survey;
 
-const MAIN: &str = r#"
-#[unsafe(export_name = "main")]
-extern "C" fn __pathcov_main(_: i32, _: *const *const u8) -> i32 {
-    crate::__pathcov::worker::serve(__PATHCOV_DRIVERS)
-}
-"#;
+const MAIN: &str = "\ncrate::__pathcov::worker_main!(__PATHCOV_DRIVERS);\n";
 
 /// A worker, and how it calls each function that it was built for.
 pub struct Built {

@@ -1,28 +1,47 @@
 //! The paths that the crate's own tests took, as their processes recorded them.
 
+mod counters;
+
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use pathcov::basis::Basis;
+use pathcov::frame::layout::{self, Kept};
 pub use pathcov::frame::record::FOLDER_VARIABLE;
 use pathcov::frame::record::{EXTENSION, FAILURE_MARK, Record};
 use pathcov::job::PathVector;
+use pathcov_flow::RUNTIME;
 use pathcov_flow::graph::{Graph, Next};
 
 /// The expression that starts a call's frame in a test build. `key` names the unit in one build.
 pub fn frame(key: u64, graph: &Graph, in_domain: &str) -> String {
-    let (module, columns) = ("crate::__pathcov::frame::tested", graph.columns());
-    let successors = graph.successors().map(|next| match next {
-        Next::Decision(decision) => decision as i64,
-        _ => -1,
-    });
+    let successor = |next| match next {
+        Next::Decision(decision) => Some(decision),
+        _ => None,
+    };
+    let successors = graph.successors().map(successor).collect_vec();
+    let plan = counters::plan(&successors);
+    let count = |kind| plan.iter().filter(|&&kept| kept == kind).count();
+    let words = layout::words(count(Kept::Bit), count(Kept::Word));
+    let columns = successors
+        .iter()
+        .zip(&plan)
+        .format_with(", ", |(next, kept), write| {
+            write(&format_args!(
+                "({}, __K::{kept:?})",
+                next.map_or(-1, |next| next as isize)
+            ))
+        });
     format!(
-        "{module}::Frame::<{columns}>::enter({{ \
-         static __PATHCOV_UNIT: {module}::Unit<[{module}::Column; {columns}]> = \
-         {module}::Unit::new({key}, [{}]); &__PATHCOV_UNIT }}, {in_domain})",
-        successors.format(", ")
+        "{RUNTIME}::frame::tested::Frame::<_, {words}>::enter({{ \
+         use {RUNTIME}::frame::{{layout::{{self, Kept as __K}}, tested}}; \
+         struct __PathcovBody; \
+         impl tested::Body for __PathcovBody {{ \
+         const KEY: tested::Key = {key}; \
+         const COLUMNS: &'static [layout::Column] = &layout::columns([{columns}]); \
+         }} __PathcovBody }}, {in_domain})"
     )
 }
 

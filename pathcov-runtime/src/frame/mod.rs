@@ -1,9 +1,10 @@
 //! The frames of a worker and of the crate's own tests.
 //!
 //! With `N` columns, a worker's probes start from `searched::Frame::<N>::enter(unit, in_domain)`,
-//! and a test's from `tested::Frame::<N>::enter(&UNIT, in_domain)`.
+//! and a test's from `tested::Frame::<_, WORDS>::enter(body, in_domain)`.
 
 pub(crate) mod guests;
+pub mod layout;
 pub mod record;
 mod recorder;
 pub mod searched;

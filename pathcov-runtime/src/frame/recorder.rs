@@ -4,66 +4,86 @@
 //! other test ran first. Nothing waits for an exit, which may run no destructor.
 
 use std::cell::RefCell;
-use std::sync::atomic::Ordering::Relaxed;
 
+use super::layout::{Column, all_counts, kept_counts};
 use super::record::Record;
-use super::tested::Unit;
-use crate::basis::{Basis, conserves_flow};
+use crate::basis::Basis;
 use crate::system_vec::SystemVec;
 use crate::worker::os::{Folder, keeping_errno};
 
-/// The basis of each unit that a thread has run, sorted by key.
-type Bases = SystemVec<(u64, Basis)>;
-
-thread_local! {
-    static BASES: RefCell<Bases> = const { RefCell::new(SystemVec::new()) };
+/// What one thread has recorded of one body.
+struct Known {
+    key: u64,
+    /// Of kept counts.
+    basis: Basis,
+    taken: SystemVec<bool>,
 }
 
-pub fn record(unit: &Unit, counts: &[u64], is_whole: bool) {
-    keeping_errno(|| {
-        let Some(folder) = Folder::armed() else {
+thread_local! {
+    /// Sorted by key.
+    static KNOWN: RefCell<SystemVec<Known>> = const { RefCell::new(SystemVec::new()) };
+}
+
+#[cold]
+pub fn record(key: u64, columns: &[Column], words: &[u64], position: u64, is_whole: bool) {
+    let Some(folder) = Folder::armed() else {
+        return;
+    };
+    let consider = |known: &mut Known| {
+        if is_whole && !known.basis.lacks(kept_counts(columns, words)) {
+            return;
+        }
+        let Some(counts) = all_counts(columns, words, position) else {
             return;
         };
-        let is_new_path = is_whole && raises_rank(unit, counts);
-        if is_new_path || !is_whole && takes_new_outcome(unit, counts) {
+        let mut is_news = is_whole;
+        for (taken, &count) in known.taken.iter_mut().zip(counts.iter()) {
+            is_news |= count != 0 && !std::mem::replace(taken, true);
+        }
+        if is_whole {
+            (known.basis).insert(&kept_counts(columns, words).collect::<SystemVec<_>>());
+        }
+        if is_news {
             let thread = std::thread::current();
             let thread = thread.name().unwrap_or_default();
             folder.append(&Record::write(
-                unit.key,
+                key,
                 is_whole,
                 &folder.program,
                 thread,
-                counts,
+                &counts,
             ));
-            for (column, _) in unit.columns.iter().zip(counts).filter(|pair| *pair.1 != 0) {
-                column.taken.store(true, Relaxed);
-            }
+        }
+    };
+    keeping_errno(|| {
+        let considered = KNOWN.try_with(|all| {
+            let mut all = all.try_borrow_mut().ok()?;
+            consider(Known::find(&mut all, key, columns.len()));
+            Some(())
+        });
+        // In a thread's last destructors nothing is known any more, so any call may be news.
+        if considered != Ok(Some(())) {
+            consider(&mut Known::new(key, columns.len()));
         }
     });
 }
 
-fn takes_new_outcome(unit: &Unit, counts: &[u64]) -> bool {
-    let mut columns = unit.columns.iter().zip(counts);
-    columns.any(|(column, &count)| count != 0 && !column.taken.load(Relaxed))
-}
+impl Known {
+    fn new(key: u64, columns: usize) -> Self {
+        Known {
+            key,
+            basis: Basis::new(columns),
+            taken: (0..columns).map(|_| false).collect(),
+        }
+    }
 
-fn raises_rank(unit: &Unit, counts: &[u64]) -> bool {
-    let is_path = || conserves_flow(unit.columns.iter().map(|column| column.successor), counts);
-    let raised = BASES.try_with(|bases| {
-        let mut bases = bases.try_borrow_mut().ok()?;
-        let basis = basis_of(unit, &mut bases);
-        Some(basis.is_new(counts) && is_path() && basis.insert(counts))
-    });
-    // With no basis at hand, as in a thread's last destructors, any path may be new.
-    raised.ok().flatten().unwrap_or_else(is_path)
-}
-
-fn basis_of<'a>(unit: &Unit, bases: &'a mut Bases) -> &'a mut Basis {
-    let found = bases.binary_search_by_key(&unit.key, |entry| entry.0);
-    let at = found.unwrap_or_else(|at| {
-        bases.push((unit.key, Basis::new(unit.columns.len())));
-        bases[at..].rotate_right(1);
-        at
-    });
-    &mut bases[at].1
+    fn find(all: &mut SystemVec<Known>, key: u64, columns: usize) -> &mut Known {
+        let found = all.binary_search_by_key(&key, |known| known.key);
+        let at = found.unwrap_or_else(|at| {
+            all.push(Known::new(key, columns));
+            all[at..].rotate_right(1);
+            at
+        });
+        &mut all[at]
+    }
 }

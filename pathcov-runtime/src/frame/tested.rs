@@ -1,101 +1,87 @@
 //! The frame of the crate's own tests, which must slow them as little as it can.
 //!
-//! A call keeps a hash of its counts as it goes. If its thread has lately handed in the same hash,
-//! the drop has nothing to do, and that is nearly always so.
+//! A call keeps a few words, as its [layout](super::layout) says. If its thread has lately handed
+//! in the same words, the drop has nothing to do.
 
 use std::cell::Cell;
-use std::sync::atomic::AtomicBool;
+use std::marker::PhantomData;
 use std::thread::panicking;
 
+use super::layout::{AT_EXIT, Column};
 use super::recorder;
 use crate::basis::scramble;
 use crate::probe::{self, Exit};
 
-/// A thread remembers two to this power of hashes.
-const RECENT_BITS: u32 = 10;
+/// How many hashes of calls a thread remembers.
+const RECENT_CALLS: usize = 512;
 
 thread_local! {
-    static RECENT: [Cell<u64>; 1 << RECENT_BITS] = const { [const { Cell::new(0) }; _] };
+    static RECENT: [Cell<u64>; RECENT_CALLS] = const { [const { Cell::new(0) }; _] };
 }
 
-/// A probed body, as a `static` beside its frame.
-pub struct Unit<Columns: ?Sized = [Column]> {
-    pub(super) key: u64,
-    /// Where the hash of each call starts.
-    seed: u64,
-    pub(super) columns: Columns,
+/// Names a body within one build. Generated code cannot say `u64`, which a user may have redefined.
+pub type Key = u64;
+
+/// A probed body. It is a type, so that each probe's constants are known when it is compiled.
+pub trait Body {
+    const KEY: Key;
+    const COLUMNS: &'static [Column];
 }
 
-pub struct Column {
-    /// The decision that runs next.
-    pub(super) successor: Option<u32>,
-    /// This process has recorded that a call took it.
-    pub(super) taken: AtomicBool,
-}
-
-impl<const N: usize> Unit<[Column; N]> {
-    /// `successors` has, for each column, the index of the next decision, or -1 at an exit.
-    pub const fn new(key: u64, successors: [i32; N]) -> Self {
-        let mut columns = [const {
-            Column {
-                successor: None,
-                taken: AtomicBool::new(false),
-            }
-        }; N];
-        let mut at = 0;
-        while at < N {
-            if successors[at] >= 0 {
-                columns[at].successor = Some(successors[at] as u32);
-            }
-            at += 1;
-        }
-        Unit {
-            key,
-            seed: scramble(!key),
-            columns,
-        }
-    }
-}
-
-/// One call of a function with `N` columns.
-pub struct Frame<const N: usize> {
-    unit: &'static Unit<[Column; N]>,
+/// One call of a body whose layout has `WORDS` words.
+pub struct Frame<B: Body, const WORDS: usize> {
     in_domain: bool,
     inside_panic: bool,
     exit: Exit,
-    hash: u64,
-    counts: [u64; N],
+    position: u64,
+    words: [u64; WORDS],
+    body: PhantomData<B>,
 }
 
-impl<const N: usize> Frame<N> {
-    /// What each column adds to the hash.
-    const TERMS: &[u64; N] = &{
-        let (mut terms, mut column) = ([0; N], 0);
-        while column < N {
-            terms[column] = scramble(column as u64);
-            column += 1;
+impl<B: Body, const WORDS: usize> Frame<B, WORDS> {
+    /// An odd number for each word to be multiplied by in the hash.
+    const FACTORS: &'static [u64; WORDS] = &{
+        let (mut factors, mut word) = ([0; WORDS], 0);
+        while word < WORDS {
+            factors[word] = scramble(scramble(B::KEY).wrapping_add(word as u64)) | 1;
+            word += 1;
         }
-        terms
+        factors
     };
 
     #[inline(always)]
-    pub fn enter(unit: &'static Unit<[Column; N]>, in_domain: bool) -> Self {
-        Frame {
-            unit,
+    pub fn enter(_: B, in_domain: bool) -> Self {
+        let mut frame = Frame {
             in_domain,
             inside_panic: panicking(),
             exit: Exit::Abandoned,
-            hash: unit.seed,
-            counts: [0; N],
+            position: AT_EXIT,
+            words: [0; WORDS],
+            body: PhantomData,
+        };
+        probe::Frame::take(&mut frame, 0);
+        frame
+    }
+
+    #[inline(always)]
+    fn hash(&self, is_whole: bool) -> u64 {
+        let (mut hash, mut word) = (self.position ^ u64::from(is_whole), 0);
+        // No iterator: most tests are not optimised.
+        while word < WORDS {
+            let product = (self.words[word] as u128).wrapping_mul(Self::FACTORS[word] as u128);
+            hash = hash.wrapping_add(product as u64 ^ (product >> 64) as u64);
+            word += 1;
         }
+        hash
     }
 }
 
-impl<const N: usize> probe::Frame for Frame<N> {
+impl<B: Body, const WORDS: usize> probe::Frame for Frame<B, WORDS> {
     #[inline(always)]
     fn take(&mut self, column: usize) {
-        self.counts[column] = self.counts[column].wrapping_add(1);
-        self.hash = self.hash.wrapping_add(Self::TERMS[column]);
+        let column = &B::COLUMNS[column];
+        self.words[column.word] = self.words[column.word].wrapping_add(column.increment);
+        self.position = self.position.wrapping_add(column.stride);
     }
 
     #[inline(always)]
@@ -109,32 +95,24 @@ impl<const N: usize> probe::Frame for Frame<N> {
     }
 }
 
-impl<const N: usize> Drop for Frame<N> {
+impl<B: Body, const WORDS: usize> Drop for Frame<B, WORDS> {
     #[inline(always)]
     fn drop(&mut self) {
-        let is_whole = match self.exit {
+        let ended = match self.exit {
             Exit::Abandoned => false,
             Exit::Return => !probe::Frame::is_unwinding(self),
             Exit::WrittenPanic => true,
         };
-        let hash = self
-            .hash
-            .wrapping_add(if is_whole { Self::TERMS[0] } else { 0 });
-        if self.in_domain && !is_recent(hash) {
+        let is_whole = ended && self.position == AT_EXIT;
+        if self.in_domain && !was_recent(self.hash(is_whole)) {
             // A copy, so that the frame's address stays unknown and its fields can be registers.
-            hand_in(self.unit, &mut { self.counts }, is_whole, hash);
+            recorder::record(B::KEY, B::COLUMNS, &{ self.words }, self.position, is_whole);
         }
     }
 }
 
+/// Whether this thread has lately seen `hash`. From now on it has.
 #[inline(always)]
-fn is_recent(hash: u64) -> bool {
-    RECENT.with(|recent| recent[(hash >> (64 - RECENT_BITS)) as usize].get() == hash)
-}
-
-#[cold]
-fn hand_in(unit: &Unit, counts: &mut [u64], is_whole: bool, hash: u64) {
-    RECENT.with(|recent| recent[(hash >> (64 - RECENT_BITS)) as usize].set(hash));
-    counts[0] = 1;
-    recorder::record(unit, counts, is_whole);
+fn was_recent(hash: u64) -> bool {
+    RECENT.with(|recent| recent[(hash >> 32) as usize % RECENT_CALLS].replace(hash) == hash)
 }

@@ -1,0 +1,167 @@
+//! How a test's frame keeps a path vector in few words, and how the vector is got back.
+//!
+//! Flow is conserved, so one outcome of each decision can be worked out from the rest and needs
+//! no counter. An outcome that is in no loop needs one bit. To work back from a call that stopped
+//! half-way, the frame also keeps its position, which the optimiser knows without any code.
+
+use crate::basis::scramble;
+use crate::system_vec::SystemVec;
+
+/// How a frame keeps one column. Following derived outcomes never leads round in a circle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kept {
+    Derived,
+    Bit,
+    Word,
+}
+
+/// The position of a call that has no decision ahead of it.
+pub(super) const AT_EXIT: u64 = 0;
+
+#[derive(Clone, Copy)]
+pub struct Column {
+    /// The decision that runs next.
+    successor: Option<usize>,
+    /// Its count is `(words[word] >> shift) & mask`. A derived column has no mask.
+    pub(super) word: usize,
+    shift: u32,
+    mask: u64,
+    /// What taking it adds to that word, and to the call's position.
+    pub(super) increment: u64,
+    pub(super) stride: u64,
+}
+
+/// How many words a frame needs for this many columns of each kind.
+pub const fn words(bits: usize, whole_words: usize) -> usize {
+    bits.div_ceil(64) + whole_words
+}
+
+/// A number for the place just before a decision. They look random, so that outcomes which make
+/// no path are most unlikely to add up to one.
+const fn position(decision: Option<usize>) -> u64 {
+    match decision {
+        Some(decision) => scramble(decision as u64),
+        None => AT_EXIT,
+    }
+}
+
+/// Lays out a body from each column's next decision (-1 at an exit) and way of being kept.
+pub const fn columns<const N: usize>(plan: [(isize, Kept); N]) -> [Column; N] {
+    let mut columns = [Column {
+        successor: None,
+        word: 0,
+        shift: 0,
+        mask: 0,
+        increment: 0,
+        stride: 0,
+    }; N];
+    let (mut at, mut used, mut bits, mut word_of_bits) = (0, 0, 0u32, 0);
+    while at < N {
+        let column = &mut columns[at];
+        if plan[at].0 >= 0 {
+            column.successor = Some(plan[at].0 as usize);
+        }
+        let origin = if at == 0 { None } else { Some((at - 1) / 2) };
+        column.stride = position(column.successor).wrapping_sub(position(origin));
+        match plan[at].1 {
+            Kept::Derived => {}
+            Kept::Bit => {
+                if bits % 64 == 0 {
+                    (word_of_bits, used) = (used, used + 1);
+                }
+                (column.word, column.shift, column.mask) = (word_of_bits, bits % 64, 1);
+                bits += 1;
+            }
+            Kept::Word => (column.word, column.mask, used) = (used, u64::MAX, used + 1),
+        }
+        column.increment = (column.mask & 1) << column.shift;
+        at += 1;
+    }
+    columns
+}
+
+/// The count of each column, with 0 for those that are derived. Two sets of whole paths have the
+/// same rank in this form as in full.
+#[inline]
+pub(super) fn kept_counts(columns: &[Column], words: &[u64]) -> impl Iterator<Item = u64> {
+    (columns.iter()).map(|column| (words[column.word] >> column.shift) & column.mask)
+}
+
+/// The count of each column. `None`: the outcomes that were taken are not the start of any path.
+pub(super) fn all_counts(columns: &[Column], words: &[u64], at: u64) -> Option<SystemVec<u64>> {
+    let mut counts: SystemVec<u64> = kept_counts(columns, words).collect();
+    let decisions = columns.len() / 2;
+    // For each decision: the arrivals that are known and not yet seen to leave, and how many
+    // derived outcomes lead to it whose counts are not known yet.
+    let mut surplus: SystemVec<i128> = (0..decisions).map(|_| 0).collect();
+    let mut unknown: SystemVec<usize> = (0..decisions).map(|_| 0).collect();
+    for (index, column) in columns.iter().enumerate() {
+        if let Some(next) = column.successor {
+            surplus[next] += i128::from(counts[index]);
+            unknown[next] += usize::from(column.mask == 0);
+        }
+        if index > 0 {
+            surplus[(index - 1) / 2] -= i128::from(counts[index]);
+        }
+    }
+    if at != AT_EXIT {
+        surplus[(0..decisions).find(|&decision| position(Some(decision)) == at)?] -= 1;
+    }
+    let mut ready: SystemVec<usize> = (0..decisions).filter(|&it| unknown[it] == 0).collect();
+    for turn in 0..decisions {
+        let decision = *ready.get(turn)?;
+        let outcomes = [2 * decision + 1, 2 * decision + 2];
+        if let Some(derived) = outcomes.into_iter().find(|&it| columns[it].mask == 0) {
+            counts[derived] = surplus[decision].try_into().ok()?;
+            if let Some(next) = columns[derived].successor {
+                surplus[next] += i128::from(counts[derived]);
+                unknown[next] -= 1;
+                ready.extend((unknown[next] == 0).then_some(next));
+            }
+        }
+    }
+    Some(counts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Kept::{Bit, Derived, Word};
+    use super::*;
+
+    /// `while a { if b { … } }  if c { … }`
+    const BODY: [Column; 7] = columns([
+        (0, Bit),
+        (1, Word),
+        (2, Derived),
+        (0, Word),
+        (0, Derived),
+        (-1, Bit),
+        (-1, Derived),
+    ]);
+
+    fn counts_after(outcomes: &[usize]) -> Option<Vec<u64>> {
+        let (mut kept, mut at) = ([0; words(2, 2)], AT_EXIT);
+        for column in outcomes.iter().map(|&index| BODY[index]) {
+            kept[column.word] += column.increment;
+            at = at.wrapping_add(column.stride);
+        }
+        all_counts(&BODY, &kept, at).map(|counts| counts.to_vec())
+    }
+
+    #[test]
+    fn every_start_of_a_path_gets_its_counts_back() {
+        let path = [0, 1, 3, 1, 4, 1, 4, 2, 6];
+        for end in 1..=path.len() {
+            let count = |column| path[..end].iter().filter(|&&it| it == column).count() as u64;
+            assert_eq!(
+                counts_after(&path[..end]),
+                Some((0..7).map(count).collect())
+            );
+        }
+    }
+
+    #[test]
+    fn outcomes_that_skip_a_decision_are_no_path() {
+        assert_eq!(counts_after(&[0, 1, 2, 6]), None);
+    }
+}
