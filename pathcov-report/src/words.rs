@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use itertools::Itertools;
-use pathcov_flow::graph::{DecisionKind, Graph, Next, Region, outcome_of};
+use pathcov_flow::graph::{Decision, DecisionKind, Graph, Next, Region, outcome_of};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::{
@@ -34,29 +34,32 @@ pub fn letter(outcome: bool) -> char {
     if outcome { 'T' } else { 'F' }
 }
 
-/// How a path ends.
-pub fn exit(next: Next) -> &'static str {
+/// Where an edge leads.
+pub fn destination(next: Next) -> String {
     match next {
-        Next::Return => "return",
-        Next::Panic => "panic!",
-        Next::Unreachable => "unreachable!",
-        Next::Endless => "endless loop",
-        Next::Decision(_) => "decision",
+        Next::Decision(decision) => format!("to {}", decision + 1),
+        Next::Return => "return".to_owned(),
+        Next::Panic => "panic!".to_owned(),
+        Next::Unreachable => "unreachable!".to_owned(),
+        Next::Endless => "endless loop".to_owned(),
     }
 }
 
 /// What it means that the outcome of this column is taken: "`a < b` is true".
 pub fn outcome(graph: &Graph, column: usize) -> String {
-    match outcome_of(column) {
-        Some((decision, side)) => {
-            let decision = &graph.decisions[decision];
-            format!("`{}` {}", decision.source.text, verb(decision.kind, side))
-        }
-        None => "the function is entered".to_owned(),
-    }
+    let Some((decision, outcome)) = outcome_of(column) else {
+        return "the function is entered".to_owned();
+    };
+    let Decision { kind, source, .. } = &graph.decisions[decision];
+    let noun = if *kind == DecisionKind::Arm {
+        "the arm "
+    } else {
+        ""
+    };
+    format!("{noun}`{}` {}", source.text, verb(*kind, outcome))
 }
 
-pub fn verb(kind: DecisionKind, outcome: bool) -> &'static str {
+fn verb(kind: DecisionKind, outcome: bool) -> &'static str {
     let [yes, no] = match kind {
         DecisionKind::Condition => ["is true", "is false"],
         DecisionKind::Let | DecisionKind::Arm => ["matches", "does not match"],
@@ -191,6 +194,13 @@ impl Function {
 
     pub(crate) fn relations_in(&self, state: RelationState) -> impl Iterator<Item = &Relation> {
         self.relations.iter().filter(move |r| r.state == state)
+    }
+
+    pub(crate) fn relations_by_urgency(&self) -> impl Iterator<Item = &Relation> {
+        use RelationState::*;
+        [Refuted, Open, Dead, Proved, Waived]
+            .into_iter()
+            .flat_map(|state| self.relations_in(state))
     }
 
     pub(crate) fn closest_at(&self, column: usize) -> Option<&Closest> {

@@ -36,7 +36,7 @@ fn statements(function: &Function, prefix: &str) -> impl Iterator<Item = String>
                 let node = format!("{prefix}_exit_{column}");
                 lines.push(format!(
                     "{node} [label=\"{}\", shape=oval]",
-                    words::exit(exit)
+                    words::destination(exit)
                 ));
                 node
             }

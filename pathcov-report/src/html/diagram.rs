@@ -63,7 +63,10 @@ fn edge(function: &Function, column: usize, edge: &Edge, next: Next) -> Markup {
                     (words::letter(outcome)) @if never { "✗" }
                 }
             }
-            @if let Some(exit) = &edge.exit { g.end { (node(exit, words::exit(next))) } }
+            @if let Some(stub) = &edge.stub {
+                @let to = match next { Next::Decision(to) => Some(to), _ => None };
+                g.end data-to=[to] { (node(stub, &words::destination(next))) }
+            }
         }
     }
 }

@@ -24,11 +24,11 @@ pub fn render(function: &Function, run: &Run, layout: Option<&Layout>) -> Markup
         @if let Some(verdict) = function.verdict() { p { (prose(&verdict)) } }
         @if let Some(remedy) = &function.remedy { p { b { "Remedy: " } (prose(remedy)) } }
         @for caveat in function.caveats() { p { b { "Note: " } (prose(&caveat)) } }
+        (relations(function))
         div.sides {
             div.words { (paths(function)) (source::render(function)) }
             (diagram::render(function, layout))
         }
-        (relations(function))
         (advice(function))
         @if !function.findings.is_empty() {
             h2 { "Findings" }
@@ -43,7 +43,7 @@ pub fn render(function: &Function, run: &Run, layout: Option<&Layout>) -> Markup
     }
 }
 
-/// A button for each basis path, and for each labelled path that nothing accounts for.
+/// A button for each labelled path that nothing accounts for, and for each basis path.
 fn paths(function: &Function) -> Markup {
     let tested = function.basis.len() - function.untested_paths().len();
     let missing = missing_paths(function);
@@ -51,16 +51,16 @@ fn paths(function: &Function) -> Markup {
         @if !function.basis.is_empty() || !missing.is_empty() {
             h2 { "Paths" }
             div.paths {
+                @for (description, vector) in missing {
+                    button data-v=(vector.iter().join(",")) {
+                        b.bad { "missing" } span { (prose(&description)) }
+                    }
+                }
                 @for (index, path) in function.basis.iter().enumerate() {
                     button.path data-v=(path.vector.iter().join(",")) {
                         b { (index + 1) }
                         @if index >= tested { span.bad { "untested" } }
                         (code(&path.witness()))
-                    }
-                }
-                @for (description, vector) in missing {
-                    button data-v=(vector.iter().join(",")) {
-                        b.bad { "missing" } span { (prose(&description)) }
                     }
                 }
             }
@@ -80,7 +80,7 @@ fn missing_paths(function: &Function) -> Vec<(String, Vec<u64>)> {
             .iter()
             .take_while(|&p| p != reference.path)
             .count();
-        format!("leaves path {number}: {}", reference.difference)
+        format!("like path {number}, but {}", reference.difference)
     };
     (labelled_basis(graph).iter())
         .filter(|path| judge.standing(path) == Standing::Missing)
@@ -94,12 +94,11 @@ fn missing_paths(function: &Function) -> Vec<(String, Vec<u64>)> {
 fn relations(function: &Function) -> Markup {
     html! {
         @if !function.relations.is_empty() {
-            h2 { "Relations" }
-            ul { @for relation in &function.relations { li {
+            ul.relations aria-label="Relations" { @for relation in function.relations_by_urgency() { li {
                 @let holds = matches!(relation.state, RelationState::Proved | RelationState::Waived);
                 b.good[holds].doubtful[!holds] { (relation.state.name()) } " "
+                span.quiet { "on line " (function.place_of_relation(relation).line) ": " }
                 (prose(&relation.sentence()))
-                " " span.quiet { "line " (function.place_of_relation(relation).line) }
                 @if let Some(witness) = &relation.refuted_by { br; "Broken by " (code(witness)) }
                 @if let Some(closest) = function.closest_to(relation) {
                     br; "Closest: " (code(&closest.left)) " against " (code(&closest.right))

@@ -1,24 +1,24 @@
 //! Where the nodes and edges of a flow graph go, by dagre's layered layout.
 //!
-//! Each way out gets an exit node of its own. With a single exit, a function with many `?`s would
-//! be mostly long edges.
+//! An edge that leaves the function, or that jumps far, ends in a stub of its own that says where
+//! it goes. Otherwise a function with many `?`s or a long `match` would be mostly lines.
 
 use std::collections::HashMap;
 
 use dagre::graph::GraphOptions;
-use dagre::layout::types::LabelPos;
+use dagre::layout::types::{Align, GraphLabel, LabelPos};
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel};
 use itertools::Itertools;
-use pathcov_flow::graph::{Graph, Next, outcome_of};
+use pathcov_flow::graph::{Decision, DecisionKind, Graph, Next, outcome_of};
 use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{escape, words};
 
-/// Larger graphs are not drawn: nobody could follow them, and dagre would take minutes.
-pub const MOST_DECISIONS: usize = 150;
-/// Nor are those whose edges pass this many decisions in all, since each passing is laid out.
-const MOST_PASSINGS: usize = 4000;
+/// Larger graphs are not drawn: nobody could follow them, and dagre's time grows with the square.
+const MOST_DECISIONS: usize = 200;
+/// An edge that passes more decisions than this ends in a stub.
+const LONGEST_EDGE: usize = 5;
 
 /// In pixels, like all lengths here.
 pub const NODE_HEIGHT: f64 = 24.0;
@@ -39,8 +39,8 @@ pub struct Node {
 pub struct Edge {
     pub points: Vec<Point>,
     pub label: Point,
-    /// Where the edge leaves the function.
-    pub exit: Option<Node>,
+    /// Where it ends, if not at a decision.
+    pub stub: Option<Node>,
 }
 
 pub struct Layout {
@@ -53,8 +53,14 @@ pub struct Layout {
 
 /// What a decision's node says.
 pub fn caption(graph: &Graph, decision: usize) -> String {
-    let text = escape::line(&graph.decisions[decision].source.text);
-    words::clip(&format!("{}: {text}", decision + 1), LONGEST_CAPTION)
+    let Decision { kind, source, .. } = &graph.decisions[decision];
+    let arrow = if *kind == DecisionKind::Arm {
+        " =>"
+    } else {
+        ""
+    };
+    let caption = format!("{}: {}{arrow}", decision + 1, escape::line(&source.text));
+    words::clip(&caption, LONGEST_CAPTION)
 }
 
 /// All that a layout depends on. Many functions of a crate have the same.
@@ -69,8 +75,8 @@ pub struct Layouts(HashMap<Shape, Layout>);
 
 impl Layouts {
     pub fn of<'a>(graphs: impl Iterator<Item = &'a Graph>) -> Self {
-        let shapes = graphs.map(Shape::of).filter(Shape::can_be_drawn);
-        let shapes = shapes.unique().collect_vec().into_par_iter();
+        let graphs = graphs.filter(|graph| graph.decisions.len() <= MOST_DECISIONS);
+        let shapes = graphs.map(Shape::of).unique().collect_vec().into_par_iter();
         Layouts(
             shapes
                 .map(|shape| (shape.clone(), shape.lay_out()))
@@ -93,25 +99,43 @@ impl Shape {
         }
     }
 
-    fn can_be_drawn(&self) -> bool {
-        let passings = self
-            .successors
-            .iter()
-            .enumerate()
-            .map(|(column, next)| match next {
-                Next::Decision(to) => to.abs_diff(column / 2),
-                _ => 0,
-            });
-        self.captions.len() <= MOST_DECISIONS && passings.sum::<usize>() <= MOST_PASSINGS
+    /// The decision that an edge leads to, and how many decisions later in the source that is.
+    fn target(&self, column: usize) -> Option<(usize, isize)> {
+        let Next::Decision(to) = self.successors[column] else {
+            return None;
+        };
+        let from = outcome_of(column).map_or(-1, |(from, _)| from as isize);
+        Some((to, to as isize - from))
+    }
+
+    /// Whether it is the last edge from above into a decision, which holds that in its place.
+    fn is_anchor(&self, column: usize) -> bool {
+        self.target(column).is_some_and(|(to, advance)| {
+            advance > 0 && !self.successors[column + 1..=2 * to].contains(&Next::Decision(to))
+        })
+    }
+
+    /// The decision that an edge is drawn to; `None` if it ends in a stub.
+    fn drawn_to(&self, column: usize) -> Option<usize> {
+        let (to, advance) = self.target(column)?;
+        (advance.unsigned_abs() <= LONGEST_EDGE || self.is_anchor(column)).then_some(to)
+    }
+
+    /// How many rows down an edge goes at least: each decision gets a row, in source order.
+    fn rows(&self, column: usize) -> isize {
+        match self.target(column) {
+            Some((_, advance)) if self.drawn_to(column).is_some() => advance.max(1),
+            _ => 1,
+        }
     }
 
     /// The names of the nodes that an edge joins.
     fn ends(&self, column: usize) -> (String, String) {
         let from = outcome_of(column).map_or("entry".to_owned(), |(from, _)| from.to_string());
-        match self.successors[column] {
-            Next::Decision(to) => (from, to.to_string()),
-            _ => (from, format!("exit{column}")),
-        }
+        let to = self
+            .drawn_to(column)
+            .map_or(format!("stub{column}"), |to| to.to_string());
+        (from, to)
     }
 
     fn unplaced(&self) -> dagre::graph::Graph<NodeLabel, EdgeLabel> {
@@ -130,12 +154,19 @@ impl Shape {
         for (decision, &characters) in self.captions.iter().enumerate() {
             graph.set_node(decision.to_string(), Some(node(characters)));
         }
-        for (column, &next) in self.successors.iter().enumerate() {
+        // Dagre starts from this order, left to right. It keeps the way onward straight and sets
+        // nested decisions and stubs to its right, as the source indents them.
+        let is_stub = |column: usize| self.drawn_to(column).is_none();
+        let order =
+            |&column: &usize| (!self.is_anchor(column), is_stub(column), -self.rows(column));
+        for column in (0..self.successors.len()).sorted_by_key(order) {
             let (from, to) = self.ends(column);
-            if !matches!(next, Next::Decision(_)) {
-                graph.set_node(to.clone(), Some(node(words::exit(next).len())));
+            if is_stub(column) {
+                let caption = words::destination(self.successors[column]);
+                graph.set_node(to.clone(), Some(node(caption.len())));
             }
             let label = EdgeLabel {
+                minlen: self.rows(column) as i32,
                 width: 16.0,
                 height: 10.0,
                 labelpos: LabelPos::Center,
@@ -151,9 +182,11 @@ impl Shape {
         let options = LayoutOptions {
             nodesep: 16.0,
             edgesep: 12.0,
-            ranksep: 28.0,
+            ranksep: 26.0,
             marginx: 16.0,
             marginy: 12.0,
+            align: Some(Align::UL),
+            tie_keep_first: true,
             ..LayoutOptions::default()
         };
         dagre::layout(&mut graph, Some(options));
@@ -169,7 +202,7 @@ impl Shape {
                 width: node.width,
             }
         };
-        let edge = |(column, next): (usize, &Next)| {
+        let edge = |column: usize| {
             let (from, to) = self.ends(column);
             let edge = graph.edge(&from, &to, Some(&column.to_string()));
             let edge = edge.expect("the edge was added");
@@ -180,10 +213,10 @@ impl Shape {
                     .map(|p| Point { x: p.x, y: p.y })
                     .collect(),
                 label: point(edge.x, edge.y),
-                exit: (!matches!(next, Next::Decision(_))).then(|| node(&to)),
+                stub: self.drawn_to(column).is_none().then(|| node(&to)),
             }
         };
-        let whole = graph.graph_label::<dagre::layout::types::GraphLabel>();
+        let whole = graph.graph_label::<GraphLabel>();
         let whole = whole.expect("the layout sets the graph's size");
         Layout {
             size: Point {
@@ -194,7 +227,7 @@ impl Shape {
             decisions: (0..self.captions.len())
                 .map(|d| node(&d.to_string()))
                 .collect(),
-            edges: self.successors.iter().enumerate().map(edge).collect(),
+            edges: (0..self.successors.len()).map(edge).collect(),
         }
     }
 }

@@ -20,13 +20,14 @@ function element(tag, properties, ...children) {
 /** @type {(button: HTMLElement) => number[]} */
 const vectorOf = (button) => (button.dataset.v ?? "").split(",").map(Number);
 
-/** Scrolls `pane`, and not the page, until `target` is in its middle.
+/** Scrolls `pane`, and not the page, until `target` is in its middle. It moves sideways only if it must.
  * @type {(pane: Element | undefined, target: Element | undefined) => void} */
 function reveal(pane, target) {
   if (!pane || !target) return;
   const [outer, inner] = [pane.getBoundingClientRect(), target.getBoundingClientRect()];
+  const isInSight = inner.left >= outer.left && inner.right <= outer.left + pane.clientWidth;
   pane.scrollBy(
-    inner.left + inner.width / 2 - outer.left - outer.width / 2,
+    isInSight ? 0 : inner.left + inner.width / 2 - outer.left - outer.width / 2,
     inner.top + inner.height / 2 - outer.top - outer.height / 2,
   );
 }
@@ -35,8 +36,7 @@ function reveal(pane, target) {
  * @type {(view: HTMLElement, chosen: HTMLElement) => void} */
 function light(view, chosen) {
   const vector = vectorOf(chosen);
-  const buttons = all(view, ".paths button");
-  for (const button of buttons) button.ariaPressed = String(button === chosen);
+  for (const button of all(view, ".paths button")) button.ariaPressed = String(button === chosen);
   for (const outcome of all(view, "[data-c]")) {
     outcome.classList.toggle("lit", vector[Number(outcome.dataset.c)] > 0);
   }
@@ -49,9 +49,8 @@ function light(view, chosen) {
     label.dataset.letter ??= label.textContent ?? "";
     label.textContent = label.dataset.letter + (count > 1 ? `×${count}` : "");
   }
-  all(view, ".matrix tbody tr").forEach((row, index) => {
-    row.classList.toggle("lit", buttons[index] === chosen);
-  });
+  const position = all(view, ".path").indexOf(chosen);
+  all(view, ".matrix tbody tr").forEach((row, index) => row.classList.toggle("lit", index === position));
 }
 
 /** Brings one decision into sight in both the source and the graph.
@@ -113,7 +112,7 @@ function prepare(view) {
     button.onclick = () => {
       for (const other of buttons) other.tabIndex = other === button ? 0 : -1;
       light(view, button);
-      reveal(all(view, ".graph")[0], all(view, ".edge.lit .end")[0]);
+      reveal(all(view, ".graph")[0], all(view, ".edge.lit .end:not([data-to])")[0]);
       reveal(all(view, ".source")[0], all(view, "kbd.lit").at(-1));
     };
     button.onkeydown = ({ key }) => {
@@ -123,8 +122,8 @@ function prepare(view) {
       return !next;
     };
   });
-  for (const mark of all(view, "kbd, .graph [data-d]")) {
-    mark.onclick = () => find(view, mark.dataset.d ?? "");
+  for (const mark of all(view, "kbd, .graph [data-d], [data-to]")) {
+    mark.onclick = () => find(view, mark.dataset.d ?? mark.dataset.to ?? "");
   }
   if (buttons.length > 0) light(view, buttons[0]);
 }

@@ -168,7 +168,7 @@ impl Screen {
 fn route(graph: &Graph, path: &LabelledPath) -> String {
     let labels = |steps: &[usize]| steps.iter().map(|&step| label(step)).join(" ");
     let steps = match path.steps.len() {
-        0 => return words::exit(path.exit).to_owned(),
+        0 => return words::destination(path.exit),
         1..=MOST_STEPS_IN_WORDS => {
             (path.steps.iter().map(|&step| words::outcome(graph, step))).join(", ")
         }
@@ -179,5 +179,5 @@ fn route(graph: &Graph, path: &LabelledPath) -> String {
             format!("{first} ({} more) {last}", end - start)
         }
     };
-    format!("{steps}, then {}", words::exit(path.exit))
+    format!("{steps}, then {}", words::destination(path.exit))
 }

@@ -1,8 +1,5 @@
 //! One function in the terminal: its figures, its paths, its relations and what to do about them.
 
-use anstyle::Style;
-use itertools::Itertools;
-
 use super::fold::Syntax;
 use super::screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen};
 use crate::paste::{Setting, WAYS_TO_CALL};
@@ -61,7 +58,10 @@ impl Screen {
             let new = (1..path.vector.len()).find(|&at| path.vector[at] > 0 && !function.took(at));
             let why = match new {
                 _ if function.reached() == 0 => continue,
-                Some(column) => format!("in no test {}", words::outcome(&function.graph, column)),
+                Some(column) => format!(
+                    "no test has this outcome: {}",
+                    words::outcome(&function.graph, column)
+                ),
                 None => "the tests take each of its outcomes, but never combined like this".into(),
             };
             self.prose(Margin(PLAIN, "      "), DIM, &why);
@@ -69,15 +69,19 @@ impl Screen {
     }
 
     pub fn relations(&mut self, function: &Function) {
-        let relations = function.relations.iter();
-        for relation in relations.sorted_by_key(|relation| relation_style(relation.state).1) {
+        for relation in function.relations_by_urgency() {
             self.relation(function, relation);
         }
     }
 
     pub fn relation(&mut self, function: &Function, relation: &Relation) {
         let state = format!("  {}: ", relation.state.name());
-        let margin = Margin(relation_style(relation.state).0, &state);
+        let style = match relation.state {
+            RelationState::Refuted => BAD,
+            RelationState::Open | RelationState::Dead => DOUBTFUL,
+            RelationState::Proved | RelationState::Waived => GOOD,
+        };
+        let margin = Margin(style, &state);
         let place = function.place_of_relation(relation);
         self.prose(margin, PLAIN, &format!("{place}: {}", relation.sentence()));
         if let Some(witness) = &relation.refuted_by {
@@ -153,15 +157,5 @@ impl Screen {
                 self.pasted(DEEPER.1, syntax, &line);
             }
         }
-    }
-}
-
-/// Its colour, and how late it is told.
-fn relation_style(state: RelationState) -> (Style, u8) {
-    match state {
-        RelationState::Refuted => (BAD, 0),
-        RelationState::Open => (DOUBTFUL, 1),
-        RelationState::Dead => (DOUBTFUL, 2),
-        RelationState::Proved | RelationState::Waived => (GOOD, 3),
     }
 }

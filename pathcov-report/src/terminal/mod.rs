@@ -154,7 +154,7 @@ impl Screen {
                 .unique()
                 .collect_vec();
             for call in calls.iter().take(MOST_CALLS) {
-                self.call(DEEPER, call);
+                self.call(Margin(DIM, "    by "), call);
             }
             if calls.len() > MOST_CALLS {
                 self.prose(

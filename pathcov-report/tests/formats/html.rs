@@ -2,6 +2,8 @@
 
 use pathcov_flow::graph::Next;
 use pathcov_report::*;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 
 use crate::samples::*;
 
@@ -34,12 +36,36 @@ fn each_outcome_is_in_both_the_source_and_the_graph() {
 }
 
 #[test]
-fn loops_and_unreachable_decisions_are_drawn() {
-    let [a, b, c] = [0, 1, 2].map(Next::Decision);
-    let conditions = [("a", [a, b]), ("b", [a, Next::Endless]), ("c", [c, c])];
-    let page = page(vec![function("odd", "a b c", &conditions, &[])]);
-    assert_eq!(page.matches("<g class=\"edge").count(), 7);
-    assert!(!page.contains("NaN ") && !page.contains("d=\"\""));
+fn any_graph_is_drawn_with_all_its_edges() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
+    for _ in 0..60 {
+        let decisions = rng.random_range(1..12);
+        let mut next = || match rng.random_range(0..=decisions) {
+            at if at < decisions => Next::Decision(at),
+            _ => Next::Endless,
+        };
+        let conditions: Vec<_> = (0..decisions).map(|_| ("a", [next(), next()])).collect();
+        let page = page(vec![function("odd", "a", &conditions, &[])]);
+        let graph = &page[page.find("<svg viewBox").unwrap()..page.find("</svg>").unwrap()];
+        assert_eq!(
+            graph.matches("<path d=\"M").count(),
+            2 * decisions + 1,
+            "{conditions:?}"
+        );
+        assert!(
+            !graph.contains("NaN") && !graph.contains("inf"),
+            "{conditions:?}"
+        );
+    }
+}
+
+#[test]
+fn a_far_jump_ends_in_a_stub_that_names_its_decision() {
+    let mut function = ladder(20);
+    function.graph.decisions[0].next[0] = Next::Decision(19);
+    let page = page(vec![function]);
+    assert_eq!(page.matches("data-to=\"19\"").count(), 1);
+    assert_has(&page, ">to 20</text>");
 }
 
 #[test]

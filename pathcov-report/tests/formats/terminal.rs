@@ -183,8 +183,8 @@ fn findings_are_grouped_by_place_with_public_ones_first() {
     let text = text(&report(vec![private, public]));
     assert_has(
         &text,
-        "panic src/lib.rs:7:5: attempt to divide by zero outer(0, 0) \
-         panic src/lib.rs:3:5: attempt to divide by zero helper(0) private only",
+        "panic src/lib.rs:7:5: attempt to divide by zero by outer(0, 0) \
+         panic src/lib.rs:3:5: attempt to divide by zero by helper(0) private only",
     );
     assert!(text.ends_with("; 2 findings\n"));
 }
