@@ -3,10 +3,12 @@
 use pathcov_flow::source::FunctionId;
 
 use crate::names::ModuleId;
-use crate::recipes::{Form, Hole, Place, Recipes, Typing};
-use crate::template::HELPERS;
+use crate::recipes::{Form, Hole, Place, Recipe, Recipes, Typing};
+use crate::template::{self, HELPERS};
+use crate::tokens;
 use crate::types::signature::Signature;
 use crate::types::{Head, Ty};
+use crate::views::View;
 
 /// The most items that are drawn from an iterator.
 const MAX_DRAWN: i128 = 1000;
@@ -18,10 +20,14 @@ pub struct Driver {
     pub module: ModuleId,
     pub form: Form,
     pub formatting: Option<Formatting>,
-    /// The type of the whole form.
-    pub output: Ty,
-    /// The holes that lend `&mut`, whose values are observed after the call, and their types.
-    pub changed: Vec<(usize, Ty)>,
+    /// What the worker observes of the form's value.
+    pub returned: Vec<View>,
+    pub returns_nothing: bool,
+    /// The holes that lend `&mut`, and what the worker observes of each after the call.
+    pub changed: Vec<(usize, Vec<View>)>,
+    /// Whether a test in a child of `module` could make the call.
+    pub is_writable: bool,
+    pub edition: u16,
     /// Whether it is the user's example, word for word.
     pub is_verbatim: bool,
 }
@@ -44,26 +50,107 @@ pub enum Daring {
 }
 
 impl Recipes<'_> {
-    /// `None` if the function cannot be named in its own module.
+    /// `None` if the function cannot be named in its own module. With `verbatim` arguments, only
+    /// a formatter and what consumes the result are left to evolve.
     pub fn driver(
         &mut self,
         entry: FunctionId,
         instance: &Signature,
         daring: Daring,
+        verbatim: Option<&[syn::Expr]>,
     ) -> Option<Driver> {
         let module = instance.module;
-        let mut instance = instance.clone();
-        let formatter = instance
-            .inputs
-            .iter()
-            .position(|input| input.ty.referent().std_name() == "Formatter");
-        let formatting = formatter.map(|hole| {
-            instance.inputs[hole].ty = Ty::format();
-            Formatting {
-                hole,
-                kind: placeholder_kind(instance.std_trait()),
-            }
+        let (mut form, mut output) = self.entry_call(instance, daring)?;
+        if let Some(arguments) = verbatim {
+            self.fix_arguments(&mut form, arguments);
+        }
+        let formatter = form
+            .parts()
+            .position(|part| self.subjects[part.0].ty == Ty::format());
+        let formatting = formatter.map(|hole| Formatting {
+            hole,
+            kind: placeholder_kind(instance.std_trait()).filter(|_| hole > 0),
         });
+        if formatting.is_some() && output.args.get(1).and_then(Ty::std_path) != Some("fmt::Error") {
+            form.text = format!("{{ let _ = {}; std::result::Result::Ok(()) }}", form.text);
+        }
+        let (returned, changed) = if daring == Daring::Bold && formatting.is_none() {
+            (form.text, output) = self.consume(form.text.clone(), &output, &mut form, module);
+            (self.views(&output, module), self.changed(&form, module))
+        } else {
+            form.holes
+                .iter_mut()
+                .for_each(|hole| hole.is_static |= daring == Daring::Cautious);
+            (vec![View::whole()], Vec::new())
+        };
+        self.settle();
+        let returns_nothing =
+            formatting.is_none() && (output == Ty::unit() || output.head == Head::Primitive("!"));
+        Some(Driver {
+            key: self.form_key_in(
+                &format!(
+                    "{daring:?} call of {}",
+                    self.index.functions[entry.0].0.name
+                ),
+                &form,
+            ),
+            returned: if returns_nothing {
+                Vec::new()
+            } else {
+                returned
+            },
+            is_writable: !self.index.names.is_in_body(module),
+            edition: self.index.krate.edition,
+            is_verbatim: verbatim.is_some(),
+            entry,
+            module,
+            form,
+            formatting,
+            returns_nothing,
+            changed,
+        })
+    }
+
+    /// A driver that makes one call as the user wrote it, if rustc has not rejected that.
+    pub fn verbatim_driver(
+        &mut self,
+        entry: FunctionId,
+        arguments: &[syn::Expr],
+    ) -> Option<Driver> {
+        let signature = &self.index.functions[entry.0].1;
+        // Where the arguments settle the generics, they may choose other types than an instance has.
+        let is_open = signature.needs_turbofish || signature.needs_self_type;
+        let instance = is_open
+            .then(|| {
+                self.index
+                    .callable_instances(entry)
+                    .ok()?
+                    .into_iter()
+                    .next()
+            })
+            .flatten();
+        [Daring::Bold, Daring::Cautious]
+            .into_iter()
+            .find_map(|daring| {
+                let driver = self.driver(
+                    entry,
+                    instance.as_ref().unwrap_or(signature),
+                    daring,
+                    Some(arguments),
+                )?;
+                (!self.is_rejected(&driver.key)
+                    && driver.form.parts().all(|part| self.is_buildable(part)))
+                .then_some(driver)
+            })
+    }
+
+    /// The call itself, and its type.
+    fn entry_call(&mut self, instance: &Signature, daring: Daring) -> Option<(Form, Ty)> {
+        let module = instance.module;
+        let mut instance = instance.clone();
+        if let Some(formatter) = instance.formatter() {
+            instance.inputs[formatter].ty = Ty::format();
+        }
         let mut output = self.index.normalised(&instance.output);
         let own = instance.self_ty.clone().unwrap_or_else(Ty::unit);
         let mut form = match (instance.std_trait(), instance.name.as_str()) {
@@ -82,50 +169,61 @@ impl Recipes<'_> {
                 form.text += &draining;
                 form
             }
-            _ => self.call(&instance, module, false)?,
+            _ => self.awaited_call(&instance, module, false)?,
         };
         form.is_private = !instance.is_public(&self.index.names);
-        if instance.is_async {
-            form.text = format!("{HELPERS}::block_on({})$?", form.text);
-        }
-        if formatting.is_some() && output.args.get(1).and_then(Ty::std_path) != Some("fmt::Error") {
-            form.text = format!("{{ let _ = {}; std::result::Result::Ok(()) }}", form.text);
-        }
-        match daring {
-            Daring::Bold => {
-                (form.text, output) = self.consume(form.text.clone(), &output, &mut form, module)
-            }
-            Daring::Cautious => form.holes.iter_mut().for_each(|hole| hole.is_static = true),
-        }
-        let changed = form
+        Some((form, output))
+    }
+
+    /// Writes `arguments` into the first holes of `form`, past a formatter.
+    fn fix_arguments(&self, form: &mut Form, arguments: &[syn::Expr]) {
+        let mut arguments = arguments.iter();
+        let mut kept = Vec::new();
+        let fillings: Vec<String> = form
             .holes
             .iter()
-            .enumerate()
+            .map(|hole| {
+                let is_formatter = self.subjects[hole.recipe.0].ty == Ty::format();
+                let Some(argument) = (if is_formatter { None } else { arguments.next() }) else {
+                    kept.push(hole.clone());
+                    return format!("${}", kept.len() - 1);
+                };
+                let text = template::verbatim(&tokens::source(argument));
+                let binds_tightly = matches!(
+                    argument,
+                    syn::Expr::Call(_)
+                        | syn::Expr::MethodCall(_)
+                        | syn::Expr::Path(_)
+                        | syn::Expr::Struct(_)
+                        | syn::Expr::Lit(_)
+                );
+                if hole.place == Place::Receiver && !binds_tightly {
+                    format!("({text})")
+                } else {
+                    text
+                }
+            })
+            .collect();
+        form.text = template::with_holes(&form.text, &fillings);
+        form.holes = kept;
+    }
+
+    fn changed(&mut self, form: &Form, module: ModuleId) -> Vec<(usize, Vec<View>)> {
+        self.settle();
+        let holes = form.holes.iter().enumerate();
+        holes
             .filter_map(|(position, hole)| {
-                let ty = &self.subjects[hole.recipe.0].ty;
-                let is_lent = ty.head == Head::RefMut
-                    && !matches!(
-                        ty.args[0].head,
-                        Head::Dyn | Head::Closure | Head::Primitive("str")
-                    );
-                (is_lent && !hole.is_static && formatting.is_none())
-                    .then(|| (position, ty.args[0].clone()))
-            });
-        let changed = changed.collect();
-        let key = format!(
-            "{daring:?} call {}",
-            self.form_key_in(&self.index.functions[entry.0].0.name, &form)
-        );
-        Some(Driver {
-            key,
-            entry,
-            module,
-            form,
-            formatting,
-            output,
-            changed,
-            is_verbatim: false,
-        })
+                let is_lent = matches!(
+                    self.entries[hole.recipe.0].recipe,
+                    Recipe::Borrow {
+                        is_mutable: true,
+                        ..
+                    }
+                ) && !hole.is_static;
+                let lent = self.subjects[hole.recipe.0].ty.referent().clone();
+                is_lent.then(|| (position, self.views(&lent, module)))
+            })
+            .collect()
     }
 
     /// Runs the lazy parts of `value`, which has the type `ty`. Gives the new expression and its type.

@@ -5,6 +5,7 @@
 
 mod call_graph;
 mod driver;
+mod examples;
 mod index;
 mod instance;
 mod names;
@@ -13,16 +14,20 @@ mod recipes;
 mod template;
 mod tokens;
 mod types;
+mod views;
 mod worker_code;
 mod written;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use pathcov::job::Observed;
 use pathcov::value::{Shape, ShapeId, Value};
 use pathcov_flow::lower::Refusal;
 use pathcov_flow::source::{Crate, FileId, FunctionId};
 
 use call_graph::CallGraph;
+use examples::LiteralCalls;
 use index::Index;
 use plan::Planning;
 use written::Wording;
@@ -72,7 +77,7 @@ impl Calls {
     /// `input` as the arguments of `#[pathcov(example(…))]`, if it is a direct call.
     pub fn arguments(&self, input: &Value) -> Option<String> {
         let (wording, fields) = self.chosen(input);
-        let is_direct = wording.driver.entry == self.target;
+        let is_direct = wording.driver.entry == self.target && !wording.driver.is_verbatim;
         wording
             .arguments(fields, self.parameters)
             .filter(|_| is_direct)
@@ -84,11 +89,75 @@ impl Calls {
         wording.is_public(fields)
     }
 
+    /// The function that `input` calls. Its test belongs in a child of that function's module.
+    pub fn entry(&self, input: &Value) -> FunctionId {
+        self.chosen(input).0.driver.entry
+    }
+
+    /// Whether a test can name all that `input` needs. What a function's body declares, it cannot.
+    pub fn is_writable(&self, input: &Value) -> bool {
+        self.chosen(input).0.driver.is_writable
+    }
+
+    /// These calls without the drivers that no test could write, if any are left. The drivers are
+    /// renumbered, so an input of one is not an input of the other.
+    pub fn writable(&self) -> Option<Calls> {
+        let kept: Vec<usize> = (0..self.drivers.len())
+            .filter(|&at| self.wordings[at].driver.is_writable)
+            .collect();
+        let wordings: Vec<Wording> = kept.iter().map(|&at| self.wordings[at].clone()).collect();
+        let forms: Vec<_> = wordings
+            .iter()
+            .map(|wording| &wording.driver.form)
+            .collect();
+        let examples = self.examples.iter().filter_map(|example| {
+            let (old, fields) = pathcov::input::variant(example)?;
+            let new = kept.iter().position(|&at| at == old as usize)?;
+            Some(Value::Variant(new as u32, fields.to_vec()))
+        });
+        Some(Calls {
+            shapes: recipes::shapes::of_calls(&wordings.first()?.entries, &forms),
+            drivers: kept.iter().map(|&at| self.drivers[at]).collect(),
+            entries: kept.iter().map(|&at| self.entries[at]).collect(),
+            examples: examples.collect(),
+            wordings,
+            ..*self
+        })
+    }
+
+    /// A test that makes the call and asserts what was `observed`. If that was a written `panic!`,
+    /// the test only makes the call, and needs `#[should_panic]`.
+    pub fn test(&self, input: &Value, observed: &Observed) -> Result<Test, Unwritable> {
+        let (wording, fields) = self.chosen(input);
+        wording.test(fields, observed)
+    }
+
     fn chosen<'v>(&self, input: &'v Value) -> (&Wording, &'v [Value]) {
         let (position, fields) =
             pathcov::input::variant(input).expect("an input has the root shape");
         (&self.wordings[position as usize], fields)
     }
+}
+
+/// A test's body, for a child of the entry's module that has `use super::*;`.
+///
+/// It names std as `std::…`, so in a `no_std` crate or in edition 2015 that child also needs
+/// `extern crate std;`. It is not formatted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Test {
+    pub entry: FunctionId,
+    /// Items that the statements need, for the module or for the body. Equal ones can be shared.
+    pub helpers: Vec<String>,
+    pub statements: Vec<String>,
+}
+
+/// Why an input cannot become a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unwritable {
+    /// The call returns and changes nothing that can be shown.
+    NothingToAssert,
+    /// It calls a function that is declared in another's body.
+    OutOfReach,
 }
 
 /// How a proof build names a function, so that it is compiled for all arguments.
@@ -118,6 +187,7 @@ pub struct Plan {
 pub struct Planner<'a> {
     index: Index<'a>,
     graph: CallGraph,
+    literal_calls: OnceCell<LiteralCalls>,
 }
 
 impl<'a> Planner<'a> {
@@ -125,13 +195,17 @@ impl<'a> Planner<'a> {
         let index = Index::new(krate, libraries);
         Planner {
             graph: CallGraph::new(&index),
+            literal_calls: OnceCell::new(),
             index,
         }
     }
 
     /// Plans the calls of `targets`, without the snippets whose keys are in `rejected`.
     pub fn plan(&self, targets: &[FunctionId], rejected: &BTreeSet<String>) -> Plan {
-        Planning::new(&self.index, &self.graph, rejected).plan(targets)
+        let literal_calls = self
+            .literal_calls
+            .get_or_init(|| LiteralCalls::new(self.index.krate));
+        Planning::new(&self.index, &self.graph, literal_calls, rejected).plan(targets)
     }
 
     /// The crate's functions that `function` may call, directly or not, nearest first.

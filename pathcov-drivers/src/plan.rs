@@ -9,6 +9,7 @@ use pathcov_flow::source::FunctionId;
 
 use crate::call_graph::CallGraph;
 use crate::driver::{Daring, Driver};
+use crate::examples::LiteralCalls;
 use crate::index::Index;
 use crate::names::{Def, Namespace, segments};
 use crate::recipes::shapes::{self, ROOT_SHAPE};
@@ -29,15 +30,22 @@ type Drivers = Vec<Arc<Driver>>;
 pub struct Planning<'p> {
     index: &'p Index<'p>,
     graph: &'p CallGraph,
+    literal_calls: &'p LiteralCalls,
     recipes: Recipes<'p>,
     direct: HashMap<FunctionId, Result<Drivers, Refusal>>,
 }
 
 impl<'p> Planning<'p> {
-    pub fn new(index: &'p Index<'p>, graph: &'p CallGraph, rejected: &'p BTreeSet<String>) -> Self {
+    pub fn new(
+        index: &'p Index<'p>,
+        graph: &'p CallGraph,
+        literal_calls: &'p LiteralCalls,
+        rejected: &'p BTreeSet<String>,
+    ) -> Self {
         Planning {
             index,
             graph,
+            literal_calls,
             recipes: Recipes::new(index, rejected),
             direct: HashMap::new(),
         }
@@ -90,7 +98,15 @@ impl<'p> Planning<'p> {
 
     /// The drivers of `target`, and the inputs to start from.
     fn reach(&mut self, target: FunctionId) -> Result<(Drivers, Vec<Value>), Refusal> {
-        Ok((self.drivers(target)?, Vec::new()))
+        let options = &self.index.functions[target.0].0.options;
+        let mut drivers = match self.drivers(target) {
+            // An example may be the only way to call it.
+            Err(_) if !options.examples.is_empty() && options.via.is_none() => Vec::new(),
+            drivers => drivers?,
+        };
+        let mut examples = self.recipes.examples(target, &mut drivers)?;
+        examples.extend(self.recipes.literal_inputs(self.literal_calls, &drivers));
+        Ok((drivers, examples))
     }
 
     fn drivers(&mut self, target: FunctionId) -> Result<Drivers, Refusal> {
@@ -200,15 +216,14 @@ impl<'p> Planning<'p> {
     ) -> Result<Driver, Refusal> {
         let mut obstacle = None;
         for daring in [Daring::Bold, Daring::Cautious] {
-            let Some(driver) = self.recipes.driver(function, instance, daring) else {
+            let Some(driver) = self.recipes.driver(function, instance, daring, None) else {
                 break;
             };
-            self.recipes.settle();
-            let unbuildable = driver
+
+            obstacle = driver
                 .form
                 .parts()
                 .find(|&part| !self.recipes.is_buildable(part));
-            obstacle = unbuildable;
             if obstacle.is_none() && !self.recipes.is_rejected(&driver.key) {
                 return Ok(driver);
             }

@@ -41,6 +41,21 @@ pub fn pieces(mut template: &str) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
+/// `template` with each hole replaced by another template.
+pub fn with_holes(template: &str, fillings: &[String]) -> String {
+    pieces(template)
+        .map(|piece| match piece {
+            Piece::Text("$") => "$$",
+            Piece::Text(text) => text,
+            Piece::Hole(position) => &fillings[position],
+            Piece::OpenOption => "$?",
+            Piece::OpenResult => "$!",
+            Piece::Subject => "$@",
+            Piece::Turbofish => "$:",
+        })
+        .collect()
+}
+
 /// The user's own source, as a part of a template.
 pub fn verbatim(source: &str) -> String {
     source.replace('$', "$$")

@@ -12,6 +12,7 @@ use crate::recipes::{Form, Hole, Part, Place, Recipe, RecipeId, Recipes, closure
 use crate::template::{Piece, Spelling, pieces};
 use crate::types::spell::borrows;
 use crate::types::{Head, Ty};
+use crate::views::View;
 
 const OPTION: &str = "std::option::Option";
 /// The runtime's `input` module, until the code is spelled for a mirror.
@@ -112,22 +113,27 @@ impl Writer<'_> {
         if let Some(formatting) = &driver.formatting {
             call = format!("__{}.run(|__w| {call})", formatting.hole);
         }
-        let observe =
-            |value: &str| format!("__c.observe(|| (&{INPUT}::Show(&{value})).__pathcov_show()); ");
-        body += &format!("use {INPUT}::{{ShowDebug, ShowNothing}}; __c.started = true; ").replacen(
-            INPUT,
-            &format!("{RUNTIME}::input"),
-            1,
-        );
+        let observe = |views: &[View], subject: &str| {
+            let shown = views
+                .iter()
+                .map(|view| view.observed().replace("$@", subject));
+            shown
+                .map(|shown| {
+                    format!("__c.observe(|| (&{INPUT}::Show(&{shown})).__pathcov_show()); ")
+                })
+                .join("")
+        };
+        body += &format!("use {RUNTIME}::input::{{ShowDebug, ShowNothing}}; __c.started = true; ");
+        // A `match` keeps the call's temporaries alive while its result is looked at.
         body += &format!(
             "match {call} {{ __r => {{ std::hint::black_box(&__r); {} }} }}; ",
-            observe("__r")
+            observe(&driver.returned, "__r")
         );
         body.extend(
             driver
                 .changed
                 .iter()
-                .map(|(position, _)| observe(&format!("__{position}"))),
+                .map(|(position, views)| observe(views, &format!("__{position}"))),
         );
         let code = format!(
             "#[unsafe(export_name = \"__pathcov_driver_{number}\")] fn __pathcov_driver_{number}{} {{ {body}{OPTION}::Some(()) }}",

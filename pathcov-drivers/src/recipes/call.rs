@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{Form, Hole, Place, Recipes, Typing};
 use crate::names::{ModuleId, spelled};
+use crate::template::HELPERS;
 use crate::types::signature::Signature;
 use crate::types::{Head, Ty};
 
@@ -12,7 +13,20 @@ const PRELUDE_METHODS: &[&str] = &["clamp", "into", "into_iter", "max", "min", "
 
 impl Recipes<'_> {
     /// `None` if `from` cannot name the function. In a step, `$@` stands for the receiver.
-    pub fn call(&mut self, signature: &Signature, from: ModuleId, is_step: bool) -> Option<Form> {
+    pub fn awaited_call(
+        &mut self,
+        signature: &Signature,
+        from: ModuleId,
+        is_step: bool,
+    ) -> Option<Form> {
+        let mut form = self.call(signature, from, is_step)?;
+        if signature.is_async {
+            form.text = format!("{HELPERS}::block_on({})$?", form.text);
+        }
+        Some(form)
+    }
+
+    fn call(&mut self, signature: &Signature, from: ModuleId, is_step: bool) -> Option<Form> {
         let names = &self.index.names;
         let speller = self.speller(from);
         let name = spelled(&signature.name);

@@ -6,7 +6,7 @@ use pathcov_flow::source::Function;
 use super::expand::is_non_exhaustive;
 use super::{Form, Place, Recipes, Resort, Typing};
 use crate::names::{ItemId, ModuleId, Reach, name, spelled};
-use crate::template::HELPERS;
+
 use crate::tokens::mentions;
 use crate::types::lower::Scope;
 use crate::types::signature::Signature;
@@ -52,7 +52,7 @@ const SHARED_STATE: &[&str] = &[
 
 impl Recipes<'_> {
     /// Whether any value of each field is as good as another, so that a literal breaks no invariant.
-    pub(super) fn is_plain_data(&self, item: ItemId, home: ModuleId) -> bool {
+    pub fn is_plain_data(&self, item: ItemId, home: ModuleId) -> bool {
         let declared = self.index.names.item(item);
         let Some(fields) = self.writable_fields(item, home) else {
             return false;
@@ -177,7 +177,7 @@ impl Recipes<'_> {
             .chain(foreign.into_iter().take(MAX_FOREIGN_CONSTRUCTORS));
         let mut forms = Vec::new();
         for ((is_foreign, ..), function, instance, opening) in chosen {
-            let Some(mut form) = self.awaited_call(&instance, home) else {
+            let Some(mut form) = self.awaited_call(&instance, home, false) else {
                 continue;
             };
             form.text += &opening;
@@ -243,7 +243,7 @@ impl Recipes<'_> {
             if receiver.referent() != ty || !changes && result.is_none() {
                 continue;
             }
-            let Some(mut form) = self.step_call(&instance, home) else {
+            let Some(mut form) = self.awaited_call(&instance, home, true) else {
                 continue;
             };
             match (result, &instance.output) {
@@ -367,7 +367,7 @@ impl Recipes<'_> {
     }
 
     /// The name, type and reach of each field of a struct.
-    fn fields(&self, item: ItemId, ty: &Ty) -> Vec<(String, Ty, Reach)> {
+    pub fn fields(&self, item: ItemId, ty: &Ty) -> Vec<(String, Ty, Reach)> {
         let names = &self.index.names;
         let syn::Item::Struct(declared) = names.item(item).syntax else {
             return Vec::new();
@@ -420,21 +420,6 @@ impl Recipes<'_> {
             _ => None,
         }
     }
-
-    fn awaited_call(&mut self, instance: &Signature, home: ModuleId) -> Option<Form> {
-        Some(awaited(self.call(instance, home, false)?, instance))
-    }
-
-    fn step_call(&mut self, instance: &Signature, home: ModuleId) -> Option<Form> {
-        Some(awaited(self.call(instance, home, true)?, instance))
-    }
-}
-
-fn awaited(mut form: Form, signature: &Signature) -> Form {
-    if signature.is_async {
-        form.text = format!("{HELPERS}::block_on({})$?", form.text);
-    }
-    form
 }
 
 fn touches_the_world(function: &Function) -> bool {

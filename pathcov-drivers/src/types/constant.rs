@@ -21,14 +21,7 @@ impl Scope<'_> {
 
     pub fn integer(&self, expr: &syn::Expr) -> Option<i128> {
         match expr {
-            syn::Expr::Lit(literal) => match &literal.lit {
-                syn::Lit::Int(int) => int
-                    .base10_parse()
-                    .ok()
-                    .or_else(|| Some(int.base10_parse::<u128>().ok()? as i128)),
-                syn::Lit::Byte(byte) => Some(byte.value().into()),
-                _ => None,
-            },
+            syn::Expr::Lit(literal) => integer_literal(&literal.lit),
             syn::Expr::Paren(inner) => self.integer(&inner.expr),
             syn::Expr::Group(inner) => self.integer(&inner.expr),
             syn::Expr::Block(block) => match &block.block.stmts[..] {
@@ -154,6 +147,18 @@ fn operate(operator: &syn::BinOp, left: i128, right: i128) -> Option<i128> {
         syn::BinOp::BitAnd(_) => Some(left & right),
         syn::BinOp::BitOr(_) => Some(left | right),
         syn::BinOp::BitXor(_) => Some(left ^ right),
+        _ => None,
+    }
+}
+
+/// A `u128` beyond `i128` wraps, as it does in a [`pathcov::value::Value`].
+pub fn integer_literal(literal: &syn::Lit) -> Option<i128> {
+    match literal {
+        syn::Lit::Int(int) => int
+            .base10_parse()
+            .ok()
+            .or_else(|| Some(int.base10_parse::<u128>().ok()? as i128)),
+        syn::Lit::Byte(byte) => Some(byte.value().into()),
         _ => None,
     }
 }

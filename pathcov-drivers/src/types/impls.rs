@@ -169,7 +169,7 @@ impl Scope<'_> {
 }
 
 /// The last segment of each path in an item's `#[derive(…)]`s.
-fn derives(item: &syn::Item) -> impl Iterator<Item = String> {
+pub fn derives(item: &syn::Item) -> impl Iterator<Item = String> {
     let attributes = match item {
         syn::Item::Struct(item) => &item.attrs[..],
         syn::Item::Enum(item) => &item.attrs,

@@ -11,7 +11,8 @@ use std::collections::BTreeMap;
 
 use crate::names::{ItemId, standard};
 
-pub use impls::{Goal, Impls};
+pub use constant::integer_literal;
+pub use impls::{Goal, Impls, derives};
 pub use solve::{Solution, Solver};
 
 /// A type without its lifetimes. A trait with its arguments is one too.

@@ -218,6 +218,18 @@ impl Signature {
         self.bound.as_ref().map_or("", Ty::std_name)
     }
 
+    /// Whether an example may have this many arguments. A formatter is not among them.
+    pub fn takes(&self, arguments: usize) -> bool {
+        arguments + usize::from(self.formatter().is_some()) == self.inputs.len()
+    }
+
+    /// The position of the input that is a `Formatter`.
+    pub fn formatter(&self) -> Option<usize> {
+        self.inputs
+            .iter()
+            .position(|input| input.ty.referent().std_name() == "Formatter")
+    }
+
     pub fn is_owned_by(&self, item: ItemId) -> bool {
         self.self_ty
             .as_ref()

@@ -54,6 +54,18 @@ pub fn text(value: &str) -> String {
     literal + "\""
 }
 
+/// Like [`text`], but raw where that spares escapes.
+pub fn quoted(value: &str) -> String {
+    let is_plain = value
+        .chars()
+        .all(|character| character == ' ' || character.is_ascii_graphic());
+    match (value.contains('"'), value.contains('\\')) {
+        (true, _) if is_plain && !value.contains("\"#") => format!("r#\"{value}\"#"),
+        (false, true) if is_plain => format!("r\"{value}\""),
+        _ => text(value),
+    }
+}
+
 /// A byte string, if most of the bytes are text.
 pub fn bytes(value: &[u8]) -> Option<String> {
     let printable = value

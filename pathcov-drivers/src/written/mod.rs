@@ -2,6 +2,7 @@
 
 mod literal;
 mod printer;
+mod test;
 
 use std::sync::Arc;
 

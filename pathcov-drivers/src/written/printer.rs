@@ -28,7 +28,25 @@ pub enum Life {
     Static,
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    /// Where the value of `hole` stands, in a form that stands here.
+    pub fn of(self, hole: &'a Hole) -> Site<'a> {
+        Site {
+            typing: hole.typing.unwrap_or(self.typing),
+            place: hole.place,
+            life: if hole.is_static {
+                Life::Static
+            } else {
+                self.life
+            },
+            name: if hole.name.is_empty() {
+                self.name
+            } else {
+                &hole.name
+            },
+        }
+    }
+
     pub const CALL: Site<'static> = Site {
         typing: Typing::Exact,
         place: Place::Argument,
@@ -93,21 +111,7 @@ impl<'a> Printer<'a> {
     }
 
     pub fn hole(&mut self, hole: &Hole, value: &Value, outer: Site) -> String {
-        let site = Site {
-            typing: hole.typing.unwrap_or(outer.typing),
-            place: hole.place,
-            life: if hole.is_static {
-                Life::Static
-            } else {
-                outer.life
-            },
-            name: if hole.name.is_empty() {
-                outer.name
-            } else {
-                &hole.name
-            },
-        };
-        self.value(hole.recipe, value, site)
+        self.value(hole.recipe, value, outer.of(hole))
     }
 
     pub fn fill(
@@ -118,18 +122,15 @@ impl<'a> Printer<'a> {
         is_exact: bool,
     ) -> String {
         self.is_private |= form.is_private;
-        let text = self.spell(
-            &form
-                .text
-                .replace("$:", if is_exact { &form.turbofish } else { "" }),
-        );
+        let text = self.spell(&form.text);
+        let turbofish = self.spell(if is_exact { &form.turbofish } else { "" });
         pieces(&text)
             .map(|piece| match piece {
                 Piece::Text(text) => text,
                 Piece::Hole(position) => &arguments[position],
                 Piece::OpenOption | Piece::OpenResult => ".unwrap()",
                 Piece::Subject => subject,
-                Piece::Turbofish => "",
+                Piece::Turbofish => &turbofish,
             })
             .collect()
     }
@@ -160,7 +161,7 @@ impl<'a> Printer<'a> {
         if is_bound {
             text
         } else {
-            self.bind(owner, &text, is_mutable, site.name)
+            self.bind_value(owner, &text, is_mutable, site.name)
         }
     }
 
@@ -481,7 +482,7 @@ impl<'a> Printer<'a> {
                 self.statements[at..].rotate_right(added);
             }
             if !form.is_chained && !is_bound {
-                text = self.bind(id, &text, true, site.name);
+                text = self.bind_value(id, &text, true, site.name);
             }
             let step = self.fill(form, &arguments, &text, true);
             is_bound = !form.is_chained;
@@ -530,7 +531,7 @@ impl<'a> Printer<'a> {
             );
         }
         let counter = self.spell("std::sync::atomic::AtomicUsize::new(0)");
-        let calls = self.bind(result, &counter, false, "calls");
+        let calls = self.bind(&counter, false, "calls");
         let arms = results
             .iter()
             .enumerate()
@@ -544,12 +545,21 @@ impl<'a> Printer<'a> {
         )
     }
 
+    fn bind_value(&mut self, id: RecipeId, text: &str, is_mutable: bool, name: &str) -> String {
+        let name = name.trim_matches('_');
+        self.bind(
+            text,
+            is_mutable,
+            if name.is_empty() {
+                &self.entries[id.0].noun
+            } else {
+                name
+            },
+        )
+    }
+
     /// Declares a variable with a name that hides nothing.
-    fn bind(&mut self, id: RecipeId, text: &str, is_mutable: bool, name: &str) -> String {
-        let stem = match name.trim_matches('_') {
-            "" => &self.entries[id.0].noun,
-            name => name,
-        };
+    pub fn bind(&mut self, text: &str, is_mutable: bool, stem: &str) -> String {
         let mut names =
             std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
         let is_free = |name: &String| {

@@ -1,0 +1,323 @@
+//! Reads a Rust expression back as a value of a recipe: an example, or a result's `Debug` text.
+
+use pathcov::value::Value;
+use syn::Expr;
+use syn::punctuated::Punctuated;
+
+use crate::recipes::{Entry, Form, Recipe, RecipeId};
+use crate::template::{Piece, pieces};
+
+/// Conversions that change only how a value is held.
+const CONVERSIONS: &[&str] = &[
+    "as_bytes",
+    "as_slice",
+    "as_str",
+    "into",
+    "to_owned",
+    "to_string",
+    "to_vec",
+];
+
+pub struct Matcher<'a> {
+    pub entries: &'a [Entry],
+    /// The value of an integer expression.
+    pub constants: &'a dyn Fn(&Expr) -> Option<i128>,
+}
+
+/// Integers that need no names to be read.
+pub fn literals(expr: &Expr) -> Option<i128> {
+    match expr {
+        Expr::Unary(syn::ExprUnary {
+            op: syn::UnOp::Neg(_),
+            expr,
+            ..
+        }) => Some(literals(expr)?.wrapping_neg()),
+        Expr::Lit(literal) => crate::types::integer_literal(&literal.lit),
+        _ => None,
+    }
+}
+
+impl Matcher<'_> {
+    pub fn value(&self, id: RecipeId, expr: &Expr) -> Option<Value> {
+        let expr = essential(expr);
+        let recipe = &self.entries[id.0].recipe;
+        match (recipe, literal(expr)) {
+            (&Recipe::Int { name, min, max }, _) => {
+                let is_negated = matches!(expr, Expr::Unary(_)) && name.starts_with('u');
+                (self.constants)(expr)
+                    .filter(|int| (min..=max).contains(int) && !is_negated)
+                    .map(Value::Int)
+            }
+            (Recipe::Bool, Some(syn::Lit::Bool(flag))) => Some(Value::Int(flag.value.into())),
+            (Recipe::Char, Some(syn::Lit::Char(character))) => {
+                Some(Value::Int(u32::from(character.value()).into()))
+            }
+            (&Recipe::Float { single }, _) => float(expr, single).map(Value::Float),
+            (Recipe::Str, Some(syn::Lit::Str(text))) => Some(Value::Text(text.value())),
+            (Recipe::Str, _) => is_empty_constructor(expr).then(|| Value::Text(String::new())),
+            (&Recipe::List { item, min, max, .. }, _) => self
+                .items(item, expr, max)
+                .filter(|items| (min..=max).contains(&items.len()))
+                .map(Value::List),
+            (&Recipe::Borrow { owner, .. }, _) => self.value(owner, expr),
+            (Recipe::Choice(forms), _) => match recipe.wrapper() {
+                Some(form) => self
+                    .form(form, expr, &mut None)
+                    .and_then(|mut fields| fields.pop())
+                    .or_else(|| {
+                        // A `String` may be given as a literal, and `Debug` shows no `Box`.
+                        self.value(form.holes[0].recipe, expr)
+                            .filter(|_| !form.is_doubtful)
+                    }),
+                None => (0..).zip(forms).find_map(|(position, form)| {
+                    Some(Value::Variant(position, self.form(form, expr, &mut None)?))
+                }),
+            },
+            (&Recipe::Evolved { start, steps }, _) => self.evolved(start, steps, expr),
+            _ => None,
+        }
+    }
+
+    fn items(&self, item: Option<RecipeId>, expr: &Expr, max: usize) -> Option<Vec<Value>> {
+        let is_byte = item.is_some_and(|item| {
+            matches!(self.entries[item.0].recipe, Recipe::Int { name: "u8", .. })
+        });
+        let bytes = |bytes: Vec<u8>| {
+            is_byte.then(|| {
+                bytes
+                    .into_iter()
+                    .map(|byte| Value::Int(byte.into()))
+                    .collect()
+            })
+        };
+        match (expr, literal(expr)) {
+            (_, Some(syn::Lit::ByteStr(text))) => bytes(text.value()),
+            (_, Some(syn::Lit::Str(text))) => bytes(text.value().into_bytes()),
+            (Expr::Array(array), _) => array
+                .elems
+                .iter()
+                .map(|expr| self.value(item?, expr))
+                .collect(),
+            (Expr::Repeat(repeat), _) => {
+                let length = usize::try_from((self.constants)(&repeat.len)?)
+                    .ok()
+                    .filter(|&length| length <= max)?;
+                Some(vec![self.value(item?, &repeat.expr)?; length])
+            }
+            (Expr::Macro(call), _) if last_name(&call.mac.path) == "vec" => {
+                let tokens = &call.mac.tokens;
+                self.items(item, &syn::parse2(quote::quote!([#tokens])).ok()?, max)
+            }
+            _ => is_empty_constructor(expr).then(Vec::new),
+        }
+    }
+
+    /// Peels chained steps off the end until a first value is left.
+    fn evolved(&self, start: RecipeId, steps: RecipeId, expr: &Expr) -> Option<Value> {
+        let step = self.entries[steps.0]
+            .recipe
+            .parts()
+            .pop()
+            .map(|step| &self.entries[step.0].recipe);
+        let (mut rest, mut taken) = (expr, Vec::new());
+        loop {
+            if let Some(first) = self.value(start, rest) {
+                taken.reverse();
+                return Some(Value::Variant(0, vec![first, Value::List(taken)]));
+            }
+            let Recipe::Choice(forms) = step? else {
+                return None;
+            };
+            let mut subject = None;
+            let mut chained = (0..).zip(forms).filter(|(_, form)| form.is_chained);
+            let (position, mut fields) = chained.find_map(|(position, form)| {
+                Some((position, self.form(form, rest, &mut subject)?))
+            })?;
+            taken.push(if step?.wrapper().is_some() {
+                fields.pop()?
+            } else {
+                Value::Variant(position, fields)
+            });
+            rest = subject?;
+        }
+    }
+
+    /// The values of the holes of `form`, if `expr` is written as it is.
+    fn form<'e>(
+        &self,
+        form: &Form,
+        expr: &'e Expr,
+        subject: &mut Option<&'e Expr>,
+    ) -> Option<Vec<Value>> {
+        let text: String = pieces(&form.text)
+            .map(|piece| match piece {
+                Piece::Text(text) => text.to_owned(),
+                Piece::Hole(position) => format!("__hole{position}"),
+                Piece::OpenOption | Piece::OpenResult => ".unwrap()".to_owned(),
+                Piece::Subject => format!("__hole{}", form.holes.len()),
+                Piece::Turbofish => String::new(),
+            })
+            .collect();
+        let mut found = vec![None; form.holes.len() + 1];
+        if !align(&syn::parse_str(&text).ok()?, expr, &mut found) {
+            return None;
+        }
+        *subject = found.pop()?;
+        form.parts()
+            .zip(found)
+            .map(|(recipe, expr)| self.value(recipe, expr?))
+            .collect()
+    }
+}
+
+/// Whether `expr` has the structure of `pattern`. Notes what stands in each hole.
+fn align<'e>(pattern: &Expr, expr: &'e Expr, found: &mut [Option<&'e Expr>]) -> bool {
+    let pattern = essential(pattern);
+    if let Expr::Path(path) = pattern
+        && let Some(position) = last_name(&path.path)
+            .strip_prefix("__hole")
+            .and_then(|digits| digits.parse::<usize>().ok())
+    {
+        found[position] = Some(expr);
+        return true;
+    }
+    match (pattern, essential(expr)) {
+        (Expr::Path(pattern), Expr::Path(path)) => same_path(&pattern.path, &path.path),
+        (Expr::Call(pattern), Expr::Call(call)) => {
+            align(&pattern.func, &call.func, found) && align_all(&pattern.args, &call.args, found)
+        }
+        (Expr::MethodCall(pattern), Expr::MethodCall(call)) => {
+            pattern.method == call.method
+                && align(&pattern.receiver, &call.receiver, found)
+                && align_all(&pattern.args, &call.args, found)
+        }
+        (Expr::Tuple(pattern), Expr::Tuple(tuple)) => {
+            align_all(&pattern.elems, &tuple.elems, found)
+        }
+        (Expr::Struct(pattern), Expr::Struct(literal)) => {
+            same_path(&pattern.path, &literal.path)
+                && pattern.fields.iter().all(|wanted| {
+                    let given = literal
+                        .fields
+                        .iter()
+                        .find(|given| given.member == wanted.member);
+                    given.is_some_and(|given| align(&wanted.expr, &given.expr, found))
+                })
+        }
+        (Expr::Range(pattern), Expr::Range(range)) => {
+            let mut ends = [(&pattern.start, &range.start), (&pattern.end, &range.end)].into_iter();
+            pattern.limits == range.limits
+                && ends.all(|ends| match ends {
+                    (Some(pattern), Some(end)) => align(pattern, end, found),
+                    (pattern, end) => pattern.is_none() && end.is_none(),
+                })
+        }
+        _ => false,
+    }
+}
+
+fn align_all<'e, P>(
+    patterns: &Punctuated<Expr, P>,
+    exprs: &'e Punctuated<Expr, P>,
+    found: &mut [Option<&'e Expr>],
+) -> bool {
+    patterns.len() == exprs.len()
+        && patterns
+            .iter()
+            .zip(exprs)
+            .all(|(pattern, expr)| align(pattern, expr, found))
+}
+
+/// The last two names agree, as far as both have them.
+fn same_path(pattern: &syn::Path, path: &syn::Path) -> bool {
+    let mut pairs = pattern
+        .segments
+        .iter()
+        .rev()
+        .zip(path.segments.iter().rev())
+        .take(2);
+    pairs.all(|(pattern, segment)| pattern.ident == segment.ident)
+}
+
+/// Looks through borrows, parentheses, `[..]` and conversions.
+fn essential(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(inner) => essential(&inner.expr),
+        Expr::Group(inner) => essential(&inner.expr),
+        Expr::Reference(inner) => essential(&inner.expr),
+        Expr::Index(index)
+            if matches!(
+                &*index.index,
+                Expr::Range(syn::ExprRange {
+                    start: None,
+                    end: None,
+                    ..
+                })
+            ) =>
+        {
+            essential(&index.expr)
+        }
+        Expr::Cast(cast) if matches!(*cast.ty, syn::Type::Array(_)) => essential(&cast.expr),
+        Expr::MethodCall(call)
+            if call.args.is_empty() && CONVERSIONS.iter().any(|name| call.method == name) =>
+        {
+            match essential(&call.receiver) {
+                held @ (Expr::Array(_) | Expr::Macro(_)) if call.method != "to_string" => held,
+                held if matches!(literal(held), Some(syn::Lit::Str(_) | syn::Lit::ByteStr(_))) => {
+                    held
+                }
+                _ => expr,
+            }
+        }
+        _ => expr,
+    }
+}
+
+fn literal(expr: &Expr) -> Option<&syn::Lit> {
+    match expr {
+        Expr::Lit(literal) => Some(&literal.lit),
+        _ => None,
+    }
+}
+
+fn float(expr: &Expr, is_single: bool) -> Option<f64> {
+    match (expr, literal(expr)) {
+        (_, Some(syn::Lit::Float(float))) if is_single => {
+            float.base10_parse::<f32>().ok().map(f64::from)
+        }
+        (_, Some(syn::Lit::Float(float))) => float.base10_parse().ok(),
+        (
+            Expr::Unary(syn::ExprUnary {
+                op: syn::UnOp::Neg(_),
+                expr,
+                ..
+            }),
+            _,
+        ) => Some(-float(expr, is_single)?),
+        (Expr::Path(path), _) => match last_name(&path.path).as_str() {
+            "NAN" => Some(f64::NAN),
+            "INFINITY" => Some(f64::INFINITY),
+            "NEG_INFINITY" => Some(f64::NEG_INFINITY),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// `String::new()` or `Vec::new()`.
+fn is_empty_constructor(expr: &Expr) -> bool {
+    let Expr::Call(call) = expr else { return false };
+    let Expr::Path(function) = &*call.func else {
+        return false;
+    };
+    let names = crate::names::segments(&function.path);
+    call.args.is_empty()
+        && matches!(&names[..], [.., owner, new] if new == "new" && (owner == "String" || owner == "Vec"))
+}
+
+fn last_name(path: &syn::Path) -> String {
+    path.segments
+        .last()
+        .map(|segment| segment.ident.to_string())
+        .unwrap_or_default()
+}

@@ -1,0 +1,290 @@
+//! What a test can say about a value: the value itself if it has a steady `Debug` text, and
+//! otherwise its variant, its `Display` text, its length or its fields.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use crate::names::{ModuleId, name, spelled};
+use crate::recipes::{RecipeId, Recipes};
+use crate::types::lower::Scope;
+use crate::types::{Head, Ty};
+
+const MAX_PATTERNS: usize = 64;
+const MAX_FIELDS: usize = 8;
+/// How many types inside a type are looked at.
+const MAX_TYPES: usize = 256;
+
+/// Their `Debug` text differs from run to run, or says nothing.
+const UNSTEADY: &[&str] = &[
+    "HashMap",
+    "HashSet",
+    "Instant",
+    "NonNull",
+    "RandomState",
+    "Thread",
+    "ThreadId",
+    "Waker",
+];
+
+/// One thing that the worker observes of a value, which is `$@` in the templates.
+#[derive(Clone, Debug)]
+pub enum View {
+    /// The `Debug` text of an expression.
+    Shown {
+        template: String,
+        /// The recipe to read the text back by, if the type can be compared with what it builds.
+        whole: Option<RecipeId>,
+        /// The same for the inside of an `Ok` or `Some`.
+        inner: Option<RecipeId>,
+    },
+    /// The position of the first pattern that matches.
+    Matched(Vec<String>),
+}
+
+impl View {
+    pub fn whole() -> View {
+        View::Shown {
+            template: "$@".to_owned(),
+            whole: None,
+            inner: None,
+        }
+    }
+
+    /// The template of what the worker shows.
+    pub fn observed(&self) -> String {
+        match self {
+            View::Shown { template, .. } => template.clone(),
+            View::Matched(patterns) => {
+                let arms = patterns
+                    .iter()
+                    .enumerate()
+                    .map(|(position, pattern)| format!("{pattern} => {position},"));
+                format!("(match &$@ {{ {} _ => -1 }})", arms.format(" "))
+            }
+        }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        matches!(self, View::Shown { template, .. } if template == "$@")
+    }
+}
+
+impl Recipes<'_> {
+    /// The whole value comes first, if it may have anything to show.
+    pub fn views(&mut self, ty: &Ty, from: ModuleId) -> Vec<View> {
+        if *ty == Ty::unit() || ty.head == Head::Primitive("!") {
+            return Vec::new();
+        }
+        let is_steady = self.is_steady(ty);
+        let whole = is_steady.then(|| self.shown("$@", ty, from));
+        if is_steady && self.index.has_trait(ty, "Debug") {
+            return Vec::from_iter(whole);
+        }
+        whole
+            .into_iter()
+            .chain(self.partial_views(ty, from))
+            .collect()
+    }
+
+    fn partial_views(&mut self, ty: &Ty, from: ModuleId) -> Vec<View> {
+        let index = self.index;
+        let owned = ty.referent();
+        let unknown = Ty::leaf(Head::Unknown("_".into()));
+        let is_shown = |this: &Self, ty: &Ty| {
+            *ty != Ty::unit() && this.is_steady(ty) && index.has_trait(ty, "Debug")
+        };
+        let is_sortable = || {
+            owned.args.iter().take(2).all(|arg| is_shown(self, arg))
+                && index.has_trait(&owned.args[0], "Ord")
+        };
+        let (template, shown) = match (owned.std_name(), &owned.args[..]) {
+            ("HashMap", [_, _, ..]) if is_sortable() => (
+                "$@.iter().collect::<std::collections::BTreeMap<_, _>>()",
+                unknown,
+            ),
+            ("HashSet", [_, ..]) if is_sortable() => (
+                "$@.iter().collect::<std::collections::BTreeSet<_>>()",
+                unknown,
+            ),
+            ("Vec" | "VecDeque" | "HashMap" | "HashSet" | "BTreeMap" | "BTreeSet", _) => {
+                ("$@.len()", Ty::leaf(Head::Primitive("usize")))
+            }
+            ("Result", [value, _]) if is_shown(self, value) => (
+                "$@.as_ref().ok()",
+                Ty::standard("Option", [Ty::new(Head::Ref, [value.clone()])]),
+            ),
+            _ if matches!(owned.head, Head::Item(_)) && index.has_trait(owned, "Display") => {
+                ("std::format!(\"{}\", $@)", Ty::standard("String", []))
+            }
+            _ => {
+                let patterns = self.patterns(owned, from, 2);
+                if patterns.len() > 1 {
+                    return vec![View::Matched(patterns)];
+                }
+                let members = self
+                    .members(owned, from)
+                    .into_iter()
+                    .filter(|(_, ty)| is_shown(self, ty))
+                    .take(MAX_FIELDS)
+                    .collect_vec();
+                return members
+                    .iter()
+                    .map(|(member, ty)| self.shown(&format!("$@.{member}"), ty, from))
+                    .collect();
+            }
+        };
+        vec![self.shown(template, &shown, from)]
+    }
+
+    fn shown(&mut self, template: &str, ty: &Ty, from: ModuleId) -> View {
+        let mut recipe = |ty: &Ty| self.is_comparable(ty, from).then(|| self.of(ty, from));
+        let sized = if ty.head == Head::Slice {
+            Ty::standard("Vec", ty.args.clone())
+        } else {
+            ty.clone()
+        };
+        let whole = recipe(&sized);
+        let inside = ty.args.first().filter(|inside| {
+            whole.is_none() && ty.std_name() == "Result" && **inside != Ty::unit()
+        });
+        View::Shown {
+            template: template.to_owned(),
+            whole,
+            inner: inside.and_then(recipe),
+        }
+    }
+
+    /// Patterns that between them match every value of `ty`.
+    fn patterns(&self, ty: &Ty, from: ModuleId, depth: usize) -> Vec<String> {
+        let inside = |variant: &str, ty: &Ty| {
+            let patterns = self.patterns(ty, from, depth - 1).into_iter();
+            patterns
+                .map(|pattern| format!("std::{variant}({pattern})"))
+                .collect_vec()
+        };
+        let patterns = match (&ty.head, ty.std_name(), &ty.args[..]) {
+            _ if depth == 0 => Vec::new(),
+            (_, "Option", [value]) => [
+                inside("option::Option::Some", value),
+                vec!["std::option::Option::None".to_owned()],
+            ]
+            .concat(),
+            (_, "Result", [value, error]) => [
+                inside("result::Result::Ok", value),
+                inside("result::Result::Err", error),
+            ]
+            .concat(),
+            (&Head::Item(item), ..) => match (
+                self.index.names.item(item).syntax,
+                self.speller(from).name(ty),
+            ) {
+                (syn::Item::Enum(declared), Some(path))
+                    if declared.variants.len() <= MAX_PATTERNS =>
+                {
+                    declared
+                        .variants
+                        .iter()
+                        .map(|variant| {
+                            let fields = match variant.fields {
+                                syn::Fields::Named(_) => " { .. }",
+                                syn::Fields::Unnamed(_) => "(..)",
+                                syn::Fields::Unit => "",
+                            };
+                            format!("{path}::{}{fields}", spelled(&name(&variant.ident)))
+                        })
+                        .collect()
+                }
+                _ => Vec::new(),
+            },
+            _ => Vec::new(),
+        };
+        if patterns.is_empty() {
+            vec!["_".to_owned()]
+        } else {
+            patterns
+        }
+    }
+
+    /// The fields of a tuple or struct that `from` can borrow.
+    fn members(&self, ty: &Ty, from: ModuleId) -> Vec<(String, Ty)> {
+        match ty.head {
+            Head::Tuple => ty
+                .args
+                .iter()
+                .enumerate()
+                .map(|(position, ty)| (position.to_string(), ty.clone()))
+                .collect(),
+            Head::Item(item)
+                if !crate::tokens::mentions(self.index.names.item(item).syntax, &["packed"]) =>
+            {
+                let visible = self
+                    .fields(item, ty)
+                    .into_iter()
+                    .filter(|(.., reach)| self.index.names.is_visible(*reach, from));
+                visible.map(|(member, ty, _)| (member, ty)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn is_steady(&self, ty: &Ty) -> bool {
+        self.all_within(ty, |part| {
+            !UNSTEADY.contains(&part.std_name()) && part.head != Head::FnPointer
+        }) != Some(false)
+    }
+
+    /// Whether its `Debug` text spells out a value that `==` can be asked about.
+    fn is_comparable(&self, ty: &Ty, from: ModuleId) -> bool {
+        let is_plain = |part: &Ty| match part.head {
+            Head::Primitive(_) | Head::Const(_) | Head::Ref | Head::Slice | Head::Array => true,
+            Head::Tuple => part.args.len() <= 12,
+            Head::External(_) => {
+                matches!(
+                    part.std_name(),
+                    "Box" | "Option" | "Result" | "String" | "Vec"
+                ) || matches!(part.std_path(), Some("cmp::Ordering" | "fmt::Error"))
+            }
+            Head::Item(item) => {
+                let syntax = self.index.names.item(item).syntax;
+                let derives = crate::types::derives(syntax)
+                    .filter(|name| name == "Debug" || name == "PartialEq");
+                derives.count() == 2
+                    && (matches!(syntax, syn::Item::Enum(_)) || self.is_plain_data(item, from))
+            }
+            _ => false,
+        };
+        self.all_within(ty, is_plain) == Some(true)
+    }
+
+    /// Whether `holds` of each type that `ty` is made of, through fields too. `None`: too many.
+    fn all_within(&self, ty: &Ty, holds: impl Fn(&Ty) -> bool) -> Option<bool> {
+        let (mut seen, mut stack) = (HashSet::new(), vec![ty.clone()]);
+        while let Some(ty) = stack.pop() {
+            if !holds(&ty) {
+                return Some(false);
+            }
+            if seen.len() > MAX_TYPES || ty.parts().count() > MAX_TYPES {
+                return None;
+            }
+            if !seen.insert(ty.clone()) {
+                continue;
+            }
+            if let Head::Item(item) = ty.head {
+                let scope = Scope::inside(&self.index.names, item, &ty);
+                let fields: Vec<&syn::Field> = match self.index.names.item(item).syntax {
+                    syn::Item::Struct(declared) => declared.fields.iter().collect(),
+                    syn::Item::Enum(declared) => declared
+                        .variants
+                        .iter()
+                        .flat_map(|variant| &variant.fields)
+                        .collect(),
+                    _ => Vec::new(),
+                };
+                stack.extend(fields.iter().map(|field| scope.ty(&field.ty)));
+            }
+            stack.extend(ty.args);
+        }
+        Some(true)
+    }
+}
