@@ -33,7 +33,8 @@ impl Columns {
             };
             match &tokens[..index] {
                 [path @ .., TokenTree::Ident(name), bang] if is_punct(bang, '!') => {
-                    if name == "column" && group.stream().is_empty() {
+                    // `column![]` is how user interface crates spell a macro of their own.
+                    if name == "column" && group.to_string() == "()" {
                         self.pin(path, name.span(), group.span());
                     } else if name != "stringify" {
                         self.scan(group.stream());

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::{Ident, UseTree};
@@ -25,6 +26,17 @@ impl Meaning {
         Standard::named(name).map(Meaning::Standard)
     }
 
+    /// The last of `in_order` that is sure to be compiled, or any after it.
+    pub fn latest<'a>(
+        in_order: impl DoubleEndedIterator<Item = &'a Rc<Definition>>,
+    ) -> Option<Meaning> {
+        Meaning::one_of(
+            in_order
+                .rev()
+                .take_while_inclusive(|found| found.is_wrapped),
+        )
+    }
+
     pub fn one_of<'a>(found: impl IntoIterator<Item = &'a Rc<Definition>>) -> Option<Meaning> {
         let found: Vec<_> = found.into_iter().cloned().collect();
         (!found.is_empty()).then_some(Meaning::Rules(found))
@@ -37,6 +49,8 @@ pub struct Definition {
     pub home: Option<usize>,
     /// It has `#[macro_export]`.
     pub is_exported: bool,
+    /// It stands in a macro call, which may put a `cfg` on it.
+    is_wrapped: bool,
     tokens: TokenStream,
     rules: OnceCell<Option<Rules>>,
 }
@@ -49,6 +63,10 @@ impl Definition {
 
     /// Every `macro_rules!` among the tokens, at any depth, but not those in another's rules.
     pub fn in_tokens(tokens: TokenStream, home: Option<usize>) -> Vec<Rc<Definition>> {
+        Definition::scan(tokens, home, false)
+    }
+
+    fn scan(tokens: TokenStream, home: Option<usize>, is_wrapped: bool) -> Vec<Rc<Definition>> {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
         let mut found = Vec::new();
         for (index, token) in tokens.iter().enumerate() {
@@ -66,11 +84,12 @@ impl Definition {
                         name: name_of(name),
                         home,
                         is_exported: ends_with_attribute(before, "macro_export"),
+                        is_wrapped,
                         tokens: group.stream(),
                         rules: OnceCell::new(),
                     }));
                 }
-                _ => found.extend(Definition::in_tokens(group.stream(), home)),
+                _ => found.extend(Definition::scan(group.stream(), home, true)),
             }
         }
         found

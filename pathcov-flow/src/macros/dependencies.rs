@@ -3,7 +3,8 @@
 //! A dependency's `cfg` options are not at hand, so its files are read as bare tokens, without
 //! regard to modules. All exported macros of a crate share one namespace anyway.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -19,7 +20,11 @@ const MAX_REEXPORTS: usize = 6;
 pub struct Dependencies {
     list: Vec<Dependency>,
     files: Vec<OnceCell<Vec<File>>>,
+    answers: RefCell<HashMap<Question, Option<Meaning>>>,
 }
+
+/// A dependency, and a path in it.
+type Question = (usize, Vec<String>);
 
 struct File {
     text: String,
@@ -36,7 +41,11 @@ struct Exports {
 impl Dependencies {
     pub fn new(list: Vec<Dependency>) -> Dependencies {
         let files = list.iter().map(|_| OnceCell::new()).collect();
-        Dependencies { list, files }
+        Dependencies {
+            list,
+            files,
+            answers: RefCell::default(),
+        }
     }
 
     /// The dependency that the crate under analysis calls `name`.
@@ -52,7 +61,11 @@ impl Dependencies {
 
     /// The macro at `path` inside a dependency.
     pub fn find(&self, dependency: usize, path: &[String]) -> Option<Meaning> {
-        self.follow(dependency, path, MAX_REEXPORTS)
+        let mut answers = self.answers.borrow_mut();
+        let answer = answers.entry((dependency, path.to_vec()));
+        answer
+            .or_insert_with(|| self.follow(dependency, path, MAX_REEXPORTS))
+            .clone()
     }
 
     fn follow(&self, mut home: usize, path: &[String], steps: usize) -> Option<Meaning> {

@@ -8,7 +8,7 @@ use syn::{Attribute, Item};
 use super::definitions::{Definition, Import, Meaning, name_of};
 use super::dependencies::Dependencies;
 use super::rules::dependency_named;
-use super::standard::is_standard_crate;
+use super::standard::{is_in_prelude, is_standard_crate};
 use crate::source::{Crate, ModuleId};
 
 const ROOT: ModuleId = ModuleId(0);
@@ -152,7 +152,7 @@ impl Names {
                     .filter_map(|name| self.dependencies.direct(name));
                 crates.find_map(|dependency| self.dependencies.find(dependency, path))
             })
-            .or_else(|| Meaning::standard(name))
+            .or_else(|| Meaning::standard(name).filter(|_| is_in_prelude(name)))
     }
 
     /// The macros of this name anywhere in the crate, for one whose scope could not be traced.
@@ -162,17 +162,16 @@ impl Names {
 
     fn textual(&self, module: ModuleId, at: usize, name: &str) -> Option<Meaning> {
         let module = &self.modules[module.0];
-        let named = || {
-            module
-                .textual
-                .iter()
-                .filter(|(_, found)| found.name == name)
-        };
-        match named().rfind(|(from, _)| *from < at) {
-            Some((_, last)) => Meaning::one_of([last]),
-            None if module.is_body => self.textual(module.parent?, at, name),
-            None => self.textual(module.parent?, module.declared_at, name),
-        }
+        let above =
+            (module.textual.iter()).filter(|(from, found)| *from < at && found.name == name);
+        Meaning::latest(above.map(|(_, found)| found)).or_else(|| {
+            let at = if module.is_body {
+                at
+            } else {
+                module.declared_at
+            };
+            self.textual(module.parent?, at, name)
+        })
     }
 
     /// A module, and those whose names it sees because it is a function's body.
@@ -199,7 +198,9 @@ impl Names {
         let imported =
             named.find_map(|import| self.search(module, usize::MAX, &import.path, tried));
         imported.or_else(|| {
-            let globs = imports.iter().filter(|import| import.name.is_none());
+            let globs = imports
+                .iter()
+                .filter(|import| import.name.is_none() && !is_in_prelude(name));
             let mut places = globs.filter_map(|glob| self.place(module, &glob.path, MAX_ALIASES));
             places.find_map(|place| self.macro_in(place, name, tried))
         })

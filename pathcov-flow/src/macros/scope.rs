@@ -1,7 +1,5 @@
 //! The macros that are visible at one place in a body, and what a call there does.
 
-use std::rc::Rc;
-
 use syn::{Item, Macro, Stmt};
 
 use super::Effect;
@@ -21,7 +19,7 @@ pub struct Scope<'a> {
 }
 
 enum Local {
-    Definition(Rc<Definition>),
+    Definition(String, Meaning),
     Import(Import),
 }
 
@@ -55,8 +53,12 @@ impl<'a> Scope<'a> {
     pub fn declare(&mut self, item: &Item) {
         if let Item::Macro(item) = item {
             let definitions = Definition::in_item(item);
-            self.locals
-                .extend(definitions.into_iter().map(Local::Definition));
+            for Definition { name, .. } in definitions.iter().map(AsRef::as_ref) {
+                let latest =
+                    Meaning::latest(definitions.iter().filter(|found| found.name == *name));
+                self.locals
+                    .extend(latest.map(|meaning| Local::Definition(name.clone(), meaning)));
+            }
         }
     }
 
@@ -93,6 +95,7 @@ impl<'a> Scope<'a> {
         // Under `#[macro_export(local_inner_macros)]`, a bare name is one of the same crate.
         let at_home = || self.names.dependencies.find(within?, &path);
         self.find(&path, self.locals.len())
+            .or_else(|| self.find_in_globs(&path))
             .or_else(at_home)
             .or_else(|| self.names.anywhere(path.last()?))
             .unwrap_or(Meaning::Opaque)
@@ -102,21 +105,23 @@ impl<'a> Scope<'a> {
     fn find(&self, path: &[String], locals: usize) -> Option<Meaning> {
         let mut inner_first = self.locals[..locals].iter().enumerate().rev();
         let local = inner_first.find_map(|(index, local)| match local {
-            Local::Definition(definition) if path == [definition.name.as_str()] => {
-                Meaning::one_of([definition])
-            }
+            Local::Definition(name, meaning) if path == [name.as_str()] => Some(meaning.clone()),
             Local::Import(import) if import.binds(&path[0]) => {
                 self.find(&[&import.path, &path[1..]].concat(), index)
-            }
-            Local::Import(glob) if glob.name.is_none() && path.len() == 1 => {
-                let found = self
-                    .names
-                    .find(self.module, self.at, &[&glob.path, path].concat());
-                // Most globs in a body are of an enum, which is no module that can be read.
-                found.filter(|meaning| !matches!(meaning, Meaning::Opaque))
             }
             _ => None,
         });
         local.or_else(|| self.names.find(self.module, self.at, path))
+    }
+
+    fn find_in_globs(&self, path: &[String]) -> Option<Meaning> {
+        self.locals.iter().rev().find_map(|local| match local {
+            Local::Import(glob) if glob.name.is_none() => {
+                let found = self.find(&[&glob.path, path].concat(), self.locals.len());
+                // Most globs in a body are of an enum, which is no module that can be read.
+                found.filter(|meaning| !matches!(meaning, Meaning::Opaque))
+            }
+            _ => None,
+        })
     }
 }

@@ -23,6 +23,12 @@ pub fn is_standard_crate(name: &str) -> bool {
     matches!(name, "std" | "core" | "alloc")
 }
 
+/// Whether a macro of std is in scope without a `use`. No glob import can shadow such a one.
+pub fn is_in_prelude(name: &str) -> bool {
+    let needs_import = ["addr_of", "addr_of_mut", "asm", "offset_of", "pin", "ready"];
+    Standard::named(name).is_some() && !needs_import.contains(&name)
+}
+
 impl Standard {
     pub fn named(name: &str) -> Option<Standard> {
         use Standard::*;

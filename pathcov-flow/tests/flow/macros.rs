@@ -313,3 +313,22 @@ fn the_macros_of_anyhow_log_and_tracing_are_settled() {
         }
     });
 }
+
+#[test]
+fn a_definition_inside_a_macro_call_may_be_compiled_out() {
+    let source = format!("if_a! {{ {LEAVE} }} unless_a! {{ {STAY} }} fn f() {{ m!(); panic!() }}");
+    check(&source, "1; m!() ? panic : return");
+}
+
+#[test]
+fn a_glob_of_std_hides_no_macro_of_the_crate() {
+    let own = "macro_rules! ready { () => { return } }";
+    check(
+        &format!("{own} fn f() {{ use std::cmp::Ordering::*; ready!(); panic!() }}"),
+        "return",
+    );
+    check(
+        "fn f() { use std::task::*; ready!(a); }",
+        "1; ready!(a) ? return : return",
+    );
+}
