@@ -99,22 +99,22 @@ pub trait Carrier {
 }
 
 macro_rules! carriers {
-    ($(<$($parameter:ident),*> $carrier:ty => $leaving:pat,)*) => {$(
+    ($(<$($parameter:ident),*> $carrier:ty => $leaves:expr,)*) => {$(
         impl<$($parameter),*> Carrier for $carrier {
             #[inline(always)]
             fn leaves(&self) -> bool {
-                matches!(self, $leaving)
+                $leaves(self)
             }
         }
     )*};
 }
 
 carriers! {
-    <T> Option<T> => None,
-    <T, E> Result<T, E> => Err(_),
-    <B, C> ControlFlow<B, C> => ControlFlow::Break(_),
-    <T, E> Poll<Result<T, E>> => Poll::Ready(Err(_)),
-    <T, E> Poll<Option<Result<T, E>>> => Poll::Ready(Some(Err(_))),
+    <T> Option<T> => Option::is_none,
+    <T, E> Result<T, E> => Result::is_err,
+    <B, C> ControlFlow<B, C> => ControlFlow::is_break,
+    <T, E> Poll<Result<T, E>> => |poll: &Self| matches!(poll, Poll::Ready(Err(_))),
+    <T, E> Poll<Option<Result<T, E>>> => |poll: &Self| matches!(poll, Poll::Ready(Some(Err(_)))),
 }
 
 /// Stands around the operand of a `?`.

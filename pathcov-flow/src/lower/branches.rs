@@ -139,9 +139,6 @@ impl Walk<'_> {
         })
         .collect();
         let last = links[links.len() - 1];
-        let end_byte = else_of(last)
-            .map_or(block_range(&last.then_branch), range_of)
-            .end;
         let end = self.body.edges.point();
         let mut failures = Vec::new();
         for link in &links {
@@ -168,7 +165,10 @@ impl Walk<'_> {
             }
         }
         for (link, failed) in links[1..].iter().zip(failures) {
-            self.before(link.if_token.span.byte_range().start..end_byte, failed);
+            if !failed.is_empty() {
+                let start = link.if_token.span.byte_range().start;
+                self.probe(start..start, Shape::ElseIf(failed));
+            }
         }
         self.body.edges.join(end);
     }
@@ -234,7 +234,7 @@ impl Walk<'_> {
         guard: &Expr,
         fails: Point,
     ) -> (Vec<Step>, Pending) {
-        let first = self.body.decisions();
+        let first = self.body.found.len();
         let tally = has_alternatives(pattern).then(|| self.body.probes.open_tally(first));
         let passes = self.body.edges.point();
         self.body.depth += u32::from(decision.is_some());
@@ -242,7 +242,7 @@ impl Walk<'_> {
         self.body.depth -= u32::from(decision.is_some());
         self.body.edges.resume(passes);
         if let Some(tally) = tally {
-            self.body.probes.close_tally(tally, self.body.decisions());
+            self.body.probes.close_tally(tally, self.body.found.len());
         }
 
         let mut on_entry = untested(&lets);

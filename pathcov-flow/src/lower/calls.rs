@@ -4,6 +4,7 @@ use pathcov::probe::Exit;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::{Expr, Macro, Token};
 
+use super::Refusal;
 use super::excerpt::{range_of, span_of};
 use super::loops::Destination;
 use super::probes::{Position, Shape, Step};
@@ -28,6 +29,29 @@ impl Walk<'_> {
     pub fn macro_call(&mut self, call: &Macro, position: Position, semicolon: Option<&Token![;]>) {
         let effect = self.scope.effect(call);
         self.settled_call(call, effect, position, semicolon);
+    }
+
+    /// Refuses the function if `place`, which may be written to, is or lies in a macro call that
+    /// may leave. That call's probe hands on a copy, and the write would be lost.
+    pub fn check_place(&mut self, mut place: &Expr) {
+        let call = loop {
+            place = match place {
+                Expr::Field(field) => &field.base,
+                Expr::Index(index) => &index.expr,
+                Expr::Paren(paren) => &paren.expr,
+                Expr::Macro(call) => break &call.mac,
+                _ => return,
+            };
+        };
+        if self.scope.may_leave_as_place(call) {
+            let text = self.quote(call).excerpt.text;
+            self.refusal = Some(Refusal {
+                reason: format!(
+                    "`{text}` may leave, and stands for a place that no probe fits around"
+                ),
+                remedy: "have the macro give a reference to the place instead".into(),
+            });
+        }
     }
 
     fn settled_call(

@@ -3,6 +3,7 @@
 //! One [`walk`] over the syntax, in the order in which it runs, lays the [`edges`] and notes the
 //! [`probes`]. [`branches`], [`loops`] and [`calls`] hold its rules for each kind of syntax.
 
+mod body;
 mod branches;
 mod calls;
 mod columns;

@@ -62,6 +62,9 @@ pub enum Shape {
     Parenthesised,
     /// Adds an `else` to the `if` that ends with this block.
     Else(Vec<Step>),
+    /// Inserts a link into a chain of `else if`s that runs steps and is never taken. A block around
+    /// the rest of the chain would do, but a thousand of those overflow rustc's stack.
+    ElseIf(Vec<Step>),
     /// Inserts a match arm that runs steps in its guard and is never taken.
     Sentinel(Vec<Step>),
     /// The keyword and the body of a `while let`, which become the loop that it stands for.
@@ -202,6 +205,10 @@ impl Probes {
             }
             Shape::Parenthesised => ("(".into(), ")".into()),
             Shape::Else(steps) => (String::new(), format!(" else {{ {}}}", run(steps))),
+            Shape::ElseIf(steps) => (
+                format!("if {{ {}false }} {{ loop {{}} }} else ", run(steps)),
+                String::new(),
+            ),
             Shape::Sentinel(steps) => (
                 format!("_ if {{ {}false }} => loop {{}}, ", run(steps)),
                 String::new(),

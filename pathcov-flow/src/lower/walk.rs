@@ -7,21 +7,15 @@ use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{BinOp, Block, Expr, FnArg, Stmt};
 
-use super::edges::{Edges, Point};
+use super::body::{Body, Found, Lowered};
+use super::edges::Point;
 use super::excerpt::{Quote, block_range, quote, range_of, span_of};
 use super::feeds::{Variable, Variables};
-use super::loops::Target;
-use super::probes::{Position, Probes, Shape, Step};
+use super::probes::{Position, Shape, Step};
 use super::{MAX_DECISIONS, MAX_NESTING, Refusal};
-use crate::graph::{Decision, DecisionKind, Excerpt, Graph, Next, Region};
+use crate::graph::{DecisionKind, Next, Region};
 use crate::macros::{Jump, Macros, Scope};
 use crate::source::{Crate, Function};
-
-pub struct Lowered {
-    pub region: Region,
-    pub graph: Graph,
-    pub probes: Probes,
-}
 
 /// The function's body, then in source order each closure and `async` block with a decision.
 pub fn bodies(
@@ -61,77 +55,6 @@ pub fn bodies(
         .collect())
 }
 
-/// A decision that has been found, but has no number yet.
-struct Found {
-    kind: DecisionKind,
-    quote: Quote,
-    next: [Point; 2],
-    depth: u32,
-    reads: Vec<Variable>,
-    /// What is assigned past this byte never comes back to the decision.
-    horizon: usize,
-}
-
-/// What the walk knows of the one body that it is in.
-pub struct Body {
-    pub edges: Edges,
-    pub probes: Probes,
-    pub targets: Vec<Target>,
-    pub unsettled: Vec<Excerpt>,
-    /// How many branches and loops enclose the walk.
-    pub depth: u32,
-    found: Vec<Found>,
-}
-
-impl Body {
-    fn new() -> Body {
-        Body {
-            edges: Edges::new(),
-            probes: Probes::default(),
-            targets: Vec::new(),
-            unsettled: Vec::new(),
-            depth: 0,
-            found: Vec::new(),
-        }
-    }
-
-    pub fn decisions(&self) -> usize {
-        self.found.len()
-    }
-
-    fn finish(mut self, region: Region, range: Range<usize>, variables: &Variables) -> Lowered {
-        let mut found: Vec<(usize, Found)> = self.found.into_iter().enumerate().collect();
-        // The sort is stable, so on a tie the decision that runs first comes first.
-        found.sort_by_key(|(_, found)| found.quote.range.start);
-        let mut numbers = vec![0; found.len()];
-        for (number, (index, _)) in found.iter().enumerate() {
-            numbers[*index] = number;
-        }
-        let mut follow = |point| match self.edges.follow(point) {
-            Next::Decision(index) => Next::Decision(numbers[index]),
-            end => end,
-        };
-        let entry = follow(Edges::ENTRY);
-        let decisions = found.into_iter().map(|(_, found)| Decision {
-            kind: found.kind,
-            source: found.quote.excerpt,
-            next: found.next.map(&mut follow),
-            depth: found.depth,
-            feeds: variables.feeds(&found.reads, found.horizon),
-        });
-        let graph = Graph {
-            entry,
-            decisions: decisions.collect(),
-            unsettled_macros: self.unsettled,
-        };
-        Lowered {
-            region,
-            graph,
-            probes: self.probes.finish(range, numbers),
-        }
-    }
-}
-
 /// Its methods take an `exit` where the value of the syntax at hand leaves the body. They then see
 /// to it that the frame expects that exit as soon as the value has been computed.
 pub struct Walk<'a> {
@@ -145,7 +68,7 @@ pub struct Walk<'a> {
     /// Where the outermost loop around the walk ends.
     pub loop_end: Option<usize>,
     nesting: usize,
-    refusal: Option<Refusal>,
+    pub refusal: Option<Refusal>,
 }
 
 impl Walk<'_> {
@@ -226,6 +149,11 @@ impl Walk<'_> {
     }
 
     fn operation(&mut self, expr: &Expr) {
+        match expr {
+            Expr::MethodCall(call) => self.check_place(&call.receiver),
+            Expr::Reference(borrow) => self.check_place(&borrow.expr),
+            _ => {}
+        }
         match expr {
             Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
                 self.lazy_value(binary);
@@ -320,6 +248,7 @@ impl Walk<'_> {
 
     fn assignment(&mut self, whole: &Expr, place: &Expr, value: &Expr) {
         self.expr(value, None);
+        self.check_place(place);
         self.expr(place, None);
         let write = self.quote(whole);
         self.variables.assign(place, write);

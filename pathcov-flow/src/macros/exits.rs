@@ -23,12 +23,15 @@ const MAX_TOKENS: usize = 1_000_000;
 pub struct Exits {
     pub falls_through: bool,
     pub jumps: BTreeSet<Jump>,
+    /// The call expands to a place, such as a field, and not to a value.
+    pub is_place: bool,
 }
 
 impl Exits {
     const STRAIGHT: Exits = Exits {
         falls_through: true,
         jumps: BTreeSet::new(),
+        is_place: false,
     };
 }
 
@@ -107,6 +110,17 @@ impl Reader<'_, '_> {
         self.scope.close(outer);
     }
 
+    fn expansion(&mut self, statements: &[Stmt]) {
+        match statements {
+            [Stmt::Expr(Expr::Macro(call), None)] => self.visit_macro(&call.mac),
+            [Stmt::Expr(expr, None)] => {
+                self.statements(statements);
+                self.exits.is_place = is_place(expr);
+            }
+            _ => self.statements(statements),
+        }
+    }
+
     fn standard(&mut self, call: &Macro, kind: Standard) -> Option<()> {
         match kind {
             Standard::Evaluates(format_string, ending) => {
@@ -143,12 +157,13 @@ impl Reader<'_, '_> {
                 let statements = Block::parse_within.parse2(expansion).ok()?;
                 let outer_home = std::mem::replace(&mut self.home, definition.home);
                 self.depth += 1;
-                readings.push(self.apart(|reader| reader.statements(&statements)));
+                readings.push(self.apart(|reader| reader.expansion(&statements)));
                 self.depth -= 1;
                 self.home = outer_home;
             }
         }
         let is_read = !readings.is_empty() && self.tokens_left > 0;
+        self.exits.is_place = readings.iter().any(|reading| reading.is_place);
         self.one_of(readings);
         is_read.then_some(())
     }
@@ -260,6 +275,15 @@ impl Visit<'_> for Reader<'_, '_> {
     fn visit_attribute(&mut self, _: &syn::Attribute) {}
 
     fn visit_type(&mut self, _: &syn::Type) {}
+}
+
+fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Paren(inner) => is_place(&inner.expr),
+        Expr::Group(inner) => is_place(&inner.expr),
+        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
+        _ => matches!(expr, Expr::Field(_) | Expr::Index(_)),
+    }
 }
 
 /// Whether a statement has a `cfg`, which may compile it out.

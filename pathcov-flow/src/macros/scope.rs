@@ -74,6 +74,7 @@ impl<'a> Scope<'a> {
         let Some(Exits {
             falls_through,
             mut jumps,
+            ..
         }) = exits_of(call, self)
         else {
             return Effect::Unsettled;
@@ -85,6 +86,11 @@ impl<'a> Scope<'a> {
             Some(jump) if falls_through => Effect::MayLeave(jump),
             Some(jump) => Effect::Leaves(jump),
         }
+    }
+
+    /// Whether a call may leave, and otherwise stands for a place.
+    pub fn may_leave_as_place(&mut self, call: &Macro) -> bool {
+        exits_of(call, self).is_some_and(|exits| exits.is_place && !exits.jumps.is_empty())
     }
 
     /// What a call names, if it stands in the expansion of a macro of the dependency `within`.

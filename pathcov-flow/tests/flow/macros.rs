@@ -332,3 +332,21 @@ fn a_glob_of_std_hides_no_macro_of_the_crate() {
         "1; ready!(a) ? return : return",
     );
 }
+
+#[test]
+fn a_write_through_a_macro_that_may_leave_is_refused() {
+    let lowered = |body: &str| {
+        let rules =
+            "macro_rules! m { () => { n!() } } macro_rules! n { () => { a.get_mut(0)?.b } }";
+        try_units(&format!("{rules} fn f() {{ {body} }}"), Vec::new())
+    };
+    for write in ["m!().bump();", "g(&mut m!()[0]);", "(m!()).c += 1;"] {
+        assert!(
+            lowered(write)
+                .unwrap_err()
+                .reason
+                .starts_with("`m!()` may leave")
+        );
+    }
+    assert_eq!(lowered("g(m!());").unwrap()[0].graph.cyclomatic(), 2);
+}

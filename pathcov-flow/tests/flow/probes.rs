@@ -11,7 +11,7 @@ use pathcov_flow::lower::{Unit, lower, pinned_columns};
 use pathcov_flow::macros::Macros;
 use pathcov_flow::source::{Crate, FunctionId};
 
-use crate::support::{load, repository};
+use crate::support::{load, on_large_stack, repository};
 
 fn fixture(name: &str) -> PathBuf {
     repository()
@@ -144,4 +144,20 @@ fn older_editions_keep_their_own_rules() {
 #[test]
 fn each_call_takes_exactly_the_outcomes_of_its_path() {
     assert_eq!(check(&fixture("paths.rs"), 2024, |_| true), [""; 0]);
+}
+
+#[test]
+fn rustc_accepts_the_probes_of_a_thousand_decisions() {
+    let links = (0..1_000)
+        .map(|n| format!("if let {n} = a {{ {n} }} else "))
+        .join("");
+    let source = format!(
+        "fn f(a: u32) -> u32 {{ {links} {{ 0 }} }} #[test] fn t() {{ assert_eq!(f(999), 999) }}"
+    );
+    on_large_stack(move || {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("lib.rs");
+        std::fs::write(&root, source).unwrap();
+        assert_eq!(check(&root, 2024, |_| true), [""; 0]);
+    });
 }

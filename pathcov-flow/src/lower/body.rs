@@ -1,0 +1,83 @@
+//! One body's share of the walk, and the numbering that turns it into a graph.
+
+use std::ops::Range;
+
+use super::edges::{Edges, Point};
+use super::excerpt::Quote;
+use super::feeds::{Variable, Variables};
+use super::loops::Target;
+use super::probes::Probes;
+use crate::graph::{Decision, DecisionKind, Excerpt, Graph, Next, Region};
+
+pub struct Lowered {
+    pub region: Region,
+    pub graph: Graph,
+    pub probes: Probes,
+}
+
+/// A decision that has been found, but has no number yet.
+pub struct Found {
+    pub kind: DecisionKind,
+    pub quote: Quote,
+    pub next: [Point; 2],
+    pub depth: u32,
+    pub reads: Vec<Variable>,
+    /// What is assigned past this byte never comes back to the decision.
+    pub horizon: usize,
+}
+
+/// What the walk knows of the one body that it is in.
+pub struct Body {
+    pub edges: Edges,
+    pub probes: Probes,
+    pub targets: Vec<Target>,
+    pub unsettled: Vec<Excerpt>,
+    /// How many branches and loops enclose the walk.
+    pub depth: u32,
+    pub found: Vec<Found>,
+}
+
+impl Body {
+    pub fn new() -> Body {
+        Body {
+            edges: Edges::new(),
+            probes: Probes::default(),
+            targets: Vec::new(),
+            unsettled: Vec::new(),
+            depth: 0,
+            found: Vec::new(),
+        }
+    }
+
+    pub fn finish(mut self, region: Region, range: Range<usize>, variables: &Variables) -> Lowered {
+        let mut found: Vec<(usize, Found)> = self.found.into_iter().enumerate().collect();
+        // The sort is stable, so on a tie the decision that runs first comes first.
+        found.sort_by_key(|(_, found)| found.quote.range.start);
+        let mut numbers = vec![0; found.len()];
+        for (number, (index, _)) in found.iter().enumerate() {
+            numbers[*index] = number;
+        }
+        let mut follow = |point| match self.edges.follow(point) {
+            Next::Decision(index) => Next::Decision(numbers[index]),
+            end => end,
+        };
+        let entry = follow(Edges::ENTRY);
+        let decisions = found.into_iter().map(|(_, found)| Decision {
+            kind: found.kind,
+            source: found.quote.excerpt,
+            next: found.next.map(&mut follow),
+            depth: found.depth,
+            feeds: variables.feeds(&found.reads, found.horizon),
+        });
+        let graph = Graph {
+            entry,
+            decisions: decisions.collect(),
+            unsettled_macros: self.unsettled,
+        };
+        Lowered {
+            region,
+            graph,
+            probes: self.probes.finish(range, numbers),
+        }
+    }
+}
