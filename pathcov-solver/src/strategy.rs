@@ -10,6 +10,8 @@ use crate::term::Terms;
 const SHALLOW: usize = 2;
 /// The trip counts that a loop is tested for staying within.
 const DEPTHS: [usize; 3] = [10, 66, 258];
+/// Roughly how much more each depth costs than the last.
+const DEPTH_RATIO: u64 = 5;
 
 pub fn answer(question: &Question, conflicts: u64) -> Answer {
     let loops = question.shape.loops.len();
@@ -24,10 +26,10 @@ pub fn answer(question: &Question, conflicts: u64) -> Answer {
     if prove(question, &all_cut, conflicts / 8 * 3) {
         return Answer::Unreachable;
     }
-    let plan = unroll_short_loops(question, conflicts / 8);
+    let plan = unroll_short_loops(question, conflicts / 4);
     if !plan.contains(&Treatment::Cut) {
-        search(question, &plan, conflicts / 8 * 3)
-    } else if plan != all_cut && prove(question, &plan, conflicts / 8 * 3) {
+        search(question, &plan, conflicts / 4)
+    } else if plan != all_cut && prove(question, &plan, conflicts / 4) {
         Answer::Unreachable
     } else {
         Answer::Unknown
@@ -71,10 +73,11 @@ fn unroll_short_loops(question: &Question, mut conflicts: u64) -> Vec<Treatment>
         for depth in DEPTHS {
             let mut trial = plan.clone();
             trial[number] = Treatment::Unroll(depth);
+            let before = conflicts;
             match can_overrun(question, &trial, number, &mut conflicts) {
-                Verdict::Possible => continue,
+                Verdict::Possible if (before - conflicts) * DEPTH_RATIO < conflicts => continue,
                 Verdict::Impossible => plan = trial,
-                Verdict::Undecided => {}
+                Verdict::Possible | Verdict::Undecided => {}
             }
             break;
         }

@@ -148,9 +148,10 @@ fn orders(guesses: &mut Guesses) {
     for (a, b) in pairs(&numbers) {
         if width_of(t, a) == width_of(t, b) && !a.is_state && !b.is_state {
             let is_signed = a.is_signed && b.is_signed;
-            guesses.claim(|at| t.at_most(at(&a.carried), at(&b.carried), is_signed));
-            guesses.claim(|at| t.at_most(at(&b.carried), at(&a.carried), is_signed));
-            guesses.claim(|at| t.ne(at(&a.carried), at(&b.carried)));
+            for (low, high) in [(&a.carried, &b.carried), (&b.carried, &a.carried)] {
+                guesses.claim(|at| t.less(at(low), at(high), is_signed));
+                guesses.claim(|at| t.at_most(at(low), at(high), is_signed));
+            }
         }
     }
 }

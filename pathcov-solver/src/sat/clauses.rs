@@ -7,6 +7,8 @@ use super::gates::{Bit, Circuit, Gate};
 
 /// In a large formula a conflict, or a model, takes much propagation. This much counts as a conflict.
 const PROPAGATIONS_PER_CONFLICT: u64 = 100;
+/// Encoding this many gates takes about as long as a conflict.
+const GATES_PER_CONFLICT: u32 = 8;
 /// The conflicts in the first stretch of a search, after which its cost is known.
 const FIRST_STRETCH: u64 = 200;
 
@@ -32,6 +34,8 @@ pub struct Clauses {
     solver: batsat::Solver<Meter>,
     /// For each gate that has been encoded.
     literals: Vec<Option<Lit>>,
+    /// The gates whose encoding has been paid for.
+    paid: u32,
 }
 
 impl Clauses {
@@ -43,6 +47,9 @@ impl Clauses {
     /// Whether all of `bits` can be true. The work is taken from `conflicts`.
     pub fn solve(&mut self, circuit: &Circuit, bits: &[Bit], conflicts: &mut u64) -> Verdict {
         let assumptions: Vec<_> = bits.iter().map(|&bit| self.encode(circuit, bit)).collect();
+        let price = (self.solver.num_vars() - self.paid) / GATES_PER_CONFLICT;
+        self.paid += price * GATES_PER_CONFLICT;
+        *conflicts = conflicts.saturating_sub(price.into());
         let mut limit = FIRST_STRETCH.min(*conflicts);
         while limit > 0 {
             *self.solver.cb_mut() = Meter {

@@ -6,13 +6,15 @@ use num_integer::Integer;
 
 use crate::term::{Op, Term, Terms};
 
-/// A new remainder is related to at most this many others.
+/// A new remainder or multiple is related to at most this many others.
 const MAX_SIBLINGS: usize = 8;
 
 #[derive(Default)]
 pub struct Facts {
     /// For each dividend, the constants that it is divided by, with the remainders.
     residues: HashMap<Term, Vec<(u128, Term)>>,
+    /// For each constant, the terms that are multiplied by it.
+    multiplied: HashMap<Term, Vec<Term>>,
 }
 
 impl Facts {
@@ -24,6 +26,7 @@ impl Facts {
         };
         let mut facts = match (node.op, t.as_constant(b)) {
             (Op::URem, Some(divisor @ 1..)) => self.about_residue(t, a, divisor, term),
+            (Op::Mul, Some(_)) => self.about_multiple(t, a, b),
             _ => Vec::new(),
         };
         if !is_free {
@@ -42,12 +45,31 @@ impl Facts {
                 t.or(b_is_zero, t.at_most(term, a, false)),
                 t.eq(is_small, t.is_zero(term)),
             ]),
-            _ => facts.extend([
+            Op::URem => facts.extend([
                 t.or(b_is_zero, t.less(term, b, false)),
                 t.at_most(term, a, false),
                 t.implies(is_small, t.eq(term, a)),
             ]),
+            _ => {}
         }
+        facts
+    }
+
+    /// Multiples that do not wrap are in the order of what was multiplied, a whole factor apart.
+    fn about_multiple(&mut self, t: &Terms, of: Term, factor: Term) -> Vec<Term> {
+        let ordered = |small, large| {
+            let fits = t.not(t.overflows(Op::Mul, large, factor, false));
+            let [low, high] = [small, large].map(|term| t.binary(Op::Mul, term, factor));
+            let next = t.add(low, factor);
+            let are_apart = t.and(t.less(low, next, false), t.at_most(next, high, false));
+            t.implies(t.and(fits, t.less(small, large, false)), are_apart)
+        };
+        let siblings = self.multiplied.entry(factor).or_default();
+        let related = siblings.iter().rev().take(MAX_SIBLINGS);
+        let facts = related
+            .flat_map(|&other| [ordered(of, other), ordered(other, of)])
+            .collect();
+        siblings.push(of);
         facts
     }
 

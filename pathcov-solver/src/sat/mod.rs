@@ -6,6 +6,8 @@
 mod clauses;
 mod facts;
 mod gates;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::collections::HashMap;

@@ -49,7 +49,7 @@ impl Op {
     }
 
     /// The result, before it is cut to its width. `width` is that of the first argument.
-    pub(super) fn evaluate(self, width: u32, [a, b, c]: [u128; 3]) -> u128 {
+    pub fn evaluate(self, width: u32, [a, b, c]: [u128; 3]) -> u128 {
         let distance = b.min(128) as u32;
         match self {
             Op::Constant(bits) => bits,

@@ -221,6 +221,15 @@ case!(true_running_maximum(items: &[i32], start: i32), |f| {
     }
 });
 
+case!(true_proper_fraction(digits: &[u8]), |f| {
+    let (mut numerator, mut denominator) = (0u64, 1u64);
+    for digit in digits.iter().filter(|&&digit| digit <= 9) {
+        denominator *= 10;
+        f.count(1, numerator > u64::MAX / 10);
+        numerator = numerator.wrapping_mul(10).wrapping_add(u64::from(*digit));
+    }
+});
+
 case!(true_short_loop(byte: u8), |f| {
     let (mut rest, mut ones) = (byte, 0u32);
     while rest != 0 {
