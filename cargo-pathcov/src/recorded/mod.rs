@@ -13,7 +13,7 @@ pub use pathcov::frame::record::FOLDER_VARIABLE;
 use pathcov::frame::record::{EXTENSION, FAILURE_MARK, Record};
 use pathcov::job::PathVector;
 use pathcov_flow::RUNTIME;
-use pathcov_flow::graph::{Graph, Next};
+use pathcov_flow::graph::{DecisionKind, Graph, Next};
 
 /// The expression that starts a call's frame in a test build. `key` names the unit in one build.
 pub fn frame(key: u64, graph: &Graph, in_domain: &str) -> String {
@@ -23,6 +23,10 @@ pub fn frame(key: u64, graph: &Graph, in_domain: &str) -> String {
     };
     let successors = graph.successors().map(successor).collect_vec();
     let plan = counters::plan(&successors);
+    let watches = graph
+        .decisions
+        .iter()
+        .any(|decision| decision.kind == DecisionKind::Macro);
     let count = |kind| plan.iter().filter(|&&kept| kept == kind).count();
     let words = layout::words(count(Kept::Bit), count(Kept::Word));
     let columns = successors
@@ -39,7 +43,8 @@ pub fn frame(key: u64, graph: &Graph, in_domain: &str) -> String {
          use {RUNTIME}::frame::{{layout::{{self, Kept as __K}}, tested}}; \
          struct __PathcovBody; \
          impl tested::Body for __PathcovBody {{ \
-         const KEY: tested::Key = {key}; \
+         const KEY: tested::primitive::u64 = {key}; \
+         const WATCHES_MACROS: tested::primitive::bool = {watches}; \
          const COLUMNS: &'static [layout::Column] = &layout::columns([{columns}]); \
          }} __PathcovBody }}, {in_domain})"
     )

@@ -15,6 +15,9 @@ pub enum Kept {
     Word,
 }
 
+/// Only the low half of a word holds bits, since a high bit would hardly reach into its hash.
+const BITS_IN_WORD: u32 = 32;
+
 /// The position of a call that has no decision ahead of it.
 pub(super) const AT_EXIT: u64 = 0;
 
@@ -33,7 +36,7 @@ pub struct Column {
 
 /// How many words a frame needs for this many columns of each kind.
 pub const fn words(bits: usize, whole_words: usize) -> usize {
-    bits.div_ceil(64) + whole_words
+    bits.div_ceil(BITS_IN_WORD as usize) + whole_words
 }
 
 /// A number for the place just before a decision. They look random, so that outcomes which make
@@ -66,10 +69,10 @@ pub const fn columns<const N: usize>(plan: [(isize, Kept); N]) -> [Column; N] {
         match plan[at].1 {
             Kept::Derived => {}
             Kept::Bit => {
-                if bits % 64 == 0 {
+                if bits % BITS_IN_WORD == 0 {
                     (word_of_bits, used) = (used, used + 1);
                 }
-                (column.word, column.shift, column.mask) = (word_of_bits, bits % 64, 1);
+                (column.word, column.shift, column.mask) = (word_of_bits, bits % BITS_IN_WORD, 1);
                 bits += 1;
             }
             Kept::Word => (column.word, column.mask, used) = (used, u64::MAX, used + 1),
@@ -80,16 +83,24 @@ pub const fn columns<const N: usize>(plan: [(isize, Kept); N]) -> [Column; N] {
     columns
 }
 
-/// The count of each column, with 0 for those that are derived. Two sets of whole paths have the
-/// same rank in this form as in full.
-#[inline]
-pub(super) fn kept_counts(columns: &[Column], words: &[u64]) -> impl Iterator<Item = u64> {
-    (columns.iter()).map(|column| (words[column.word] >> column.shift) & column.mask)
+impl Column {
+    pub(super) fn is_derived(&self) -> bool {
+        self.mask == 0
+    }
+
+    /// 0 for a derived column.
+    #[inline]
+    pub(super) fn kept_count(&self, words: &[u64]) -> u64 {
+        (words[self.word] >> self.shift) & self.mask
+    }
 }
 
 /// The count of each column. `None`: the outcomes that were taken are not the start of any path.
 pub(super) fn all_counts(columns: &[Column], words: &[u64], at: u64) -> Option<SystemVec<u64>> {
-    let mut counts: SystemVec<u64> = kept_counts(columns, words).collect();
+    let mut counts: SystemVec<u64> = columns
+        .iter()
+        .map(|column| column.kept_count(words))
+        .collect();
     let decisions = columns.len() / 2;
     // For each decision: the arrivals that are known and not yet seen to leave, and how many
     // derived outcomes lead to it whose counts are not known yet.
@@ -98,7 +109,7 @@ pub(super) fn all_counts(columns: &[Column], words: &[u64], at: u64) -> Option<S
     for (index, column) in columns.iter().enumerate() {
         if let Some(next) = column.successor {
             surplus[next] += i128::from(counts[index]);
-            unknown[next] += usize::from(column.mask == 0);
+            unknown[next] += usize::from(column.is_derived());
         }
         if index > 0 {
             surplus[(index - 1) / 2] -= i128::from(counts[index]);
@@ -111,7 +122,7 @@ pub(super) fn all_counts(columns: &[Column], words: &[u64], at: u64) -> Option<S
     for turn in 0..decisions {
         let decision = *ready.get(turn)?;
         let outcomes = [2 * decision + 1, 2 * decision + 2];
-        if let Some(derived) = outcomes.into_iter().find(|&it| columns[it].mask == 0) {
+        if let Some(derived) = outcomes.into_iter().find(|&it| columns[it].is_derived()) {
             counts[derived] = surplus[decision].try_into().ok()?;
             if let Some(next) = columns[derived].successor {
                 surplus[next] += i128::from(counts[derived]);

@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use super::layout::{Column, all_counts, kept_counts};
+use super::layout::{Column, all_counts};
 use super::record::Record;
 use crate::basis::Basis;
 use crate::system_vec::SystemVec;
@@ -14,7 +14,9 @@ use crate::worker::os::{Folder, keeping_errno};
 /// What one thread has recorded of one body.
 struct Known {
     key: u64,
-    /// Of kept counts.
+    /// The columns that are not derived. Whole paths have the same rank in these as in all.
+    kept: SystemVec<Column>,
+    /// Over `kept`.
     basis: Basis,
     taken: SystemVec<bool>,
 }
@@ -30,7 +32,8 @@ pub fn record(key: u64, columns: &[Column], words: &[u64], position: u64, is_who
         return;
     };
     let consider = |known: &mut Known| {
-        if is_whole && !known.basis.lacks(kept_counts(columns, words)) {
+        let kept_counts = || known.kept.iter().map(|column| column.kept_count(words));
+        if is_whole && !known.basis.lacks(kept_counts()) {
             return;
         }
         let Some(counts) = all_counts(columns, words, position) else {
@@ -41,7 +44,7 @@ pub fn record(key: u64, columns: &[Column], words: &[u64], position: u64, is_who
             is_news |= count != 0 && !std::mem::replace(taken, true);
         }
         if is_whole {
-            (known.basis).insert(&kept_counts(columns, words).collect::<SystemVec<_>>());
+            known.basis.insert(&kept_counts().collect::<SystemVec<_>>());
         }
         if is_news {
             let thread = std::thread::current();
@@ -58,26 +61,32 @@ pub fn record(key: u64, columns: &[Column], words: &[u64], position: u64, is_who
     keeping_errno(|| {
         let considered = KNOWN.try_with(|all| {
             let mut all = all.try_borrow_mut().ok()?;
-            consider(Known::find(&mut all, key, columns.len()));
+            consider(Known::find(&mut all, key, columns));
             Some(())
         });
         // In a thread's last destructors nothing is known any more, so any call may be news.
         if considered != Ok(Some(())) {
-            consider(&mut Known::new(key, columns.len()));
+            consider(&mut Known::new(key, columns));
         }
     });
 }
 
 impl Known {
-    fn new(key: u64, columns: usize) -> Self {
+    fn new(key: u64, columns: &[Column]) -> Self {
+        let kept: SystemVec<_> = columns
+            .iter()
+            .filter(|it| !it.is_derived())
+            .copied()
+            .collect();
         Known {
             key,
-            basis: Basis::new(columns),
-            taken: (0..columns).map(|_| false).collect(),
+            basis: Basis::new(kept.len()),
+            kept,
+            taken: columns.iter().map(|_| false).collect(),
         }
     }
 
-    fn find(all: &mut SystemVec<Known>, key: u64, columns: usize) -> &mut Known {
+    fn find<'a>(all: &'a mut SystemVec<Known>, key: u64, columns: &[Column]) -> &'a mut Known {
         let found = all.binary_search_by_key(&key, |known| known.key);
         let at = found.unwrap_or_else(|at| {
             all.push(Known::new(key, columns));

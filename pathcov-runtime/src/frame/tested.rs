@@ -1,10 +1,12 @@
 //! The frame of the crate's own tests, which must slow them as little as it can.
 //!
-//! A call keeps a few words, as its [layout](super::layout) says. If its thread has lately handed
-//! in the same words, the drop has nothing to do.
+//! A call keeps a few words, as its [layout](super::layout) says. Where it returns, it looks up
+//! their hash. If its thread has lately handed in the same, the drop has nothing to do.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+/// For generated code, in whose scope these names may have been redefined.
+pub use std::primitive;
 use std::thread::panicking;
 
 use super::layout::{AT_EXIT, Column};
@@ -12,30 +14,38 @@ use super::recorder;
 use crate::basis::scramble;
 use crate::probe::{self, Exit};
 
-/// How many hashes of calls a thread remembers.
-const RECENT_CALLS: usize = 512;
+/// A thread remembers two to this power of hashes.
+const RECENT_BITS: u32 = 9;
 
 thread_local! {
-    static RECENT: [Cell<u64>; RECENT_CALLS] = const { [const { Cell::new(0) }; _] };
+    static RECENT: [Cell<u64>; 1 << RECENT_BITS] = const { [const { Cell::new(0) }; _] };
 }
-
-/// Names a body within one build. Generated code cannot say `u64`, which a user may have redefined.
-pub type Key = u64;
 
 /// A probed body. It is a type, so that each probe's constants are known when it is compiled.
 pub trait Body {
-    const KEY: Key;
+    /// Names it within one build.
+    const KEY: u64;
     const COLUMNS: &'static [Column];
+    /// Its probes ask [`probe::Frame::is_unwinding`] before any exit is expected.
+    const WATCHES_MACROS: bool;
 }
 
 /// One call of a body whose layout has `WORDS` words.
 pub struct Frame<B: Body, const WORDS: usize> {
+    call: Call<WORDS>,
+    /// Handing the call in would show nothing new.
+    is_known: bool,
+    body: PhantomData<B>,
+}
+
+#[derive(Clone, Copy)]
+struct Call<const WORDS: usize> {
     in_domain: bool,
+    /// It runs in a destructor, during a panic that began before it.
     inside_panic: bool,
     exit: Exit,
     position: u64,
     words: [u64; WORDS],
-    body: PhantomData<B>,
 }
 
 impl<B: Body, const WORDS: usize> Frame<B, WORDS> {
@@ -51,68 +61,92 @@ impl<B: Body, const WORDS: usize> Frame<B, WORDS> {
 
     #[inline(always)]
     pub fn enter(_: B, in_domain: bool) -> Self {
-        let mut frame = Frame {
+        let call = Call {
             in_domain,
-            inside_panic: panicking(),
+            inside_panic: B::WATCHES_MACROS && panicking(),
             exit: Exit::Abandoned,
             position: AT_EXIT,
             words: [0; WORDS],
+        };
+        let mut frame = Frame {
+            call,
+            is_known: false,
             body: PhantomData,
         };
         probe::Frame::take(&mut frame, 0);
         frame
     }
 
-    #[inline(always)]
-    fn hash(&self, is_whole: bool) -> u64 {
-        let (mut hash, mut word) = (self.position ^ u64::from(is_whole), 0);
-        // No iterator: most tests are not optimised.
-        while word < WORDS {
-            let product = (self.words[word] as u128).wrapping_mul(Self::FACTORS[word] as u128);
-            hash = hash.wrapping_add(product as u64 ^ (product >> 64) as u64);
-            word += 1;
+    #[cold]
+    #[inline(never)]
+    fn hand_in(call: Call<WORDS>) {
+        let has_ended = match call.exit {
+            Exit::Abandoned => false,
+            Exit::Return => call.inside_panic || !panicking(),
+            Exit::WrittenPanic => true,
+        };
+        let is_whole = has_ended && call.position == AT_EXIT;
+        let hash = hash(&call.words, Self::FACTORS) ^ call.position ^ u64::from(!is_whole);
+        if call.in_domain && with_slot(hash, |slot| slot.replace(hash)) != hash {
+            recorder::record(B::KEY, B::COLUMNS, &call.words, call.position, is_whole);
         }
-        hash
     }
 }
 
 impl<B: Body, const WORDS: usize> probe::Frame for Frame<B, WORDS> {
     #[inline(always)]
     fn take(&mut self, column: usize) {
-        let column = &B::COLUMNS[column];
-        self.words[column.word] = self.words[column.word].wrapping_add(column.increment);
-        self.position = self.position.wrapping_add(column.stride);
+        let (call, column) = (&mut self.call, &B::COLUMNS[column]);
+        call.words[column.word] = call.words[column.word].wrapping_add(column.increment);
+        call.position = call.position.wrapping_add(column.stride);
+        self.is_known = false;
     }
 
+    /// If the same outcomes have made a whole path, it does not matter how this call ends.
     #[inline(always)]
     fn expect(&mut self, exit: Exit) {
-        self.exit = exit;
+        self.call.exit = exit;
+        if matches!(exit, Exit::Abandoned) {
+            return;
+        }
+        self.is_known = self.call.position == AT_EXIT && {
+            let hash = hash(&self.call.words, Self::FACTORS);
+            with_slot(hash, Cell::get) == hash
+        };
+        if !self.is_known && !B::WATCHES_MACROS {
+            self.call.inside_panic = panicking();
+        }
     }
 
     #[inline(always)]
     fn is_unwinding(&self) -> bool {
-        !self.inside_panic && panicking()
+        !self.call.inside_panic && panicking()
     }
 }
 
 impl<B: Body, const WORDS: usize> Drop for Frame<B, WORDS> {
     #[inline(always)]
     fn drop(&mut self) {
-        let ended = match self.exit {
-            Exit::Abandoned => false,
-            Exit::Return => !probe::Frame::is_unwinding(self),
-            Exit::WrittenPanic => true,
-        };
-        let is_whole = ended && self.position == AT_EXIT;
-        if self.in_domain && !was_recent(self.hash(is_whole)) {
+        if !self.is_known {
             // A copy, so that the frame's address stays unknown and its fields can be registers.
-            recorder::record(B::KEY, B::COLUMNS, &{ self.words }, self.position, is_whole);
+            Self::hand_in(self.call);
         }
     }
 }
 
-/// Whether this thread has lately seen `hash`. From now on it has.
-#[inline(always)]
-fn was_recent(hash: u64) -> bool {
-    RECENT.with(|recent| recent[(hash >> 32) as usize % RECENT_CALLS].replace(hash) == hash)
+#[inline]
+fn hash<const WORDS: usize>(words: &[u64; WORDS], factors: &[u64; WORDS]) -> u64 {
+    let (mut hash, mut word) = (0u64, 0);
+    // No iterator: most tests are not optimised.
+    while word < WORDS {
+        hash = hash.wrapping_add(words[word].wrapping_mul(factors[word]));
+        word += 1;
+    }
+    hash
+}
+
+/// Gives `act` the place where this thread would remember `hash`.
+#[inline]
+fn with_slot(hash: u64, act: impl FnOnce(&Cell<u64>) -> u64) -> u64 {
+    RECENT.with(|recent| act(&recent[(hash >> (64 - RECENT_BITS)) as usize]))
 }
