@@ -5,9 +5,9 @@ use std::process::Output;
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
-use pathcov_flow::source::{FileId, normalise};
+use pathcov_flow::source::FileId;
 
-use super::mirror::Mirror;
+use super::mirror::{self, Mirror};
 use super::{Invocation, runtime};
 
 /// An error from rustc, traced back through the edits.
@@ -90,9 +90,10 @@ fn trace(error: &Diagnostic, mirror: &Mirror, directory: &Path) -> Complaint {
     let with_macro_calls = spans.into_iter().flat_map(|span| {
         std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span))
     });
-    let places = with_macro_calls.flat_map(|span| {
-        let path = normalise(&mirror.original(&directory.join(&span.file_name)));
-        mirror.trace(&path, span.byte_start as usize)
+    let places = with_macro_calls.filter_map(|span| {
+        let file = mirror::file_named(mirror.krate, directory, &span.file_name)?;
+        let (offset, edit) = mirror.trace(file, span.byte_start as usize);
+        Some((file, offset, edit))
     });
     // Without a span, as from the linker, the cause is in the notes.
     let notes = error

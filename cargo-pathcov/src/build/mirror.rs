@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use pathcov_flow::edit::{self, Edit, Layer, Rewritten};
-use pathcov_flow::source::{Crate, FileId};
+use pathcov_flow::source::{Crate, FileId, normalise};
 
 /// Ends the name of a second copy of a file, before a number.
 const COPY: &str = ".pathcov-copy-";
@@ -16,7 +16,7 @@ const COPY: &str = ".pathcov-copy-";
 /// Removed when dropped: its links lead back up the tree, which would trap tools that follow them.
 pub struct Mirror<'a> {
     folder: PathBuf,
-    krate: &'a Crate,
+    pub krate: &'a Crate,
     /// For each file, its text, and for each of its edits the index among the caller's.
     files: Vec<(Rewritten, Vec<Option<usize>>)>,
 }
@@ -104,6 +104,8 @@ impl<'a> Mirror<'a> {
         self.folder.join(real.strip_prefix("/").unwrap_or(real))
     }
 
+    /// A second use of a file gets a name of its own, even in `file!()`: rustc takes two files of
+    /// one name to have one text.
     pub fn path(&self, file: FileId) -> PathBuf {
         let source = &self.krate.files[file.0];
         let mut path = self.inside(&source.path).into_os_string();
@@ -115,59 +117,34 @@ impl<'a> Mirror<'a> {
 
     /// The user's file that a path in the mirror stands for. Other paths stay as they are.
     pub fn original(&self, path: &Path) -> PathBuf {
-        let Ok(below) = path.strip_prefix(&self.folder) else {
-            return path.into();
-        };
-        let below = below.to_string_lossy();
-        Path::new("/").join(
-            below
-                .rsplit_once(COPY)
-                .map_or(&*below, |(original, _)| original),
-        )
+        match path.strip_prefix(&self.folder) {
+            Ok(below) => Path::new("/").join(split_copy(&below.to_string_lossy()).0),
+            Err(_) => path.into(),
+        }
     }
 
     /// Values for `--remap-path-prefix` that give `file!()` its usual text. The last match wins.
-    pub fn remappings(&self, directory: &Path) -> Vec<String> {
-        let mut pairs = vec![
-            (self.folder.clone(), Path::new("/")),
-            (self.inside(directory), Path::new("")),
-        ];
-        for (index, file) in self
-            .krate
-            .files
-            .iter()
-            .enumerate()
-            .filter(|(_, file)| file.redirect_at.is_some())
-        {
-            pairs.push((
-                self.path(FileId(index)),
-                file.path.strip_prefix(directory).unwrap_or(&file.path),
-            ));
-        }
-        pairs
-            .iter()
-            .map(|(from, to)| format!("{}={}", from.display(), to.display()))
-            .collect()
+    pub fn remappings(&self, directory: &Path) -> [String; 2] {
+        [format!("{}=/", self.folder.display()), format!("{}=", self.inside(directory).display())]
     }
 
-    /// For a byte of the rewritten `path`: the file, the byte of its own text, and the caller's
-    /// edit that wrote it. A file that is used twice gives two answers.
-    pub fn trace(&self, path: &Path, offset: usize) -> Vec<(FileId, usize, Option<usize>)> {
-        let same = self
-            .files
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| self.krate.files[*index].path == path);
-        same.map(|(index, (rewritten, indices))| {
-            let origin = rewritten.origin(offset);
-            (
-                FileId(index),
-                origin.offset,
-                origin.edit.and_then(|edit| indices[edit]),
-            )
-        })
-        .collect()
+    /// For a byte of a rewritten file: the byte of the user's text, and the caller's edit that wrote it.
+    pub fn trace(&self, file: FileId, offset: usize) -> (usize, Option<usize>) {
+        let (rewritten, indices) = &self.files[file.0];
+        let origin = rewritten.origin(offset);
+        (origin.offset, origin.edit.and_then(|edit| indices[edit]))
     }
+}
+
+/// The file that rustc, run in `directory`, means by `name` when it compiles a mirror.
+pub fn file_named(krate: &Crate, directory: &Path, name: &str) -> Option<FileId> {
+    let (name, copy) = split_copy(name);
+    let path = normalise(&directory.join(name));
+    copy.or_else(|| krate.files.iter().position(|file| file.path == path)).map(FileId)
+}
+
+fn split_copy(name: &str) -> (&str, Option<usize>) {
+    name.rsplit_once(COPY).map_or((name, None), |(original, number)| (original, number.parse().ok()))
 }
 
 impl Drop for Mirror<'_> {

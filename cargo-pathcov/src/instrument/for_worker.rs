@@ -9,6 +9,7 @@ use pathcov_flow::lower::{self, Refusal};
 use pathcov_flow::source::{Crate, FileId, FunctionId};
 use pathcov_flow::{RUNTIME, sensors};
 
+use super::places::Places;
 use super::{Concessions, Draft, Part, unprobed};
 use crate::build::Subject;
 use crate::files;
@@ -21,6 +22,7 @@ const MAIN: &str = "\ncrate::__pathcov::worker_main!(__PATHCOV_DRIVERS);\n";
 /// A worker, and how it calls each function that it was built for.
 pub struct Built {
     pub worker: Worker,
+    pub places: Places,
     pub calls: BTreeMap<FunctionId, Result<Calls, Refusal>>,
 }
 
@@ -64,17 +66,20 @@ pub fn build(
             )
         };
         if files::load_cached(&built_path) == Some(state()) {
-            return Ok(Ok(()));
+            return Ok(Ok(edits.to_vec()));
         }
         let compiled = subject.compile("worker", edits, &flags, &executable)?;
         if compiled.is_ok() {
             files::store_cached(&built_path, &state())?;
         }
-        Ok(compiled)
+        Ok(compiled.map(|()| edits.to_vec()))
     })?;
 
+    let invocation = &subject.record.invocation;
+    let mut places = Places { directory: fs_err::canonicalize(&invocation.directory)?, edits: Vec::new() };
     let calls = match settled {
-        Ok((plan, ())) => {
+        Ok((plan, edits)) => {
+            places.edits = edits;
             files::store_cached(&conceded_path, &concessions)?;
             let probed = |(&function, calls)| {
                 concessions
@@ -91,7 +96,6 @@ pub fn build(
             vec![Err(refusal); targets.len()]
         }
     };
-    let invocation = &subject.record.invocation;
     let worker = Worker {
         executable,
         directory: invocation
@@ -101,6 +105,7 @@ pub fn build(
         sandboxed,
     };
     Ok(Built {
+        places,
         worker,
         calls: targets.iter().copied().zip(calls).collect(),
     })

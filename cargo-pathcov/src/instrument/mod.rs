@@ -3,6 +3,7 @@
 mod const_fns;
 pub mod for_tests;
 pub mod for_worker;
+pub mod places;
 
 use std::collections::{BTreeMap, BTreeSet};
 

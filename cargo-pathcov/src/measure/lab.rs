@@ -6,16 +6,17 @@ use pathcov::search::STRATEGIES;
 use pathcov_drivers::{Library, Planner};
 use pathcov_flow::constants::Constants;
 use pathcov_flow::source::Crate;
+use pathcov_report::Place;
 use rayon::prelude::*;
 
 use super::Measurement;
 use super::trial::Trial;
 use crate::failure::usage;
-use crate::instrument::for_worker;
+use crate::instrument::for_worker::{self, Built};
 use crate::progress::Stage;
 use crate::project::{Member, Project};
 use crate::prove::{self, Attempt, Goal};
-use crate::run::{self, Worker};
+use crate::run;
 
 /// Most functions are settled by this many executions, and need no proof build.
 const BRIEF_BUDGET: u64 = 20_000;
@@ -27,7 +28,7 @@ struct Lab<'a, 'b, 'c> {
     project: &'c Project<'c>,
     member: &'c Member<'c>,
     planner: &'c Planner<'c>,
-    worker: &'c Worker,
+    built: &'c Built,
     pending: &'c mut [Pending<'a, 'b>],
     /// For each of `pending`; `None` where it cannot be called.
     trials: Vec<Option<Trial<'c>>>,
@@ -93,7 +94,7 @@ pub(super) fn investigate(
         project,
         member,
         planner: &planner,
-        worker: &built.worker,
+        built: &built,
         pending,
         trials,
     };
@@ -149,7 +150,7 @@ impl Lab<'_, '_, '_> {
         let jobs = jobs.collect_vec();
         let (stage, worker) = (
             Stage::start("Searching", &self.member.subject.krate.name, jobs.len()),
-            self.worker,
+            &self.built.worker,
         );
         // One at a time from a queue, since their costs differ by orders of magnitude.
         let results = jobs.iter().par_bridge().map(|(index, target, search)| {
@@ -157,12 +158,18 @@ impl Lab<'_, '_, '_> {
             stage.step();
             Ok((*index, searched?))
         });
+        let (krate, places) = (&self.member.subject.krate, &self.built.places);
+        let workspace = self.project.workspace;
+        let locate = |&(ref name, line, column): &(String, u32, u32)| match places.original(krate, name, line, column) {
+            Some((file, column)) => Place { file: workspace.relative(&krate.files[file.0].path), line, column },
+            None => Place { file: name.clone(), line, column },
+        };
         for (index, searched) in results.collect::<Result<Vec<_>>>()? {
             let trial = self.trials[index].as_mut().expect("it was searched");
             trial.absorb(
                 searched,
                 &mut self.pending[index].1.found,
-                self.project.workspace,
+                &locate,
             );
         }
         Ok(self.short(indices))

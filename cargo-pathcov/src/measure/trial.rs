@@ -10,7 +10,9 @@ use pathcov_report::{Closest, Finding, FindingKind, Place};
 use super::{Found, add_taken};
 use crate::relations::Account;
 use crate::settings::SearchSettings;
-use crate::workspace::Workspace;
+
+/// Turns the file, line and column that a worker names into the user's.
+type Locate<'a> = &'a dyn Fn(&(String, u32, u32)) -> Place;
 
 pub struct Trial<'a> {
     pub target: Target,
@@ -85,7 +87,7 @@ impl<'a> Trial<'a> {
         }
     }
 
-    pub fn absorb(&mut self, searched: Searched, found: &mut Found, workspace: &Workspace) {
+    pub fn absorb(&mut self, searched: Searched, found: &mut Found, locate: Locate) {
         let (executions, seconds) = self.spent;
         self.spent = (executions + searched.executions, seconds + searched.seconds);
         if searched.basis.len() > self.witnesses.len() {
@@ -129,7 +131,7 @@ impl<'a> Trial<'a> {
         );
         found.closest = closest.collect();
         for finding in searched.findings {
-            let told = self.tell(&finding, workspace);
+            let told = self.tell(&finding, locate);
             let is_same = |(known, _): &(Finding, _)| {
                 (known.kind, &known.place, known.public) == (told.kind, &told.place, told.public)
                     && (told.place.is_some() || known.message == told.message)
@@ -140,7 +142,7 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn tell(&self, finding: &job::Finding, workspace: &Workspace) -> Finding {
+    fn tell(&self, finding: &job::Finding, locate: Locate) -> Finding {
         let kind = match finding.kind {
             job::FindingKind::Panic => FindingKind::Panic,
             job::FindingKind::Hang => FindingKind::Hang,
@@ -148,23 +150,11 @@ impl<'a> Trial<'a> {
             job::FindingKind::SideEffect => FindingKind::SideEffect,
             job::FindingKind::Unrepeatable => FindingKind::Unrepeatable,
         };
-        let place = |(file, line, column): &(String, u32, u32)| {
-            let is_ours = workspace.root.join(file).exists();
-            Place {
-                file: if is_ours {
-                    workspace.relative(file.as_ref())
-                } else {
-                    file.clone()
-                },
-                line: *line,
-                column: *column,
-            }
-        };
         Finding {
             kind,
             call: self.calls.source(&finding.input),
             message: finding.message.clone(),
-            place: finding.place.as_ref().map(place),
+            place: finding.place.as_ref().map(locate),
             public: self.calls.is_public(&finding.input),
         }
     }

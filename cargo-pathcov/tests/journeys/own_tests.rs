@@ -1,0 +1,85 @@
+//! `cargo pathcov test` judges what the crate's own tests reach.
+
+use pathcov_report::Status;
+
+use crate::support::{Project, function, run};
+
+const PICK: &str = "pub fn pick(n: u8) -> u8 { match n { 0 => 9, 1 => 8, 2 => 7, 3 => 6, _ => 5 } }\n";
+
+#[test]
+fn unit_integration_and_doc_tests_count_across_threads_and_processes() {
+    let project = Project::library(&format!(
+        "/// ```\n/// assert_eq!(user::pick(0), 9);\n/// ```\n{PICK}
+        #[test] fn unit() {{ assert_eq!(pick(1), 8); }}"
+    ));
+    project.write("src/main.rs", "fn main() { std::process::exit(user::pick(4).into()) }");
+    project.write(
+        "tests/outer.rs",
+        r#"#[test] fn integration() { assert_eq!(user::pick(2), 7); }
+        #[test] fn thread() { assert_eq!(std::thread::spawn(|| user::pick(3)).join().unwrap(), 6); }
+        #[test] fn child() { assert_eq!(std::process::Command::new(env!("CARGO_BIN_EXE_user")).status().unwrap().code(), Some(5)); }"#,
+    );
+    let report = project.json(&["test", "--all-functions"]).exits(0).report();
+    let pick = function(&report, "pick");
+    assert_eq!((pick.tested, pick.executions), (Some(5), 0));
+    assert!(pick.basis.iter().all(|path| path.call.is_none()));
+    for test in ["unit", "integration"] {
+        assert!(pick.basis.iter().any(|path| path.test.as_ref().unwrap().contains(test)), "{:?}", pick.basis);
+    }
+
+    let tested = |arguments: &[&str]| {
+        let report = project.pathcov(&[&["test", "--all-functions", "--format", "json"], arguments].concat()).exits(1).report();
+        assert_eq!(function(&report, "pick").status, Status::Untested);
+        function(&report, "pick").tested.unwrap()
+    };
+    assert_eq!([tested(&["--doc"]), tested(&["--tests"]), tested(&["--", "integration"])], [1, 4, 1]);
+    if run(std::process::Command::new("cargo").args(["nextest", "--version"])).code == 0 {
+        assert_eq!(tested(&["--nextest"]), 4);
+    }
+}
+
+#[test]
+fn failing_tests_are_exit_3() {
+    let project = Project::library(&format!("{PICK}#[test] fn wrong() {{ assert_eq!(pick(0), 0); }}"));
+    project.pathcov(&["test", "--all-functions"]).exits(3).says("test wrong ... FAILED");
+}
+
+#[test]
+fn a_library_that_no_test_links_is_untested() {
+    let project = Project::library(PICK);
+    project.append("Cargo.toml", "[lib]\ntest = false\ndoctest = false\n");
+    let report = project.json(&["test", "--all-functions"]).exits(1).report();
+    assert_eq!(function(&report, "pick").tested, Some(0));
+}
+
+#[test]
+fn a_const_fn_is_probed_although_constants_call_it() {
+    let project = Project::library(
+        "mod inner { pub const fn cap(n: u8) -> u8 { if n > 9 { 9 } else { n } } }
+        pub use inner::cap;
+        pub struct Level(pub u8);
+        impl Level { pub const fn new(n: u8) -> Level { if n == 0 { Level(1) } else { Level(cap(n)) } } }
+        pub const TOP: Level = Level::new(99);
+        pub static TABLE: [u8; cap(3) as usize] = [0; 3];
+        #[test] fn t() { assert_eq!([0, 1, 99].map(|n| Level::new(n).0), [1, 1, TOP.0]); }",
+    );
+    project.pathcov(&["--all-functions"]).exits(0).says("2 covered");
+    // A doctest and an integration test need the `const` too, and rustc tells of each only late.
+    project.write("tests/outer.rs", "const LOW: u8 = user::cap(1);\n#[test] fn t() { assert_eq!(LOW, 1); }");
+    project.append("src/lib.rs", "\n/// ```\n/// const ONE: user::Level = user::Level::new(0);\n/// ```\npub fn documented() {}");
+    project.pathcov(&["test", "--all-functions"]).exits(0).says("2 covered");
+}
+
+#[test]
+fn a_proof_must_hold_in_every_build_that_supplied_paths() {
+    let project = Project::library(
+        "#[cfg(test)] fn is_special(_: u64) -> bool { false }
+        #[cfg(not(test))] fn is_special(n: u64) -> bool { n == 77 }
+        pub fn kind(n: u64) -> u8 { if is_special(n) { 1 } else { 0 } }
+        #[test] fn t() { assert_eq!(kind(1), 0); }",
+    );
+    let arguments = ["test", "--all-functions", "--budget", "30000"];
+    assert_eq!(function(&project.json(&arguments).exits(0).report(), "kind").bound, 1);
+    project.write("tests/outer.rs", "#[test] fn t() { assert_eq!(user::kind(1), 0); }");
+    assert_eq!(function(&project.json(&arguments).exits(1).report(), "kind").bound, 2);
+}
