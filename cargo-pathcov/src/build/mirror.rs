@@ -73,7 +73,8 @@ impl<'a> Mirror<'a> {
                     "#[path = {:?}] ",
                     self.path(FileId(index)).to_string_lossy()
                 );
-                edits.push((parent, Edit::insert(at, Layer::Item, attribute)));
+                // This layer keeps it next to its `mod`, after any item that is inserted there.
+                edits.push((parent, Edit::insert(at, Layer::Probe, attribute)));
             }
         }
         edits
@@ -125,7 +126,10 @@ impl<'a> Mirror<'a> {
 
     /// Values for `--remap-path-prefix` that give `file!()` its usual text. The last match wins.
     pub fn remappings(&self, directory: &Path) -> [String; 2] {
-        [format!("{}=/", self.folder.display()), format!("{}=", self.inside(directory).display())]
+        [
+            format!("{}=/", self.folder.display()),
+            format!("{}=", self.inside(directory).display()),
+        ]
     }
 
     /// For a byte of a rewritten file: the byte of the user's text, and the caller's edit that wrote it.
@@ -140,11 +144,15 @@ impl<'a> Mirror<'a> {
 pub fn file_named(krate: &Crate, directory: &Path, name: &str) -> Option<FileId> {
     let (name, copy) = split_copy(name);
     let path = normalise(&directory.join(name));
-    copy.or_else(|| krate.files.iter().position(|file| file.path == path)).map(FileId)
+    copy.or_else(|| krate.files.iter().position(|file| file.path == path))
+        .map(FileId)
 }
 
 fn split_copy(name: &str) -> (&str, Option<usize>) {
-    name.rsplit_once(COPY).map_or((name, None), |(original, number)| (original, number.parse().ok()))
+    name.rsplit_once(COPY)
+        .map_or((name, None), |(original, number)| {
+            (original, number.parse().ok())
+        })
 }
 
 impl Drop for Mirror<'_> {

@@ -76,7 +76,10 @@ pub fn build(
     })?;
 
     let invocation = &subject.record.invocation;
-    let mut places = Places { directory: fs_err::canonicalize(&invocation.directory)?, edits: Vec::new() };
+    let mut places = Places {
+        directory: fs_err::canonicalize(&invocation.directory)?,
+        edits: Vec::new(),
+    };
     let calls = match settled {
         Ok((plan, edits)) => {
             places.edits = edits;

@@ -19,17 +19,39 @@ pub struct Places {
 
 impl Places {
     /// The file and column of a panic; `None` if it is not in this crate.
-    pub fn original(&self, krate: &Crate, name: &str, line: u32, column: u32) -> Option<(FileId, u32)> {
+    pub fn original(
+        &self,
+        krate: &Crate,
+        name: &str,
+        line: u32,
+        column: u32,
+    ) -> Option<(FileId, u32)> {
         let file = mirror::file_named(krate, &self.directory, name)?;
         let text = &krate.files[file.0].text;
-        let edits: Vec<_> = self.edits.iter().filter(|(its, _)| *its == file).map(|(_, edit)| edit.clone()).collect();
+        let edits: Vec<_> = self
+            .edits
+            .iter()
+            .filter(|(its, _)| *its == file)
+            .map(|(_, edit)| edit.clone())
+            .collect();
         let rewritten = edit::rewrite(text, 0..text.len(), &edits);
-        let line_start: usize = rewritten.text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum();
+        let line_start: usize = rewritten
+            .text
+            .split_inclusive('\n')
+            .take(line as usize - 1)
+            .map(str::len)
+            .sum();
         let mut width = 0;
-        let (within, _) = rewritten.text[line_start..].char_indices().find(|&(_, letter)| {
-            width += if letter == '\t' { TAB_WIDTH } else { letter.width().unwrap_or(1) };
-            width >= column as usize
-        })?;
+        let (within, _) = rewritten.text[line_start..]
+            .char_indices()
+            .find(|&(_, letter)| {
+                width += if letter == '\t' {
+                    TAB_WIDTH
+                } else {
+                    letter.width().unwrap_or(1)
+                };
+                width >= column as usize
+            })?;
         let before = &text[..rewritten.origin(line_start + within).offset];
         Some((file, before.rsplit('\n').next()?.chars().count() as u32 + 1))
     }

@@ -160,17 +160,23 @@ impl Lab<'_, '_, '_> {
         });
         let (krate, places) = (&self.member.subject.krate, &self.built.places);
         let workspace = self.project.workspace;
-        let locate = |&(ref name, line, column): &(String, u32, u32)| match places.original(krate, name, line, column) {
-            Some((file, column)) => Place { file: workspace.relative(&krate.files[file.0].path), line, column },
-            None => Place { file: name.clone(), line, column },
+        let locate = |&(ref name, line, column): &(String, u32, u32)| match places
+            .original(krate, name, line, column)
+        {
+            Some((file, column)) => Place {
+                file: workspace.relative(&krate.files[file.0].path),
+                line,
+                column,
+            },
+            None => Place {
+                file: name.clone(),
+                line,
+                column,
+            },
         };
         for (index, searched) in results.collect::<Result<Vec<_>>>()? {
             let trial = self.trials[index].as_mut().expect("it was searched");
-            trial.absorb(
-                searched,
-                &mut self.pending[index].1.found,
-                &locate,
-            );
+            trial.absorb(searched, &mut self.pending[index].1.found, &locate);
         }
         Ok(self.short(indices))
     }

@@ -21,12 +21,19 @@ fn t() { assert_eq!([both(true, true), both(false, false)], [3, 0]); assert_eq!(
 
 fn project() -> Project {
     let project = Project::library(SOURCE);
-    project.append("Cargo.toml", "[package.metadata.pathcov]\nall-functions = true\n");
+    project.append(
+        "Cargo.toml",
+        "[package.metadata.pathcov]\nall-functions = true\n",
+    );
     project
 }
 
 fn names(report: &Report) -> Vec<&str> {
-    report.functions.iter().map(|function| function.name.as_str()).collect()
+    report
+        .functions
+        .iter()
+        .map(|function| function.name.as_str())
+        .collect()
 }
 
 #[test]
@@ -35,26 +42,56 @@ fn a_baseline_passes_old_shortfalls_and_fails_new_ones() {
     project.pathcov(&["test"]).exits(1);
     project.pathcov(&["baseline"]).exits(0);
     let baseline = project.read("pathcov-baseline.toml");
-    assert!(baseline.contains("version = 1") && baseline.ends_with("[test]\n\"user::both\" = 1\n"), "{baseline}");
+    assert!(
+        baseline.contains("version = 1") && baseline.ends_with("[test]\n\"user::both\" = 1\n"),
+        "{baseline}"
+    );
 
-    project.edit("src/lib.rs", "pub fn both", "\n\n// Moved down.\npub fn both");
-    assert_eq!(function(&project.json(&["test"]).exits(0).report(), "both").status, Status::Baselined);
+    project.edit(
+        "src/lib.rs",
+        "pub fn both",
+        "\n\n// Moved down.\npub fn both",
+    );
+    assert_eq!(
+        function(&project.json(&["test"]).exits(0).report(), "both").status,
+        Status::Baselined
+    );
     project.pathcov(&["baseline", "sign"]).exits(0);
     assert_eq!(project.read("pathcov-baseline.toml"), baseline);
 
-    project.edit("src/lib.rs", "    sum\n", "    if sum == 1 { return 7 }\n    sum\n");
-    assert_eq!(function(&project.json(&["test"]).exits(1).report(), "both").status, Status::Untested);
+    project.edit(
+        "src/lib.rs",
+        "    sum\n",
+        "    if sum == 1 { return 7 }\n    sum\n",
+    );
+    assert_eq!(
+        function(&project.json(&["test"]).exits(1).report(), "both").status,
+        Status::Untested
+    );
 
-    project.write("src/lib.rs", SOURCE.replace("if b { sum += 2 }", "sum += 2 * u8::from(b);"));
-    assert_eq!(function(&project.json(&["test"]).exits(0).report(), "both").cyclomatic, 2);
+    project.write(
+        "src/lib.rs",
+        SOURCE.replace("if b { sum += 2 }", "sum += 2 * u8::from(b);"),
+    );
+    assert_eq!(
+        function(&project.json(&["test"]).exits(0).report(), "both").cyclomatic,
+        2
+    );
 }
 
 #[test]
 fn a_baseline_is_read_as_people_save_it_and_refused_if_damaged_or_newer() {
     let project = project();
-    project.write("pathcov-baseline.toml", "\u{feff}version = 1\r\n[test]\r\n\"user::both\" = 1\r\n");
+    project.write(
+        "pathcov-baseline.toml",
+        "\u{feff}version = 1\r\n[test]\r\n\"user::both\" = 1\r\n",
+    );
     project.pathcov(&["test"]).exits(0);
-    for (text, cause) in [("version = 2\nnew = true", "newer"), ("version = 1\n<<<<<<< HEAD", "line 2"), ("", "version")] {
+    for (text, cause) in [
+        ("version = 2\nnew = true", "newer"),
+        ("version = 1\n<<<<<<< HEAD", "line 2"),
+        ("", "version"),
+    ] {
         project.write("pathcov-baseline.toml", text);
         project.pathcov(&["test"]).exits(2).says(cause);
         project.pathcov(&["baseline"]).exits(2).says(cause);
@@ -76,36 +113,84 @@ fn fail_under_gates_on_the_total() {
 fn a_diff_selects_the_functions_that_it_touches() {
     let project = project();
     let header = "diff --git a/src/lib.rs b/src/lib.rs\n--- a/src/lib.rs\n+++ b/src/lib.rs\n";
-    let changed = format!("{header}@@ -8 +8 @@\n-    n.signum()\n+    if n < 0 {{ -1 }} else {{ 1 }}\n");
+    let changed =
+        format!("{header}@@ -8 +8 @@\n-    n.signum()\n+    if n < 0 {{ -1 }} else {{ 1 }}\n");
     let with = |diff: &str| {
         project.write("change.diff", diff);
         project.json(&["test", "--in-diff", "change.diff"])
     };
     assert_eq!(names(&with(&changed).exits(0).report()), ["user::sign"]);
-    assert_eq!(names(&with(&format!("\u{feff}{}", changed.replace('\n', "\r\n"))).report()), ["user::sign"]);
-    assert_eq!(names(&with(&format!("{header}@@ -3 +2,0 @@\n-    sum += 1;\n")).exits(1).report()), ["user::both"]);
-    assert!(with(&format!("{header}@@ -7 +6,0 @@\n-// Between the two.\n")).exits(0).report().functions.is_empty());
+    assert_eq!(
+        names(&with(&format!("\u{feff}{}", changed.replace('\n', "\r\n"))).report()),
+        ["user::sign"]
+    );
+    assert_eq!(
+        names(
+            &with(&format!("{header}@@ -3 +2,0 @@\n-    sum += 1;\n"))
+                .exits(1)
+                .report()
+        ),
+        ["user::both"]
+    );
+    assert!(
+        with(&format!("{header}@@ -7 +6,0 @@\n-// Between the two.\n"))
+            .exits(0)
+            .report()
+            .functions
+            .is_empty()
+    );
     assert!(with("").exits(0).report().functions.is_empty());
     with("this is no diff\n").exits(2).says("change.diff");
-    with(&changed.replace("+8 @@", "+8,5 @@")).exits(2).says("change.diff");
-    with(&changed.replace("n < 0", "n < 1")).exits(2).says("does not match line 8");
+    with(&changed.replace("+8 @@", "+8,5 @@"))
+        .exits(2)
+        .says("change.diff");
+    with(&changed.replace("n < 0", "n < 1"))
+        .exits(2)
+        .says("does not match line 8");
 }
 
 #[test]
 fn merged_shards_equal_one_whole_run() {
     let untimed = |mut report: Report| {
-        report.functions.iter_mut().for_each(|function| function.search_seconds = 0.0);
+        report
+            .functions
+            .iter_mut()
+            .for_each(|function| function.search_seconds = 0.0);
         report
     };
     let whole = untimed(project().json(&["test", "-j", "1"]).exits(1).report());
     let project = project();
     for shard in 1..=3 {
-        project.json(&["test", "--shard", &format!("{shard}/3"), "--output", &format!("{shard}.json")]).exits(i32::from(shard == 1));
+        project
+            .json(&[
+                "test",
+                "--shard",
+                &format!("{shard}/3"),
+                "--output",
+                &format!("{shard}.json"),
+            ])
+            .exits(i32::from(shard == 1));
     }
-    assert_eq!(untimed(project.json(&["merge", "3.json", "1.json", "2.json"]).exits(1).report()), whole);
-    project.pathcov(&["merge", "1.json", "3.json"]).exits(2).says("2/3");
-    project.json(&["test", "--shard", "2/3", "--seed", "5", "--output", "2.json"]);
-    project.pathcov(&["merge", "1.json", "2.json", "3.json"]).exits(2).says("seed");
+    assert_eq!(
+        untimed(
+            project
+                .json(&["merge", "3.json", "1.json", "2.json"])
+                .exits(1)
+                .report()
+        ),
+        whole
+    );
+    project
+        .pathcov(&["merge", "1.json", "3.json"])
+        .exits(2)
+        .says("2/3");
+    project.json(&[
+        "test", "--shard", "2/3", "--seed", "5", "--output", "2.json",
+    ]);
+    project
+        .pathcov(&["merge", "1.json", "2.json", "3.json"])
+        .exits(2)
+        .says("seed");
 }
 
 #[test]
@@ -113,15 +198,28 @@ fn options_can_be_given_by_name_and_a_wrong_setting_is_exit_2() {
     let project = Project::library(SOURCE);
     let manifest = project.read("Cargo.toml");
     let with = |settings: &str| {
-        project.write("Cargo.toml", format!("{manifest}[package.metadata.pathcov]\n{settings}"));
+        project.write(
+            "Cargo.toml",
+            format!("{manifest}[package.metadata.pathcov]\n{settings}"),
+        );
         project.json(&[])
     };
-    let report = with("functions.sign = { requires = 'n > 0', example = ['5'] }").exits(0).report();
-    assert_eq!((names(&report), report.functions[0].bound), (vec!["user::sign"], 1));
-    assert_eq!(names(&with("all-functions = true\nfunctions.sign.skip = true").report()), ["user::both"]);
+    let report = with("functions.sign = { requires = 'n > 0', example = ['5'] }")
+        .exits(0)
+        .report();
+    assert_eq!(
+        (names(&report), report.functions[0].bound),
+        (vec!["user::sign"], 1)
+    );
+    assert_eq!(
+        names(&with("all-functions = true\nfunctions.sign.skip = true").report()),
+        ["user::both"]
+    );
     with("budgit = 1").exits(2).says("unknown field `budgit`");
     with("budget = 'many'").exits(2).says("budget");
     with("strategy = 'psychic'").exits(2).says("`psychic`");
     with("functions.sing.skip = true").exits(2).says("`sing`");
-    with("functions.sign.requires = 'n >'").exits(2).says("functions.sign");
+    with("functions.sign.requires = 'n >'")
+        .exits(2)
+        .says("functions.sign");
 }

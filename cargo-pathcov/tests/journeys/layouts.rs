@@ -8,14 +8,37 @@ use crate::support::{Project, function, run};
 #[track_caller]
 fn measures(project: &Project, flags: &[&str], places: &[&str]) -> Report {
     let before = project.files();
-    let searched = project.json(&[&["--all-functions"], flags].concat()).exits(0).report();
-    let tested = project.json(&[&["test", "--all-functions"], flags].concat()).report();
+    let searched = project
+        .json(&[&["--all-functions"], flags].concat())
+        .exits(0)
+        .report();
+    let tested = project
+        .json(&[&["test", "--all-functions"], flags].concat())
+        .report();
     for report in [&searched, &tested] {
-        let found: Vec<_> = report.functions.iter().map(|f| format!("{}:{}", f.file, f.line)).collect();
+        let found: Vec<_> = report
+            .functions
+            .iter()
+            .map(|f| format!("{}:{}", f.file, f.line))
+            .collect();
         assert_eq!(found, places);
     }
-    assert!(searched.functions.iter().all(|f| f.status == Status::Covered), "{:#?}", searched.functions);
-    assert!(tested.functions.iter().all(|f| f.tested > Some(0) && f.rank == f.bound), "{:#?}", tested.functions);
+    assert!(
+        searched
+            .functions
+            .iter()
+            .all(|f| f.status == Status::Covered),
+        "{:#?}",
+        searched.functions
+    );
+    assert!(
+        tested
+            .functions
+            .iter()
+            .all(|f| f.tested > Some(0) && f.rank == f.bound),
+        "{:#?}",
+        tested.functions
+    );
     assert_eq!(project.files(), before);
     searched
 }
@@ -61,22 +84,39 @@ fn features_choose_the_functions() {
     let project = layout("features");
     measures(&project, &[], &["src/lib.rs:15"]);
     let flags = ["--no-default-features", "--features", "large,extra"];
-    measures(&project, &flags, &["src/extra.rs:1", "src/gated_inside.rs:3", "src/lib.rs:20"]);
-    project.pathcov(&["--all-functions", "--all-features"]).exits(3).says("choose `small` or `large`");
+    measures(
+        &project,
+        &flags,
+        &["src/extra.rs:1", "src/gated_inside.rs:3", "src/lib.rs:20"],
+    );
+    project
+        .pathcov(&["--all-functions", "--all-features"])
+        .exits(3)
+        .says("choose `small` or `large`");
 }
 
 #[test]
 fn a_panic_is_a_finding_at_its_own_column_under_panic_abort() {
     let report = measures(&layout("panic-abort"), &[], &["src/lib.rs:3"]);
-    let place = function(&report, "share").findings[0].place.clone().unwrap();
-    assert_eq!((place.file.as_str(), place.line, place.column), ("src/lib.rs", 7, 5));
+    let place = function(&report, "share").findings[0]
+        .place
+        .clone()
+        .unwrap();
+    assert_eq!(
+        (place.file.as_str(), place.line, place.column),
+        ("src/lib.rs", 7, 5)
+    );
 }
 
 #[test]
 fn a_virtual_workspace_is_measured_whole_or_by_package() {
     let mut project = layout("virtual-workspace");
     project.root.push("root");
-    measures(&project, &[], &["crates/app/src/lib.rs:1", "crates/base/src/lib.rs:1"]);
+    measures(
+        &project,
+        &[],
+        &["crates/app/src/lib.rs:1", "crates/base/src/lib.rs:1"],
+    );
     measures(&project, &["-p", "base"], &["crates/base/src/lib.rs:1"]);
 }
 
@@ -85,19 +125,31 @@ const CAP: &str = "pub fn cap(n: u8) -> u8 { if n > 9 { 9 } else { n } }\n";
 #[test]
 fn a_toolchain_file_a_rustc_wrapper_and_an_included_readme_change_nothing() {
     let project = Project::library(&format!("#![doc = include_str!(\"../README.md\")]\n{CAP}"));
-    project.write("README.md", "```\nassert_eq!([user::cap(1), user::cap(99)], [1, 9]);\n```\n");
+    project.write(
+        "README.md",
+        "```\nassert_eq!([user::cap(1), user::cap(99)], [1, 9]);\n```\n",
+    );
     let sysroot = run(std::process::Command::new("rustc").args(["--print", "sysroot"])).stdout;
-    project.write("rust-toolchain.toml", format!("[toolchain]\npath = {:?}\n", sysroot.trim()));
+    project.write(
+        "rust-toolchain.toml",
+        format!("[toolchain]\npath = {:?}\n", sysroot.trim()),
+    );
     for command in [&["--all-functions"][..], &["test", "--all-functions"]] {
         // Like sccache, this wrapper accepts no compiler that it does not know.
         let mut pathcov = project.command(command);
-        run(pathcov.env("RUSTC_WRAPPER", "false").env_remove("RUSTUP_TOOLCHAIN")).exits(0).says("1 covered");
+        run(pathcov
+            .env("RUSTC_WRAPPER", "false")
+            .env_remove("RUSTUP_TOOLCHAIN"))
+        .exits(0)
+        .says("1 covered");
     }
 }
 
 #[test]
 fn a_linked_folder_and_an_accented_path_are_probed() {
-    let mut project = Project::library("mod shared;\npub use shared::cap;\n#[test] fn t() { assert_eq!(cap(1), 1); }");
+    let mut project = Project::library(
+        "mod shared;\npub use shared::cap;\n#[test] fn t() { assert_eq!(cap(1), 1); }",
+    );
     project.write("común/mod.rs", CAP);
     std::os::unix::fs::symlink("../común", project.root.join("src/shared")).unwrap();
     let moved = project.root.with_file_name("déjà vu");
@@ -109,10 +161,20 @@ fn a_linked_folder_and_an_accented_path_are_probed() {
 #[test]
 fn a_member_that_a_build_script_and_a_macro_use_is_measured() {
     let project = Project::library("#[test] fn t() { assert_eq!(base::cap(one::one!()), 1); }");
-    project.edit("Cargo.toml", "[workspace]", "[workspace]\nmembers = ['base', 'one']");
-    project.append("Cargo.toml", "base.path = 'base'\none.path = 'one'\n[build-dependencies]\nbase.path = 'base'\n");
+    project.edit(
+        "Cargo.toml",
+        "[workspace]",
+        "[workspace]\nmembers = ['base', 'one']",
+    );
+    project.append(
+        "Cargo.toml",
+        "base.path = 'base'\none.path = 'one'\n[build-dependencies]\nbase.path = 'base'\n",
+    );
     project.write("build.rs", "fn main() { assert_eq!(base::cap(99), 9); }");
-    project.write("base/Cargo.toml", "[package]\nname = 'base'\nedition = '2021'\n");
+    project.write(
+        "base/Cargo.toml",
+        "[package]\nname = 'base'\nedition = '2021'\n",
+    );
     project.write("base/src/lib.rs", CAP);
     project.write("one/Cargo.toml", "[package]\nname = 'one'\nedition = '2021'\n[lib]\nproc-macro = true\n[dependencies]\nbase.path = '../base'\n");
     project.write(
@@ -121,18 +183,39 @@ fn a_member_that_a_build_script_and_a_macro_use_is_measured() {
         #[proc_macro] pub fn one(_: proc_macro::TokenStream) -> proc_macro::TokenStream { word(base::cap(99)).parse().unwrap() }
         #[test] fn t() { assert_eq!(word(0), \"0\"); }",
     );
-    measures(&project, &["--workspace"], &["base/src/lib.rs:1", "one/src/lib.rs:1"]);
+    measures(
+        &project,
+        &["--workspace"],
+        &["base/src/lib.rs:1", "one/src/lib.rs:1"],
+    );
     // What ran while building is no test.
-    let tested = project.json(&["test", "--all-functions", "--workspace"]).exits(1).report();
+    let tested = project
+        .json(&["test", "--all-functions", "--workspace"])
+        .exits(1)
+        .report();
     assert_eq!(function(&tested, "cap").tested, Some(1));
 }
 
 #[test]
 fn odd_syntax_passes_its_own_tests_with_probes_and_no_warning() {
-    let ran = Project::fixture("stress/syntax").json(&["test", "--all-functions", "--budget", "20000"]).exits(1);
+    let ran = Project::fixture("stress/syntax")
+        .json(&["test", "--all-functions", "--budget", "20000"])
+        .exits(1);
     assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
     let report = ran.says("34 passed; 0 failed").report();
-    assert!(report.functions.iter().all(|f| f.status != Status::Skipped && f.rank <= f.bound && f.bound <= f.cyclomatic));
-    assert_eq!(report.functions.iter().filter(|f| f.name.ends_with("::pick")).count(), 7);
+    assert!(
+        report
+            .functions
+            .iter()
+            .all(|f| f.status != Status::Skipped && f.rank <= f.bound && f.bound <= f.cyclomatic)
+    );
+    assert_eq!(
+        report
+            .functions
+            .iter()
+            .filter(|f| f.name.ends_with("::pick"))
+            .count(),
+        7
+    );
     assert_eq!(function(&report, "consts::gcd").tested, Some(1));
 }

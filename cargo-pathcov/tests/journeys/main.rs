@@ -2,5 +2,9 @@
 
 mod support;
 
+mod adoption;
+mod layouts;
 mod main_job;
+mod own_tests;
 mod random_programs;
+mod reuse;

@@ -4,7 +4,8 @@ use pathcov_report::Status;
 
 use crate::support::{Project, function, run};
 
-const PICK: &str = "pub fn pick(n: u8) -> u8 { match n { 0 => 9, 1 => 8, 2 => 7, 3 => 6, _ => 5 } }\n";
+const PICK: &str =
+    "pub fn pick(n: u8) -> u8 { match n { 0 => 9, 1 => 8, 2 => 7, 3 => 6, _ => 5 } }\n";
 
 #[test]
 fn unit_integration_and_doc_tests_count_across_threads_and_processes() {
@@ -12,7 +13,10 @@ fn unit_integration_and_doc_tests_count_across_threads_and_processes() {
         "/// ```\n/// assert_eq!(user::pick(0), 9);\n/// ```\n{PICK}
         #[test] fn unit() {{ assert_eq!(pick(1), 8); }}"
     ));
-    project.write("src/main.rs", "fn main() { std::process::exit(user::pick(4).into()) }");
+    project.write(
+        "src/main.rs",
+        "fn main() { std::process::exit(user::pick(4).into()) }",
+    );
     project.write(
         "tests/outer.rs",
         r#"#[test] fn integration() { assert_eq!(user::pick(2), 7); }
@@ -24,15 +28,31 @@ fn unit_integration_and_doc_tests_count_across_threads_and_processes() {
     assert_eq!((pick.tested, pick.executions), (Some(5), 0));
     assert!(pick.basis.iter().all(|path| path.call.is_none()));
     for test in ["unit", "integration"] {
-        assert!(pick.basis.iter().any(|path| path.test.as_ref().unwrap().contains(test)), "{:?}", pick.basis);
+        assert!(
+            pick.basis
+                .iter()
+                .any(|path| path.test.as_ref().unwrap().contains(test)),
+            "{:?}",
+            pick.basis
+        );
     }
 
     let tested = |arguments: &[&str]| {
-        let report = project.pathcov(&[&["test", "--all-functions", "--format", "json"], arguments].concat()).exits(1).report();
+        let report = project
+            .pathcov(&[&["test", "--all-functions", "--format", "json"], arguments].concat())
+            .exits(1)
+            .report();
         assert_eq!(function(&report, "pick").status, Status::Untested);
         function(&report, "pick").tested.unwrap()
     };
-    assert_eq!([tested(&["--doc"]), tested(&["--tests"]), tested(&["--", "integration"])], [1, 4, 1]);
+    assert_eq!(
+        [
+            tested(&["--doc"]),
+            tested(&["--tests"]),
+            tested(&["--", "integration"])
+        ],
+        [1, 4, 1]
+    );
     if run(std::process::Command::new("cargo").args(["nextest", "--version"])).code == 0 {
         assert_eq!(tested(&["--nextest"]), 4);
     }
@@ -40,8 +60,13 @@ fn unit_integration_and_doc_tests_count_across_threads_and_processes() {
 
 #[test]
 fn failing_tests_are_exit_3() {
-    let project = Project::library(&format!("{PICK}#[test] fn wrong() {{ assert_eq!(pick(0), 0); }}"));
-    project.pathcov(&["test", "--all-functions"]).exits(3).says("test wrong ... FAILED");
+    let project = Project::library(&format!(
+        "{PICK}#[test] fn wrong() {{ assert_eq!(pick(0), 0); }}"
+    ));
+    project
+        .pathcov(&["test", "--all-functions"])
+        .exits(3)
+        .says("test wrong ... FAILED");
 }
 
 #[test]
@@ -63,11 +88,20 @@ fn a_const_fn_is_probed_although_constants_call_it() {
         pub static TABLE: [u8; cap(3) as usize] = [0; 3];
         #[test] fn t() { assert_eq!([0, 1, 99].map(|n| Level::new(n).0), [1, 1, TOP.0]); }",
     );
-    project.pathcov(&["--all-functions"]).exits(0).says("2 covered");
+    project
+        .pathcov(&["--all-functions"])
+        .exits(0)
+        .says("2 covered");
     // A doctest and an integration test need the `const` too, and rustc tells of each only late.
-    project.write("tests/outer.rs", "const LOW: u8 = user::cap(1);\n#[test] fn t() { assert_eq!(LOW, 1); }");
+    project.write(
+        "tests/outer.rs",
+        "const LOW: u8 = user::cap(1);\n#[test] fn t() { assert_eq!(LOW, 1); }",
+    );
     project.append("src/lib.rs", "\n/// ```\n/// const ONE: user::Level = user::Level::new(0);\n/// ```\npub fn documented() {}");
-    project.pathcov(&["test", "--all-functions"]).exits(0).says("2 covered");
+    project
+        .pathcov(&["test", "--all-functions"])
+        .exits(0)
+        .says("2 covered");
 }
 
 #[test]
@@ -79,7 +113,16 @@ fn a_proof_must_hold_in_every_build_that_supplied_paths() {
         #[test] fn t() { assert_eq!(kind(1), 0); }",
     );
     let arguments = ["test", "--all-functions", "--budget", "30000"];
-    assert_eq!(function(&project.json(&arguments).exits(0).report(), "kind").bound, 1);
-    project.write("tests/outer.rs", "#[test] fn t() { assert_eq!(user::kind(1), 0); }");
-    assert_eq!(function(&project.json(&arguments).exits(1).report(), "kind").bound, 2);
+    assert_eq!(
+        function(&project.json(&arguments).exits(0).report(), "kind").bound,
+        1
+    );
+    project.write(
+        "tests/outer.rs",
+        "#[test] fn t() { assert_eq!(user::kind(1), 0); }",
+    );
+    assert_eq!(
+        function(&project.json(&arguments).exits(1).report(), "kind").bound,
+        2
+    );
 }

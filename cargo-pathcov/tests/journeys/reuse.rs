@@ -9,9 +9,16 @@ use crate::support::{Project, function, run};
 
 /// The bound of `gate` is 1 while `LIMIT` is 255, and 2 below that.
 fn project() -> Project {
-    let project = Project::library("pub fn gate(n: u8) -> u8 { if base::is_over(n) { 1 } else { 0 } }");
-    project.append("Cargo.toml", "base.path = 'base'\n[features]\nlow = ['base/low']\n");
-    project.write("base/Cargo.toml", "[package]\nname = 'base'\nedition = '2021'\n[features]\nlow = []\n");
+    let project =
+        Project::library("pub fn gate(n: u8) -> u8 { if base::is_over(n) { 1 } else { 0 } }");
+    project.append(
+        "Cargo.toml",
+        "base.path = 'base'\n[features]\nlow = ['base/low']\n",
+    );
+    project.write(
+        "base/Cargo.toml",
+        "[package]\nname = 'base'\nedition = '2021'\n[features]\nlow = []\n",
+    );
     project.write("base/limit.txt", "255");
     project.write(
         "base/src/lib.rs",
@@ -22,39 +29,69 @@ fn project() -> Project {
 }
 
 fn bound(project: &Project, flags: &[&str]) -> usize {
-    let report = project.json(&[&["--all-functions"], flags].concat()).exits(0).report();
+    let report = project
+        .json(&[&["--all-functions"], flags].concat())
+        .exits(0)
+        .report();
     assert_eq!(function(&report, "gate").status, Status::Covered);
     function(&report, "gate").bound
 }
 
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let pattern = format!("{}/**/*", glob::Pattern::escape(folder.to_str().unwrap()));
-    glob::glob(&pattern).unwrap().flatten().filter(|path| path.is_file() && !path.is_symlink()).collect()
+    glob::glob(&pattern)
+        .unwrap()
+        .flatten()
+        .filter(|path| path.is_file() && !path.is_symlink())
+        .collect()
 }
 
 #[test]
 fn an_edit_to_a_callee_a_constant_a_feature_or_a_flag_leaves_no_stale_proof() {
     let project = project();
-    assert_eq!([bound(&project, &[]), bound(&project, &["--features", "low"]), bound(&project, &[])], [1, 2, 1]);
+    assert_eq!(
+        [
+            bound(&project, &[]),
+            bound(&project, &["--features", "low"]),
+            bound(&project, &[])
+        ],
+        [1, 2, 1]
+    );
     project.write("base/limit.txt", "200");
     assert_eq!(bound(&project, &[]), 2);
-    project.edit("base/src/lib.rs", "n > LIMIT", "n > LIMIT && cfg!(debug_assertions)");
-    assert_eq!([bound(&project, &[]), bound(&project, &["--release"])], [2, 1]);
+    project.edit(
+        "base/src/lib.rs",
+        "n > LIMIT",
+        "n > LIMIT && cfg!(debug_assertions)",
+    );
+    assert_eq!(
+        [bound(&project, &[]), bound(&project, &["--release"])],
+        [2, 1]
+    );
 }
 
 #[test]
 fn a_rerun_builds_and_searches_nothing() {
     let project = project();
-    let stamps = || files_below(&project.root.join("target/pathcov/crates")).into_iter().map(|path| (path.metadata().unwrap().modified().unwrap(), path)).collect::<Vec<_>>();
+    let stamps = || {
+        files_below(&project.root.join("target/pathcov/crates"))
+            .into_iter()
+            .map(|path| (path.metadata().unwrap().modified().unwrap(), path))
+            .collect::<Vec<_>>()
+    };
     let first = (project.json(&["--all-functions"]).exits(0).stdout, stamps());
-    assert_eq!((project.json(&["--all-functions"]).exits(0).stdout, stamps()), first);
+    assert_eq!(
+        (project.json(&["--all-functions"]).exits(0).stdout, stamps()),
+        first
+    );
 }
 
 #[test]
 fn two_runs_at_once_both_end_right() {
     let project = project();
     std::thread::scope(|scope| {
-        let runs = [&[][..], &["--features", "low"]].map(|flags| scope.spawn(|| bound(&project, flags)));
+        let runs =
+            [&[][..], &["--features", "low"]].map(|flags| scope.spawn(|| bound(&project, flags)));
         assert_eq!(runs.map(|run| run.join().unwrap()), [1, 2]);
     });
 }
@@ -65,9 +102,14 @@ fn a_damaged_cache_is_made_again() {
     bound(&project, &[]);
     let is_ours = |path: &PathBuf| {
         let name = path.file_name().unwrap().to_str().unwrap();
-        !path.starts_with(project.root.join("target/pathcov/debug")) || name.starts_with("output-") || name.contains("__pathcov")
+        !path.starts_with(project.root.join("target/pathcov/debug"))
+            || name.starts_with("output-")
+            || name.contains("__pathcov")
     };
-    for path in files_below(&project.root.join("target/pathcov")).into_iter().filter(is_ours) {
+    for path in files_below(&project.root.join("target/pathcov"))
+        .into_iter()
+        .filter(is_ours)
+    {
         let bytes = std::fs::read(&path).unwrap();
         std::fs::write(path, &bytes[..bytes.len() / 2]).unwrap();
     }
@@ -78,10 +120,25 @@ fn a_damaged_cache_is_made_again() {
 fn a_run_is_right_after_a_kill_at_each_stage() {
     let project = project();
     let folder = project.root.join("target/pathcov");
-    for sign in ["plain/plan", "crates/*/cache/fingerprint", "crates/*/worker", "crates/*/cache/built"] {
-        let mut child = project.command(&["--all-functions"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    for sign in [
+        "plain/plan",
+        "crates/*/cache/fingerprint",
+        "crates/*/worker",
+        "crates/*/cache/built",
+    ] {
+        let mut child = project
+            .command(&["--all-functions"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let pattern = folder.join(sign);
-        while glob::glob(pattern.to_str().unwrap()).unwrap().next().is_none() && child.try_wait().unwrap().is_none() {
+        while glob::glob(pattern.to_str().unwrap())
+            .unwrap()
+            .next()
+            .is_none()
+            && child.try_wait().unwrap().is_none()
+        {
             std::thread::sleep(std::time::Duration::from_millis(2));
         }
         child.kill().unwrap();
@@ -93,7 +150,17 @@ fn a_run_is_right_after_a_kill_at_each_stage() {
 #[test]
 fn no_secret_of_the_environment_is_stored() {
     let project = project();
-    run(project.command(&["--all-functions"]).env("SOME_TOKEN", "hunter2-hunter2")).exits(0);
-    let holds_it = |path: &PathBuf| String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains("hunter2-hunter2");
-    assert_eq!(files_below(&project.root.join("target")).into_iter().find(holds_it), None);
+    run(project
+        .command(&["--all-functions"])
+        .env("SOME_TOKEN", "hunter2-hunter2"))
+    .exits(0);
+    let holds_it = |path: &PathBuf| {
+        String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains("hunter2-hunter2")
+    };
+    assert_eq!(
+        files_below(&project.root.join("target"))
+            .into_iter()
+            .find(holds_it),
+        None
+    );
 }
