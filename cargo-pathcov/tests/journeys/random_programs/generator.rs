@@ -14,14 +14,13 @@ pub fn function(seed: u64) -> Function {
     let mut generator = Generator {
         random: Xoshiro256PlusPlus::seed_from_u64(seed),
         names: 2,
-        readable: vec![0],
+        readable: vec![0, 1],
         targets: Vec::new(),
         tests: Vec::new(),
         statements_left: 0,
     };
     generator.statements_left = generator.random.random_range(2..=8);
-    let mut body = vec![Statement::Let(1, generator.value(1))];
-    generator.readable.push(1);
+    let mut body = vec![Statement::Assign(1, generator.value(1))];
     while generator.statements_left > 0 {
         generator.statement(DEPTH, &mut body);
     }

@@ -18,7 +18,7 @@ pub fn print(name: &str, function: &Function) -> Printed {
     printer.put(format!(
         "pub fn {name}(a: u8, p: bool, q: bool) -> Option<u8> {{\n"
     ));
-    printer.put("let (mut n0, mut first, mut second) = (a, false, false);\n");
+    printer.put("let (mut n0, mut n1, mut first, mut second) = (a, a, false, false);\n");
     function
         .body
         .iter()

@@ -5,7 +5,7 @@
 /// Names a place that may be a decision. It is unique in its function.
 pub type Site = usize;
 
-/// A `u8` variable. The first is the parameter `a`.
+/// A `u8` variable. The first two start as the parameter `a`.
 pub type Number = usize;
 
 /// An index into [`FLAGS`].
