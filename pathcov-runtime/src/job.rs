@@ -75,6 +75,25 @@ pub struct Finding {
     pub partial: PathVector,
 }
 
+impl Finding {
+    /// A function has one finding for each kind and place. A panic may have two, from the first
+    /// driver and from the others, since a caller may show that the public API reaches it.
+    pub fn is_same_fault(&self, other: &Finding) -> bool {
+        self.kind == other.kind
+            && match self.kind {
+                FindingKind::Panic => other.place.as_ref().is_some_and(|place| self.is_panic_at(place, &other.input)),
+                FindingKind::Crash | FindingKind::SideEffect => self.message == other.message,
+                FindingKind::Hang | FindingKind::Unrepeatable => true,
+            }
+    }
+
+    /// Whether a panic at `place`, in a run of `input`, is this finding again.
+    pub fn is_panic_at(&self, place: &(String, u32, u32), input: &Value) -> bool {
+        let is_first = |input| matches!(input, &Value::Variant(0, _));
+        self.place.as_ref() == Some(place) && is_first(&self.input) == is_first(input)
+    }
+}
+
 /// The moment at which the rank rose by one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rise {

@@ -205,7 +205,7 @@ impl<'a> Session<'a> {
 
     #[cold]
     fn note_fault(&mut self, ending: Ending, input: &Value, is_second_try: bool) {
-        let shown = |finding| self.runner.shows(ending, finding);
+        let shown = |finding| self.runner.shows(ending, input, finding);
         let is_news = match ending {
             // Any one of these may be only a long loop, so each that failed a second try is kept.
             Ending::OutOfFuel => is_second_try,

@@ -144,6 +144,7 @@ impl Lab<'_, '_, '_> {
             Some((
                 index,
                 trial.target.clone(),
+                trial.findings.clone(),
                 trial.next_search(&self.pending[index].1.account(), budget),
             ))
         });
@@ -153,8 +154,8 @@ impl Lab<'_, '_, '_> {
             &self.built.worker,
         );
         // One at a time from a queue, since their costs differ by orders of magnitude.
-        let results = jobs.iter().par_bridge().map(|(index, target, search)| {
-            let searched = worker.search(target, search);
+        let results = jobs.iter().par_bridge().map(|(index, target, known, search)| {
+            let searched = worker.search_on(target, search, known);
             stage.step();
             Ok((*index, searched?))
         });

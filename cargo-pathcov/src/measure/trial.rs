@@ -17,6 +17,8 @@ type Locate<'a> = &'a dyn Fn(&(String, u32, u32)) -> Place;
 pub struct Trial<'a> {
     pub target: Target,
     pub calls: &'a Calls,
+    /// What the earlier searches found.
+    pub findings: Vec<job::Finding>,
     name: &'a str,
     settings: &'a SearchSettings,
     constants: Vec<Constant>,
@@ -52,6 +54,7 @@ impl<'a> Trial<'a> {
         Trial {
             target,
             calls,
+            findings: Vec::new(),
             name: &unit.name,
             settings,
             constants,
@@ -130,6 +133,7 @@ impl<'a> Trial<'a> {
             },
         );
         found.closest = closest.collect();
+        self.findings.clone_from(&searched.findings);
         for finding in searched.findings {
             let told = self.tell(&finding, locate);
             let is_same = |(known, _): &(Finding, _)| {

@@ -23,7 +23,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use pathcov::job::{Observed, Search, Searched, Target};
+use pathcov::job::{Finding, Observed, Search, Searched, Target};
 use pathcov::value::Value;
 use pathcov::wire::Wire;
 use pathcov::worker::protocol::{Job, Reply, Request};
@@ -52,7 +52,17 @@ pub fn check_sandbox() -> Result<()> {
 impl Worker {
     /// Searches on through hangs, crashes and side effects, and replays all that it reports.
     pub fn search(&self, target: &Target, search: &Search) -> Result<Searched> {
-        match self.ask(target, Job::Search(search.clone()))? {
+        self.search_on(target, search, &[])
+    }
+
+    /// Like [`Self::search`]. The findings `known` from earlier ones are given back unexamined.
+    pub fn search_on(
+        &self,
+        target: &Target,
+        search: &Search,
+        known: &[Finding],
+    ) -> Result<Searched> {
+        match self.ask(target, Job::Search(search.clone(), known.to_vec()))? {
             Reply::Searched(searched) => Ok(searched),
             _ => bail!("a worker answered another job than its search"),
         }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::caution::{Caution, toll};
 use super::entry::Entry;
 use super::os::{self, Cause, Surroundings};
-use super::replay::{Replayed, is_same_fault, replay, run_and_log};
+use super::replay::{Replayed, replay, run_and_log};
 use super::runner::{AMPLE_FUEL, Lessons, Runner};
 use super::simplify::simplify;
 use super::supervisor::{Death, Life, Supervisor};
@@ -52,15 +52,15 @@ struct Campaign<'a> {
     time_left: Duration,
 }
 
-pub fn run(supervisor: Supervisor, search: &Search) -> io::Result<Searched> {
+pub fn run(supervisor: Supervisor, search: &Search, known: &[Finding]) -> io::Result<Searched> {
     let columns = supervisor.target.successors.len();
     let executions = u32::try_from(search.budget).unwrap_or(u32::MAX);
     let mut campaign = Campaign {
         supervisor,
         search: search.clone(),
         caution: Caution::new(columns),
-        tally: Tally::new(columns),
-        examined: Vec::new(),
+        tally: Tally::new(columns, known),
+        examined: known.to_vec(),
         false_alarms: 0,
         unsteady: false,
         time_left: DEADLINE + DEADLINE_PER_EXECUTION * executions,
@@ -132,7 +132,7 @@ impl Campaign<'_> {
         if let Some(finding) = &death.finding {
             self.tally.note_taken(&finding.partial);
             let timed_out = matches!(death.cause, Cause::Computing(_) | Cause::Waiting(_));
-            let is_known = |known| is_same_fault(known, finding);
+            let is_known = |known| finding.is_same_fault(known);
             if !self.examined.iter().any(is_known) && (timed_out || finding.partial[0] != 0) {
                 self.examined.push(finding.clone());
                 let had_paths = self.tally.has_paths();
@@ -165,7 +165,7 @@ impl Campaign<'_> {
             });
             death.is_some_and(|death| {
                 paid += toll(death.cause);
-                (death.finding).is_some_and(|other| is_same_fault(finding, &other))
+                (death.finding).is_some_and(|other| finding.is_same_fault(&other))
             })
         };
         let input = finding.input.clone();

@@ -54,7 +54,7 @@ pub fn serve(drivers: &'static [Driver]) -> i32 {
 fn answer(request: &Request, drivers: &[Driver], channel: &os::Channel) -> io::Result<Reply> {
     let supervisor = Supervisor::new(request, drivers, channel)?;
     Ok(match &request.job {
-        Job::Search(search) => Reply::Searched(campaign::run(supervisor, search)?),
+        Job::Search(search, known) => Reply::Searched(campaign::run(supervisor, search, known)?),
         Job::Observe(inputs) => {
             let observe = |input| Ok(replay::observe(&supervisor, input)?.whole());
             Reply::Observed(inputs.iter().map(observe).collect::<io::Result<_>>()?)

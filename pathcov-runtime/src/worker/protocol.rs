@@ -1,6 +1,6 @@
 //! The one request that a worker reads, and the one reply that it writes.
 
-use crate::job::{Observed, Search, Searched, Target};
+use crate::job::{Finding, Observed, Search, Searched, Target};
 use crate::value::Value;
 use crate::wire::{wire_enum, wire_struct};
 
@@ -37,7 +37,8 @@ pub struct Instruction {
 }
 
 pub enum Job {
-    Search(Search),
+    /// With the findings of earlier searches, which need no confirming again.
+    Search(Search, Vec<Finding>),
     Observe(Vec<Value>),
 }
 
@@ -50,5 +51,5 @@ pub enum Reply {
 wire_struct!(Request: parent, sandbox, target, job);
 wire_struct!(Sandbox: ruleset, filter, child_filter);
 wire_struct!(Instruction: code, if_true, if_false, operand);
-wire_enum!(Job: 0 Search(search), 1 Observe(inputs));
+wire_enum!(Job: 0 Search(search, known), 1 Observe(inputs));
 wire_enum!(Reply: 0 Searched(searched), 1 Observed(observed), 2 Failed(message));

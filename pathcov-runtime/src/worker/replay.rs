@@ -69,7 +69,7 @@ impl Replayed {
         use Replayed::{Fault, Rejected, Unrepeatable, Whole};
         match (self, other) {
             (Whole(first), Whole(second)) => in_common(first, second).map_or(Unrepeatable, Whole),
-            (Fault(first), Fault(second)) if is_same_fault(&first, &second) => Fault(first),
+            (Fault(first), Fault(second)) if first.is_same_fault(&second) => Fault(first),
             // However seldom it happens, and on whichever thread, the user must hear of it.
             (Fault(finding), _) | (_, Fault(finding))
                 if finding.kind == FindingKind::SideEffect =>
@@ -80,14 +80,6 @@ impl Replayed {
             _ => Unrepeatable,
         }
     }
-}
-
-/// A function has one finding for each kind and place. Where no place is known, the message stands
-/// for it, except among hangs, whose messages say only how they were cut short.
-pub fn is_same_fault(first: &Finding, second: &Finding) -> bool {
-    let by_message = matches!(first.kind, FindingKind::Crash | FindingKind::SideEffect);
-    (first.kind, &first.place) == (second.kind, &second.place)
-        && (!by_message || first.message == second.message)
 }
 
 /// `None`: the two runs took different paths.

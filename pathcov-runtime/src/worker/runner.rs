@@ -178,12 +178,12 @@ impl<'a> Runner<'a> {
         paths
     }
 
-    /// Whether the last run, which ended so, has the fault of `finding`.
-    pub fn shows(&self, ending: Ending, finding: &Finding) -> bool {
-        match (ending, finding.kind, &finding.place) {
-            (Ending::OutOfFuel, FindingKind::Hang, _) => true,
-            (Ending::Panicked, FindingKind::Panic, Some(place)) => {
-                LAST_PANIC.with_borrow(|panic| panic.place == *place)
+    /// Whether the last run, which was of `input` and ended so, has the fault of `finding`.
+    pub fn shows(&self, ending: Ending, input: &Value, finding: &Finding) -> bool {
+        match ending {
+            Ending::OutOfFuel => finding.kind == FindingKind::Hang,
+            Ending::Panicked => {
+                LAST_PANIC.with_borrow(|panic| finding.is_panic_at(&panic.place, input))
             }
             _ => false,
         }

@@ -26,7 +26,7 @@ pub fn simplify(mut runner: Runner, witnesses: &[Witness], findings: &[Finding])
         };
         let input = simplest(&mut runner, &finding.input, |runner, input| {
             let ending = runner.run(input, fuel);
-            runner.shows(ending, finding)
+            runner.shows(ending, input, finding)
         });
         runner.board().log(&Entry::ShrunkFinding(index, input));
     }

@@ -1,7 +1,6 @@
 //! What the processes of a search have turned up: first as suspects, then as what is reported.
 
 use super::entry::Entry;
-use super::replay::is_same_fault;
 use crate::basis::Basis;
 use crate::job::{Finding, FindingKind, PathVector, Rise, Searched, Witness};
 use crate::value::Value;
@@ -26,10 +25,11 @@ pub fn taken_in(counts: &[u64]) -> impl Iterator<Item = usize> {
 }
 
 impl Tally {
-    pub fn new(columns: usize) -> Self {
+    pub fn new(columns: usize, known: &[Finding]) -> Self {
         Tally {
             searched: Searched {
                 taken: vec![false; columns],
+                findings: known.to_vec(),
                 ..Searched::default()
             },
             span: Basis::new(columns),
@@ -48,8 +48,8 @@ impl Tally {
                 let is_known = |known: &Finding| match finding.kind {
                     FindingKind::Hang => taken_in(&known.partial).eq(taken_in(&finding.partial)),
                     _ => true,
-                } && is_same_fault(known, &finding);
-                if !self.findings.iter().any(is_known) {
+                } && finding.is_same_fault(known);
+                if !self.has_found(&finding) && !self.findings.iter().any(is_known) {
                     self.findings.push(finding);
                 }
             }
@@ -121,7 +121,7 @@ impl Tally {
     }
 
     pub fn has_found(&self, finding: &Finding) -> bool {
-        (self.searched.findings.iter()).any(|known| is_same_fault(known, finding))
+        (self.searched.findings.iter()).any(|known| finding.is_same_fault(known))
     }
 
     /// `finding` has been replayed.
