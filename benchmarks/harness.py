@@ -1,0 +1,81 @@
+"""What the benchmarks share: the release binary, other people's crates, and timing."""
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+@cache
+def binary() -> Path:
+    """The program that `PATHCOV` names, or else a release build of this checkout."""
+    if chosen := os.environ.get("PATHCOV"):
+        return Path(chosen).resolve()
+    subprocess.run(["cargo", "build", "--release", "--quiet", "-p", "cargo-pathcov"], cwd=REPOSITORY, check=True)
+    return REPOSITORY / "target/release/cargo-pathcov"
+
+
+def fetch(name: str, version: str, into: Path) -> Path:
+    """An unedited copy of a published crate, in a new folder below `into`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        manifest = Path(scratch, "Cargo.toml")
+        manifest.write_text(
+            f'[package]\nname = "fetch"\nedition = "2021"\n[lib]\npath = "lib.rs"\n'
+            f'[dependencies]\n{name} = "={version}"\n'
+        )
+        metadata = subprocess.check_output(["cargo", "metadata", "--quiet", "--format-version=1"], cwd=scratch)
+    package = next(p for p in json.loads(metadata)["packages"] if (p["name"], p["version"]) == (name, version))
+    folder = into / f"{name}-{version}"
+    shutil.copytree(Path(package["manifest_path"]).parent, folder)
+    subprocess.run(["cargo", "fetch", "--quiet"], cwd=folder, check=True)
+    return folder
+
+
+@dataclass
+class Timed:
+    seconds: float
+    cpu_seconds: float
+    # Of the largest single process, which is usually rustc.
+    peak_megabytes: float
+    code: int
+    stdout: str
+
+    def report(self) -> Any:
+        return json.loads(self.stdout)
+
+
+def timed(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str] | None = None) -> Timed:
+    """Runs `command`, which may pass or fail a gate, but must not fail otherwise."""
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, cwd=folder, stdout=stdout, stderr=stderr, env={**os.environ, **(variables or {})})
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        stdout.seek(0)
+        stderr.seek(0)
+        if child.returncode not in (0, 1):
+            sys.exit(f"{command} in {folder} ended with {child.returncode}:\n{stderr.read()[-4000:]}")
+        return Timed(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, child.returncode, stdout.read())
+
+
+def pathcov(folder: Path, *arguments: str, variables: Mapping[str, str] | None = None) -> Timed:
+    return timed([binary(), "pathcov", *arguments], folder, variables)
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
