@@ -15,10 +15,20 @@ pub enum ReadError {
     Inconsistent { name: String, flaw: &'static str },
 }
 
+/// What is nested deeper, such as one basis path, stays on one line.
+const DEEPEST_INDENT: &str = "        ";
+
 /// Indented JSON with a final newline, safe to print.
 pub(crate) fn render(value: &impl Serialize) -> String {
-    let json = serde_json::to_string_pretty(value).expect("every key is a string");
-    escape::json(&json) + "\n"
+    let indented = serde_json::to_string_pretty(value).expect("every key is a string");
+    let mut json = String::new();
+    for line in indented.lines() {
+        match line.strip_prefix(DEEPEST_INDENT) {
+            Some(rest) if rest.starts_with([' ', '}', ']']) => json += rest.trim_start(),
+            _ => json.extend(["\n", line]),
+        }
+    }
+    escape::json(json.trim_start()) + "\n"
 }
 
 /// The JSON Schema of the report.
