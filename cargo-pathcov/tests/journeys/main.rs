@@ -1,5 +1,6 @@
 //! Whole journeys through the binary, each on its own copy of a small crate.
 
+mod advice;
 mod support;
 
 mod adoption;

@@ -87,6 +87,16 @@ impl Screen {
         if let Some(witness) = &relation.refuted_by {
             self.call(Margin(PLAIN, "    broken by "), witness);
         }
+        if let (RelationState::Open, &[(column, _)]) = (relation.state, &relation.terms[..])
+            && function.took(column)
+            && !function.findings.is_empty()
+        {
+            self.prose(
+                DEEPER,
+                PLAIN,
+                "calls do take this outcome, so one of the findings may be why",
+            );
+        }
         if let Some(closest) = function.closest_to(relation) {
             self.closest("    closest: ", closest);
         }

@@ -89,6 +89,20 @@ failed: 1 open, 1 covered; 4 of 5 paths (80%)
 }
 
 #[test]
+fn an_outcome_that_is_taken_but_never_ends_well_points_to_the_findings() {
+    let mut function = Function {
+        findings: vec![finding("lock(0, 1)", 13, true)],
+        ..open()
+    };
+    assert!(!text(&report(vec![function.clone()])).contains("do take this outcome"));
+    function.taken[3] = true;
+    assert_has(
+        &text(&report(vec![function])),
+        "do take this outcome, so one of the findings",
+    );
+}
+
+#[test]
 fn a_requires_never_names_a_local_variable() {
     let mut function = open();
     function.graph.decisions[1]
