@@ -47,6 +47,18 @@ pub enum Command {
         #[arg(last = true, value_name = "ARGS")]
         arguments: Vec<String>,
     },
+    /// Add ordinary tests that close the gaps which `test` finds
+    Write {
+        /// Only the functions whose names contain one of these
+        #[arg(value_name = "FILTER")]
+        filters: Vec<String>,
+        /// Print the tests as a diff, and change no file
+        #[arg(long)]
+        dry_run: bool,
+        /// Arguments for the test harness
+        #[arg(last = true, value_name = "ARGS")]
+        arguments: Vec<String>,
+    },
     /// Show a function's labelled basis paths, what is missing and why
     Explain {
         /// The function's name, or the end of it

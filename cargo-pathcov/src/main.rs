@@ -22,6 +22,7 @@ mod settings;
 mod survey;
 mod verdict;
 mod workspace;
+mod write;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

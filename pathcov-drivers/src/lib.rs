@@ -99,11 +99,11 @@ impl Calls {
         self.chosen(input).0.driver.is_writable
     }
 
-    /// These calls without the drivers that no test could write, if any are left. The drivers are
+    /// The drivers that a test could write and whose entry `is_wanted`, if there are any. They are
     /// renumbered, so an input of one is not an input of the other.
-    pub fn writable(&self) -> Option<Calls> {
+    pub fn writable(&self, is_wanted: impl Fn(FunctionId) -> bool) -> Option<Calls> {
         let kept: Vec<usize> = (0..self.drivers.len())
-            .filter(|&at| self.wordings[at].driver.is_writable)
+            .filter(|&at| self.wordings[at].driver.is_writable && is_wanted(self.entries[at]))
             .collect();
         let wordings: Vec<Wording> = kept.iter().map(|&at| self.wordings[at].clone()).collect();
         let forms: Vec<_> = wordings
@@ -211,6 +211,11 @@ impl<'a> Planner<'a> {
     /// The crate's functions that `function` may call, directly or not, nearest first.
     pub fn callees(&self, function: FunctionId) -> Vec<FunctionId> {
         self.graph.callees(function).collect()
+    }
+
+    /// Whether the crate's tests can name `std` without an `extern crate`.
+    pub fn has_std_prelude(&self) -> bool {
+        self.index.has_std_prelude()
     }
 
     /// An instance whose proofs hold for the function's whole domain, or why there is none.

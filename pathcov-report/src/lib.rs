@@ -14,9 +14,11 @@ mod paste;
 mod terminal;
 mod words;
 
+pub use escape::{line as printable, rust_string};
 pub use format::{Format, UnknownFormat};
 pub use json::{ReadError, json_schema};
 pub use merge::{MergeError, merge};
 pub use model::*;
 pub use terminal::explain::explain;
 pub use terminal::list::{Listed, list, list_json};
+pub use words::{clip, count, outcome};

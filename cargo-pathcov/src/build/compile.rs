@@ -1,7 +1,7 @@
 //! Runs rustc on a mirror, and traces its errors back to the edits that caused them.
 
 use std::path::Path;
-use std::process::Output;
+use std::process::{Command, Output};
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
@@ -14,8 +14,17 @@ use super::{Invocation, runtime};
 #[derive(Debug)]
 pub struct Complaint {
     pub message: String,
+    /// The name of the lint, if it is one.
+    pub lint: Option<String>,
     /// Its spans, primary first: the file, the byte of the user's text, and the edit that wrote it.
     pub places: Vec<(FileId, usize, Option<usize>)>,
+}
+
+impl Complaint {
+    /// The edits that wrote its spans.
+    pub fn edits(&self) -> impl Iterator<Item = usize> {
+        self.places.iter().filter_map(|place| place.2)
+    }
 }
 
 /// Compiles `mirror` with the flags of `invocation`, lints off, and the runtime at hand.
@@ -28,30 +37,15 @@ pub fn compile(
 ) -> Result<Result<Output, Vec<Complaint>>> {
     let mut invocation = invocation.without(&["--cap-lints"]);
     invocation.push("--cap-lints", "allow");
-    invocation.push(
-        "--extern",
-        format!(
-            "__pathcov={}",
-            runtime::install(&invocation, libraries)?.display()
-        ),
-    );
-    let directory = fs_err::canonicalize(&invocation.directory)?;
-    for remapping in mirror.remappings(&directory) {
-        invocation.push("--remap-path-prefix", remapping);
-    }
-    let output = invocation
-        .command()
+    let output = command(&invocation, &invocation.rustc, libraries, mirror)?
         .args(flags)
-        .arg(mirror.path(FileId(0)))
         .output()
         .context("could not run rustc")?;
     if output.status.success() {
         return Ok(Ok(output));
     }
     let messages = String::from_utf8_lossy(&output.stderr);
-    let errors: Vec<Diagnostic> = messages
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok())
+    let errors: Vec<Diagnostic> = diagnostics(&messages)
         .filter(|error| {
             error.level == DiagnosticLevel::Error && !error.message.starts_with("aborting due to")
         })
@@ -70,6 +64,7 @@ pub fn compile(
             .flat_map(|error| &error.rendered)
             .for_each(|text| anstream::eprint!("{text}"));
     }
+    let directory = fs_err::canonicalize(&invocation.directory)?;
     let mut complaints: Vec<_> = errors
         .iter()
         .map(|error| trace(error, mirror, &directory))
@@ -77,10 +72,55 @@ pub fn compile(
     if complaints.is_empty() {
         complaints.push(Complaint {
             message: format!("rustc failed ({})", output.status),
+            lint: None,
             places: Vec::new(),
         });
     }
     Ok(Err(complaints))
+}
+
+/// Checks `mirror` with its lints on, and with clippy's too where the toolchain has it.
+pub fn lint(invocation: &Invocation, libraries: &Path, mirror: &Mirror) -> Result<Vec<Complaint>> {
+    let clippy = invocation.rustc.with_file_name("clippy-driver");
+    let version = Command::new(&clippy).arg("-V").output();
+    let has_clippy = version.is_ok_and(|output| output.status.success());
+    let program = if has_clippy {
+        &clippy
+    } else {
+        &invocation.rustc
+    };
+    let output = command(invocation, program, libraries, mirror)?
+        .arg("--emit=metadata")
+        .output()
+        .with_context(|| format!("could not run {}", program.display()))?;
+    let directory = fs_err::canonicalize(&invocation.directory)?;
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let traced = diagnostics(&messages).map(|diagnostic| trace(&diagnostic, mirror, &directory));
+    Ok(traced.collect())
+}
+
+/// `program`, which takes rustc's arguments, about to read `mirror`.
+fn command(
+    invocation: &Invocation,
+    program: &Path,
+    libraries: &Path,
+    mirror: &Mirror,
+) -> Result<Command> {
+    let runtime = runtime::install(invocation, libraries)?;
+    let mut invocation = invocation.clone();
+    invocation.rustc = program.into();
+    invocation.push("--extern", format!("__pathcov={}", runtime.display()));
+    for remapping in mirror.remappings(&fs_err::canonicalize(&invocation.directory)?) {
+        invocation.push("--remap-path-prefix", remapping);
+    }
+    let mut command = invocation.command();
+    command.arg(mirror.path(FileId(0)));
+    Ok(command)
+}
+
+fn diagnostics(messages: &str) -> impl Iterator<Item = Diagnostic> {
+    let lines = messages.lines();
+    lines.filter_map(|line| serde_json::from_str(line).ok())
 }
 
 fn trace(error: &Diagnostic, mirror: &Mirror, directory: &Path) -> Complaint {
@@ -102,8 +142,11 @@ fn trace(error: &Diagnostic, mirror: &Mirror, directory: &Path) -> Complaint {
         .filter(|_| error.spans.is_empty())
         .flat_map(|note| note.message.lines().find(|line| line.contains("error")));
     let message = itertools::join(std::iter::once(error.message.as_str()).chain(notes), ": ");
+    // An error's code is such as `E0308`.
+    let code = error.code.as_ref().map(|code| code.code.clone());
     Complaint {
         message,
+        lint: code.filter(|code| !code.starts_with('E')),
         places: places.collect(),
     }
 }

@@ -127,6 +127,20 @@ impl Subject {
         flags: &[&str],
         output: &Path,
     ) -> Result<Result<(), Vec<Complaint>>> {
+        let (invocation, libraries) = (self.invocation(output), self.record.invocation.out_dir());
+        let mirror = self.mirror(name, edits)?;
+        Ok(compile::compile(&invocation, &libraries, &mirror, flags)?.map(drop))
+    }
+
+    /// The errors and warnings of the crate's unit tests with `edits`, under the crate's own lints.
+    pub fn lint(&self, edits: &[(FileId, Edit)]) -> Result<Vec<Complaint>> {
+        let mut invocation = self.invocation(&self.cache.join("linted"));
+        invocation.flags.push(("--test".into(), None));
+        let mirror = self.mirror("lint", edits)?;
+        compile::lint(&invocation, &self.record.invocation.out_dir(), &mirror)
+    }
+
+    fn invocation(&self, output: &Path) -> Invocation {
         let mut invocation = self.record.invocation.without(REPLACED);
         for (flag, value) in &mut invocation.flags {
             // cargo hands a library only its dependencies' metadata, which cannot be linked.
@@ -145,15 +159,12 @@ impl Subject {
             invocation.push("--cfg", "test");
         }
         invocation.push("-o", output.to_string_lossy());
+        invocation
+    }
+
+    fn mirror(&self, name: &str, edits: &[(FileId, Edit)]) -> Result<Mirror<'_>> {
         let edits = [edits, &self.macro_exports()].concat();
-        let mirror = Mirror::create(self.folder.join(name), &self.krate, &edits)?;
-        Ok(compile::compile(
-            &invocation,
-            &self.record.invocation.out_dir(),
-            &mirror,
-            flags,
-        )?
-        .map(drop))
+        Mirror::create(self.folder.join(name), &self.krate, &edits)
     }
 
     /// Takes off the attributes that only a crate of procedural macros may have.

@@ -2,6 +2,7 @@
 
 mod explain;
 mod list;
+mod write;
 
 use std::path::PathBuf;
 
@@ -42,6 +43,14 @@ pub fn run(
         Some(Command::Test { filters, arguments }) => {
             gate(&open(filters)?, Some(&arguments), &outputs)
         }
+        Some(Command::Write { .. }) if !flags.format.is_empty() || !flags.output.is_empty() => Err(
+            usage!("`write` makes no report; run `cargo pathcov test` for one"),
+        ),
+        Some(Command::Write {
+            filters,
+            dry_run,
+            arguments,
+        }) => write::run(&open(filters)?, &arguments, dry_run),
         Some(Command::Explain {
             function,
             tested,

@@ -1,18 +1,20 @@
 //! Instruments a crate for its own tests. This runs in the wrapper.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
+use pathcov_flow::edit::Edit;
 use pathcov_flow::lower::Unit;
-use pathcov_flow::source::{Crate, FunctionId};
+use pathcov_flow::source::{Crate, FileId, FunctionId};
 use quote::ToTokens;
 
 use super::{Concessions, Draft, Part};
 use crate::build::dep_info::DepInfo;
 use crate::build::mirror::Mirror;
 use crate::build::wrapper::{Plan, Record, Target};
-use crate::build::{self, compile};
+use crate::build::{self, Subject, compile};
 use crate::recorded;
 use crate::survey::Survey;
 
@@ -79,6 +81,44 @@ pub fn compile(
             .extend(reason.map(|reason| (function.name.clone(), reason.into())));
     }
     Ok(settled.ok().map(|((), output)| output.stderr))
+}
+
+/// Builds the crate's unit tests as `executable`, with probes and with the `added` edits. Gives
+/// rustc's message for each of those that it rejected, by its index; `Err` if nothing would do.
+pub fn build_with(
+    subject: &Subject,
+    survey: &Survey,
+    added: &[(FileId, Edit)],
+    executable: &Path,
+) -> Result<Result<BTreeMap<usize, String>, String>> {
+    let krate = &subject.krate;
+    let mut messages = BTreeMap::new();
+    let draft = |concessions: &Concessions| {
+        let mut all = Draft::default();
+        for (index, (file, edit)) in added.iter().enumerate() {
+            let (key, mut edit) = (index.to_string(), edit.clone());
+            // An empty edit keeps the indices of the others.
+            if concessions.rejected.contains(&key) {
+                edit.before.clear();
+            }
+            all.add(Part::Snippet(key), *file, [edit]);
+        }
+        let probes = draft(&subject.record, krate, survey, concessions);
+        for ((file, edit), part) in probes.edits.into_iter().zip(probes.parts) {
+            all.add(part, file, [edit]);
+        }
+        (all, ())
+    };
+    let settled = Concessions::default().settle(krate, draft, |edits| {
+        let compiled = subject.compile("added", edits, &["--test"], executable)?;
+        for complaint in compiled.as_ref().err().into_iter().flatten() {
+            if let Some(index) = complaint.edits().find(|&index| index < added.len()) {
+                messages.entry(index).or_insert(complaint.message.clone());
+            }
+        }
+        Ok(compiled)
+    })?;
+    Ok(settled.map(|_| messages))
 }
 
 fn draft(record: &Record, krate: &Crate, survey: &Survey, concessions: &Concessions) -> Draft {

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use pathcov::job::Constant;
 use pathcov::search::STRATEGIES;
-use pathcov_drivers::{Library, Planner};
+use pathcov_drivers::{Calls, Library, Planner};
 use pathcov_flow::constants::Constants;
-use pathcov_flow::source::Crate;
+use pathcov_flow::source::{Crate, FunctionId};
 use pathcov_report::Place;
 use rayon::prelude::*;
 
@@ -42,6 +43,20 @@ pub fn planner<'a>(krate: &'a Crate, libraries: &'a [(String, Crate)]) -> Planne
     Planner::new(krate, &libraries.collect_vec())
 }
 
+/// The literals of `function`, of its callees, and of the functions that it is reached through.
+pub fn constants_for(
+    function: FunctionId,
+    calls: &Calls,
+    planner: &Planner,
+    constants: &Constants,
+) -> Vec<Constant> {
+    let related = [function]
+        .into_iter()
+        .chain(planner.callees(function))
+        .chain(calls.entries.iter().copied());
+    constants.of(&related.unique().collect_vec())
+}
+
 pub(super) fn investigate(
     project: &Project,
     member: &Member,
@@ -76,15 +91,11 @@ pub(super) fn investigate(
             .err()
             .map(|refusal| (refusal.reason.clone(), refusal.remedy.clone()));
         trials.push(calls.ok().map(|calls| {
-            let related = [function]
-                .into_iter()
-                .chain(planner.callees(function))
-                .chain(calls.entries.iter().copied());
             Trial::new(
                 *number,
                 measurement.unit,
                 calls,
-                constants.of(&related.unique().collect_vec()),
+                constants_for(function, calls, &planner, &constants),
                 settings,
             )
         }));
@@ -154,11 +165,14 @@ impl Lab<'_, '_, '_> {
             &self.built.worker,
         );
         // One at a time from a queue, since their costs differ by orders of magnitude.
-        let results = jobs.iter().par_bridge().map(|(index, target, known, search)| {
-            let searched = worker.search_on(target, search, known);
-            stage.step();
-            Ok((*index, searched?))
-        });
+        let results = jobs
+            .iter()
+            .par_bridge()
+            .map(|(index, target, known, search)| {
+                let searched = worker.search_on(target, search, known);
+                stage.step();
+                Ok((*index, searched?))
+            });
         let (krate, places) = (&self.member.subject.krate, &self.built.places);
         let workspace = self.project.workspace;
         let locate = |&(ref name, line, column): &(String, u32, u32)| match places

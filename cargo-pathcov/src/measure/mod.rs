@@ -17,7 +17,8 @@ use crate::instrument::for_tests;
 use crate::project::{Member, Project};
 use crate::relations::{self, Account, Evidence, Proof};
 
-pub use lab::planner;
+pub use lab::{constants_for, planner};
+pub use trial::Trial;
 
 /// What the crate's own tests did in one unit.
 #[derive(Clone, Default)]
@@ -35,6 +36,8 @@ pub struct Tested {
 pub struct Found {
     /// Whole paths, each with its call.
     pub paths: Vec<(String, PathVector)>,
+    /// The input of each of `paths`, in the wire's encoding.
+    pub inputs: Vec<Vec<u8>>,
     pub taken: Vec<bool>,
     /// Each with the outcomes that its run took.
     pub findings: Vec<(Finding, PathVector)>,

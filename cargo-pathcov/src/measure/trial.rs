@@ -2,6 +2,7 @@
 
 use pathcov::job::{self, Constant, Search, Searched, Target};
 use pathcov::value::Value;
+use pathcov::wire::Wire;
 use pathcov_drivers::Calls;
 use pathcov_flow::graph::Next;
 use pathcov_flow::lower::Unit;
@@ -108,6 +109,7 @@ impl<'a> Trial<'a> {
                 .map(|path| (self.calls.source(&path.input), path.vector.clone()))
                 .collect();
             self.witnesses = searched.basis.into_iter().map(|path| path.input).collect();
+            found.inputs = self.witnesses.iter().map(Wire::encode).collect();
         }
         add_taken(&mut found.taken, &searched.taken);
         found.hit_deadline |= searched.hit_deadline;

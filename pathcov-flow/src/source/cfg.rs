@@ -63,17 +63,23 @@ impl Cfg {
         })
     }
 
+    /// Whether what stands in the parentheses of a `cfg` holds. `None`: it is no predicate.
+    pub fn holds(&self, predicate: proc_macro2::TokenStream) -> Option<bool> {
+        let whole = |input: ParseStream| {
+            let holds = self.predicate(input)?;
+            input.parse::<Option<Token![,]>>().map(|_| holds)
+        };
+        whole.parse2(predicate).ok()
+    }
+
     /// Whether every `#[cfg]` among `attrs` holds.
     pub(super) fn allows(&self, attrs: &[Attribute]) -> bool {
         attrs
             .iter()
             .filter(|attr| attr.path().is_ident("cfg"))
             .all(|attr| {
-                let holds = attr.parse_args_with(|input: ParseStream| {
-                    let holds = self.predicate(input)?;
-                    input.parse::<Option<Token![,]>>().map(|_| holds)
-                });
-                holds.unwrap_or(false)
+                let list = attr.meta.require_list();
+                list.is_ok_and(|list| self.holds(list.tokens.clone()) == Some(true))
             })
     }
 

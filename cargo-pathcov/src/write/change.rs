@@ -1,0 +1,93 @@
+//! The only code that edits the user's source. It inserts, and replaces a file in one step.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::layout::Block;
+use crate::failure::usage;
+use crate::files;
+use crate::workspace::Workspace;
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// One file, without and with its new tests.
+pub struct Change {
+    path: PathBuf,
+    /// The path as reports give it.
+    pub name: String,
+    pub tests: usize,
+    old: String,
+    new: String,
+}
+
+/// `blocks` are in order of their files, and of their places in each.
+pub fn plan(workspace: &Workspace, blocks: &[Block]) -> Result<Vec<Change>> {
+    let mut changes = Vec::new();
+    for (path, blocks) in &blocks.iter().chunk_by(|block| &block.home.path) {
+        let name = workspace.relative(path);
+        let old = fs_err::read_to_string(path).map_err(|error| usage!("{error}"))?;
+        let text = old.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&old);
+        let mut new = old[..old.len() - text.len()].to_owned();
+        let (mut copied, mut tests) = (0, 0);
+        for block in blocks {
+            if *block.home.text != *text {
+                return Err(changed_meanwhile(&name));
+            }
+            new += &text[copied..block.home.at];
+            new.extend(block.pieces.iter().map(|piece| piece.text.as_str()));
+            (copied, tests) = (block.home.at, tests + block.tests().count());
+        }
+        new += &text[copied..];
+        let path = path.clone();
+        changes.push(Change {
+            path,
+            name,
+            tests,
+            old,
+            new,
+        });
+    }
+    Ok(changes)
+}
+
+/// Makes all of `changes`, or none.
+pub fn apply(changes: &[Change]) -> Result<()> {
+    for (done, change) in changes.iter().enumerate() {
+        if let Err(error) = change.replace(&change.old, &change.new) {
+            take_back(&changes[..done])?;
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// Restores every file but those that someone has edited since.
+pub fn take_back(changes: &[Change]) -> Result<()> {
+    let results = changes
+        .iter()
+        .map(|change| change.replace(&change.new, &change.old));
+    results.collect_vec().into_iter().collect()
+}
+
+fn changed_meanwhile(name: &str) -> anyhow::Error {
+    usage!("{name} was edited while pathcov ran, so it is left as it is; run `write` again")
+}
+
+impl Change {
+    fn replace(&self, expected: &str, with: &str) -> Result<()> {
+        if std::fs::read(&self.path).ok().as_deref() != Some(expected.as_bytes()) {
+            return Err(changed_meanwhile(&self.name));
+        }
+        files::write_atomically(&self.path, with.as_bytes()).map_err(|error| usage!("{error:#}"))
+    }
+
+    pub fn diff(&self) -> String {
+        diffy::DiffOptions::new()
+            .set_original_filename(format!("a/{}", self.name))
+            .set_modified_filename(format!("b/{}", self.name))
+            .create_patch(&self.old, &self.new)
+            .to_string()
+    }
+}

@@ -1,0 +1,153 @@
+//! Chooses few cases that together raise every unit's rank as far as all of them would.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use itertools::Itertools;
+use pathcov::basis::Basis;
+use pathcov::job::PathVector;
+
+use super::{Case, Gap};
+
+/// For some units, by index, the paths that one case takes there.
+type Paths = [(usize, Vec<PathVector>)];
+
+/// The indices of the cases to write, in order. None of them could be left out.
+pub fn fewest(gaps: &[Gap], cases: &[Case]) -> Vec<usize> {
+    let tested = gaps.iter().map(|gap| gap.tested.clone()).collect_vec();
+    // Among equals, a test that every build has is best, and then a short one.
+    let cost = |case: &Case| (case.guards.len(), case.body.concat().len());
+    let sound = (0..cases.len()).filter(|&index| cases[index].fault.is_none());
+    let sound = sound
+        .sorted_by_key(|&index| cost(&cases[index]))
+        .collect_vec();
+    let paths = sound.iter().map(|&index| &cases[index].paths[..]);
+    let chosen = cover(&tested, &paths.collect_vec()).into_iter();
+    chosen.map(|position| sound[position]).sorted().collect()
+}
+
+/// Each gap's rank, with the `chosen` cases.
+pub fn ranks(gaps: &[Gap], cases: &[Case], chosen: &[usize]) -> Vec<usize> {
+    let mut bases = gaps.iter().map(|gap| gap.tested.clone()).collect_vec();
+    for &index in chosen {
+        add(&mut bases, &cases[index].paths);
+    }
+    bases.iter().map(Basis::rank).collect()
+}
+
+/// Takes whichever case adds most, the earliest among equals, until none adds anything.
+fn cover(tested: &[Basis], cases: &[&Paths]) -> Vec<usize> {
+    let mut bases = tested.to_vec();
+    let rated = |bases: &[Basis], index: usize| (gain(bases, cases[index]), Reverse(index));
+    let mut queue: BinaryHeap<_> = (0..cases.len()).map(|index| rated(&bases, index)).collect();
+    let mut chosen = Vec::new();
+    // A gain can only fall, so one that is still the best when brought up to date is the best.
+    while let Some((_, Reverse(index))) = queue.pop() {
+        match rated(&bases, index) {
+            (0, _) => {}
+            now if queue.peek().is_some_and(|next| *next > now) => queue.push(now),
+            _ => {
+                add(&mut bases, cases[index]);
+                chosen.push(index);
+            }
+        }
+    }
+    without_needless(tested, &bases, cases, chosen)
+}
+
+/// Later choices can make an early one needless.
+fn without_needless(
+    tested: &[Basis],
+    reached: &[Basis],
+    cases: &[&Paths],
+    mut chosen: Vec<usize>,
+) -> Vec<usize> {
+    let mut by_unit: Vec<Vec<(usize, &PathVector)>> = vec![Vec::new(); tested.len()];
+    for &index in &chosen {
+        for (unit, vectors) in cases[index] {
+            by_unit[*unit].extend(vectors.iter().map(|vector| (index, vector)));
+        }
+    }
+    chosen.retain(|&index| {
+        let others_suffice = |(unit, _): &(usize, _)| {
+            let others = by_unit[*unit].iter().filter(|(case, _)| *case != index);
+            let missing = reached[*unit].rank() - tested[*unit].rank();
+            others.clone().count() >= missing && {
+                let mut basis = tested[*unit].clone();
+                others
+                    .filter(|(_, vector)| basis.insert(vector))
+                    .take(missing)
+                    .count()
+                    == missing
+            }
+        };
+        let is_needless = cases[index].iter().all(others_suffice);
+        for (unit, _) in cases[index].iter().filter(|_| is_needless) {
+            by_unit[*unit].retain(|(case, _)| *case != index);
+        }
+        !is_needless
+    });
+    chosen
+}
+
+fn gain(bases: &[Basis], paths: &Paths) -> usize {
+    let in_unit = |(unit, vectors): &(usize, Vec<PathVector>)| {
+        let new = vectors.iter().filter(|vector| bases[*unit].is_new(vector));
+        match new.collect_vec() {
+            few if few.len() < 2 => few.len(),
+            many => {
+                let mut basis = bases[*unit].clone();
+                many.iter().filter(|vector| basis.insert(vector)).count()
+            }
+        }
+    };
+    paths.iter().map(in_unit).sum()
+}
+
+fn add(bases: &mut [Basis], paths: &Paths) {
+    for (unit, vectors) in paths {
+        for vector in vectors {
+            bases[*unit].insert(vector);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each case takes the one path of each of the units that it lists.
+    fn chosen(cases: &[&[usize]]) -> Vec<usize> {
+        let paths = |units: &&[usize]| {
+            units
+                .iter()
+                .map(|&unit| (unit, vec![vec![1]]))
+                .collect_vec()
+        };
+        let cases = cases.iter().map(paths).collect_vec();
+        let cases = cases.iter().map(Vec::as_slice).collect_vec();
+        cover(&vec![Basis::new(1); 6], &cases)
+    }
+
+    #[test]
+    fn a_call_that_serves_two_units_replaces_their_own() {
+        assert_eq!(chosen(&[&[0], &[1], &[0, 1], &[2], &[2]]), [2, 3]);
+    }
+
+    #[test]
+    fn an_early_choice_goes_if_later_ones_do_its_work() {
+        assert_eq!(chosen(&[&[0, 1, 2, 3], &[0, 1, 4], &[2, 3, 5]]), [1, 2]);
+    }
+
+    #[test]
+    fn a_path_in_the_span_of_the_tests_is_worth_nothing() {
+        let mut tested = Basis::new(5);
+        for vector in [[1, 1, 0, 1, 0], [1, 0, 1, 0, 1]] {
+            tested.insert(&vector);
+        }
+        let known = [(0, vec![vec![1, 1, 0, 1, 0]])];
+        let new = [(0, vec![vec![1, 1, 0, 0, 1]])];
+        let dependent = [(0, vec![vec![1, 0, 1, 1, 0]])];
+        assert_eq!(cover(&[tested], &[&known, &new, &dependent]), [1]);
+    }
+}

@@ -1,0 +1,332 @@
+//! The `cfg` that a test needs, so that `cargo test` still passes with other features.
+//!
+//! A test depends on the functions that it runs, and on the items that it or they name. Each `cfg`
+//! on, around or in one of those may change whether it compiles or what it sees. So the test is
+//! kept to the builds in which all of them are as they are now.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
+
+use itertools::Itertools;
+use pathcov_drivers::Planner;
+use pathcov_flow::source::{Cfg, Crate, FileId, FunctionId, ModuleId, Owner};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use syn::Item;
+use syn::spanned::Spanned;
+
+use super::home::declaration;
+use super::label::identifiers;
+use crate::build::Subject;
+
+/// The options that differ between ordinary builds. Others, such as `docsrs` or `fuzzing`, are
+/// heeded only where they are on.
+const ORDINARY: [&str; 5] = ["feature", "target_", "unix", "windows", "debug_assertions"];
+
+/// A stretch of a file, and a predicate that holds now and decides something about that stretch.
+struct Condition {
+    governs: Range<usize>,
+    predicate: String,
+}
+
+/// Where something is declared.
+#[derive(Clone)]
+struct Site {
+    module: ModuleId,
+    file: FileId,
+    range: Range<usize>,
+}
+
+pub struct Conditions<'a> {
+    krate: &'a Crate,
+    /// For each file.
+    conditions: Vec<Vec<Condition>>,
+    /// The types, variants, constants and macros, by name. A variant's is `Enum::Variant`.
+    items: HashMap<String, Vec<Site>>,
+    functions: HashMap<String, Vec<FunctionId>>,
+    /// The predicates that each function brings by itself.
+    of_function: BTreeMap<FunctionId, BTreeSet<String>>,
+}
+
+impl<'a> Conditions<'a> {
+    pub fn new(subject: &'a Subject) -> Self {
+        let (krate, cfg) = (&subject.krate, Cfg::parse(&subject.record.cfg));
+        let of_file = |text: &str| {
+            let mut found = Vec::new();
+            scan(
+                text.parse().unwrap_or_default(),
+                0..text.len(),
+                &cfg,
+                &mut found,
+            );
+            found
+        };
+        let functions = krate.functions.iter().zip(0..);
+        let functions =
+            functions.map(|(function, id)| (function.sig.ident.to_string(), FunctionId(id)));
+        Conditions {
+            krate,
+            conditions: krate.files.iter().map(|file| of_file(&file.text)).collect(),
+            items: items(krate).into_iter().into_group_map(),
+            functions: functions.into_group_map(),
+            of_function: BTreeMap::new(),
+        }
+    }
+
+    /// The predicates for a test with this `body`, which runs `target` by calling `entry`.
+    pub fn guards(
+        &mut self,
+        planner: &Planner,
+        entry: FunctionId,
+        target: FunctionId,
+        body: &[String],
+    ) -> Vec<String> {
+        if self.conditions.iter().all(Vec::is_empty) {
+            return Vec::new();
+        }
+        let body = body.join(" ");
+        let words: BTreeSet<&str> = identifiers(&body).collect();
+        let named = words
+            .iter()
+            .filter_map(|&word| self.functions.get(word))
+            .flatten();
+        let named = named.copied().filter(|&id| self.may_be_meant(id, &words));
+        let called = named.chain([entry, target]).unique();
+        let run = called.flat_map(|id| planner.callees(id).into_iter().chain([id]));
+        let mut predicates = self.of_names(&body);
+        for id in run.unique().collect_vec() {
+            predicates.extend(self.of_function(id).iter().cloned());
+        }
+        let given = self.of_module(self.krate.functions[entry.0].module);
+        predicates.difference(&given).cloned().collect()
+    }
+
+    /// A method is taken to be called only if its type is named too.
+    fn may_be_meant(&self, id: FunctionId, words: &BTreeSet<&str>) -> bool {
+        let Owner::Impl(block) = &self.krate.functions[id.0].owner else {
+            return true;
+        };
+        let ty = quote::ToTokens::to_token_stream(&block.self_ty).to_string();
+        identifiers(&ty)
+            .next()
+            .is_none_or(|name| words.contains(name))
+    }
+
+    fn of_function(&mut self, id: FunctionId) -> &BTreeSet<String> {
+        if !self.of_function.contains_key(&id) {
+            let function = &self.krate.functions[id.0];
+            let (module, file, range) = (function.module, function.file, function.range.clone());
+            let mut predicates = self.of_names(&self.krate.files[file.0].text[range.clone()]);
+            predicates.extend(self.of_site(&Site {
+                module,
+                file,
+                range,
+            }));
+            self.of_function.insert(id, predicates);
+        }
+        &self.of_function[&id]
+    }
+
+    fn of_names(&self, source: &str) -> BTreeSet<String> {
+        let words = identifiers(source).collect_vec();
+        let variants = words
+            .iter()
+            .tuple_windows()
+            .map(|(owner, name)| format!("{owner}::{name}"));
+        let names = words
+            .iter()
+            .map(|word| word.to_string())
+            .chain(variants)
+            .unique();
+        let sites = names.filter_map(|name| self.items.get(&name)).flatten();
+        sites.flat_map(|site| self.of_site(site)).collect()
+    }
+
+    fn of_site(&self, site: &Site) -> BTreeSet<String> {
+        let mut predicates = self.of_module(site.module);
+        predicates.extend(self.touching(site.file, site.range.clone()));
+        predicates
+    }
+
+    /// What must hold for the module to exist.
+    fn of_module(&self, id: ModuleId) -> BTreeSet<String> {
+        let module = &self.krate.modules[id.0];
+        let whole = 0..self.krate.files[module.file.0].text.len();
+        let of_file = self.conditions[module.file.0]
+            .iter()
+            .filter(|condition| condition.governs == whole);
+        let mut predicates: BTreeSet<_> = of_file
+            .map(|condition| condition.predicate.clone())
+            .collect();
+        if let Some(parent) = module.parent {
+            predicates.extend(self.of_module(parent));
+            let parent = &self.krate.modules[parent.0];
+            if let Some(item) = module
+                .name
+                .as_ref()
+                .and_then(|name| declaration(parent, name))
+            {
+                predicates.extend(self.touching(parent.file, item.ident.span().byte_range()));
+            }
+        }
+        predicates
+    }
+
+    fn touching(&self, file: FileId, range: Range<usize>) -> impl Iterator<Item = String> {
+        let conditions = self.conditions[file.0].iter();
+        conditions
+            .filter(move |Condition { governs, .. }| {
+                governs.start < range.end && range.start < governs.end
+            })
+            .map(|condition| condition.predicate.clone())
+    }
+}
+
+fn items(krate: &Crate) -> Vec<(String, Site)> {
+    let mut items = Vec::new();
+    for (index, module) in krate.modules.iter().enumerate() {
+        let mut add = |name: String, span: proc_macro2::Span| {
+            let (file, range) = (module.file, span.byte_range());
+            items.push((
+                name,
+                Site {
+                    module: ModuleId(index),
+                    file,
+                    range,
+                },
+            ));
+        };
+        for item in &module.items {
+            match item {
+                // One variant's `cfg` is nothing to those who name another.
+                Item::Enum(item) => {
+                    add(item.ident.to_string(), item.ident.span());
+                    for variant in &item.variants {
+                        add(format!("{}::{}", item.ident, variant.ident), variant.span());
+                    }
+                }
+                Item::Struct(syn::ItemStruct { ident, .. })
+                | Item::Type(syn::ItemType { ident, .. })
+                | Item::Const(syn::ItemConst { ident, .. })
+                | Item::Static(syn::ItemStatic { ident, .. })
+                | Item::Macro(syn::ItemMacro {
+                    ident: Some(ident), ..
+                }) => add(ident.to_string(), item.span()),
+                _ => {}
+            }
+        }
+    }
+    items
+}
+
+/// Finds the conditions in `tokens`, which fill the part `whole` of a file. It reads tokens, since
+/// the syntax tree has only what this build keeps.
+fn scan(tokens: TokenStream, whole: Range<usize>, cfg: &Cfg, found: &mut Vec<Condition>) {
+    use TokenTree::{Group, Ident, Punct};
+    let tokens = tokens.into_iter().collect_vec();
+    for (index, token) in tokens.iter().enumerate() {
+        let start = token.span().byte_range().start;
+        let governed = match &tokens[index..] {
+            [Punct(hash), Group(attribute), rest @ ..] if hash.as_char() == '#' => {
+                predicate_of(attribute)
+                    .map(|predicate| (predicate, start..end_of_item(rest).unwrap_or(whole.end)))
+            }
+            [Punct(hash), Punct(_), Group(attribute), ..] if hash.as_char() == '#' => {
+                predicate_of(attribute).map(|predicate| (predicate, whole.clone()))
+            }
+            [Ident(name), Punct(bang), Group(call), ..]
+                if name == "cfg" && bang.as_char() == '!' =>
+            {
+                Some((call.stream(), call.span().byte_range()))
+            }
+            [Group(group), ..] => {
+                scan(group.stream(), group.span().byte_range(), cfg, found);
+                None
+            }
+            _ => None,
+        };
+        if let Some((predicate, governs)) = governed {
+            found
+                .extend(as_it_is(predicate, cfg).map(|predicate| Condition { governs, predicate }));
+        }
+    }
+}
+
+/// The predicate of a `cfg`, or of a `cfg_attr` that derives something which assertions use.
+fn predicate_of(attribute: &Group) -> Option<TokenStream> {
+    let (TokenTree::Ident(name), TokenTree::Group(inside)) =
+        attribute.stream().into_iter().collect_tuple()?
+    else {
+        return None;
+    };
+    let is_used = |word| word == "Debug" || word == "PartialEq";
+    let matters =
+        name == "cfg" || name == "cfg_attr" && identifiers(&inside.to_string()).any(is_used);
+    let tokens = inside.stream().into_iter();
+    matters.then(|| tokens.take_while(|token| !is_punct(token, ',')).collect())
+}
+
+/// Where the item, statement, field or arm ends that `tokens` start with.
+fn end_of_item(tokens: &[TokenTree]) -> Option<usize> {
+    const ITEMS: [&str; 8] = [
+        "fn", "impl", "struct", "enum", "trait", "type", "const", "static",
+    ];
+    let mut may_hold_commas = false;
+    for (index, token) in tokens.iter().enumerate() {
+        let is_end = match token {
+            TokenTree::Ident(word) => {
+                may_hold_commas |= ITEMS.iter().any(|item| word == item);
+                false
+            }
+            // In `cfg_if!`, a branch's condition also decides whether the later ones are taken.
+            TokenTree::Group(group) => {
+                let goes_on =
+                    matches!(tokens.get(index + 1), Some(TokenTree::Ident(word)) if word == "else");
+                group.delimiter() == Delimiter::Brace && !goes_on
+            }
+            _ => is_punct(token, ';') || is_punct(token, ',') && !may_hold_commas,
+        };
+        if is_end {
+            return Some(token.span().byte_range().end);
+        }
+    }
+    None
+}
+
+/// The predicate or its opposite, whichever holds. `None`: every ordinary test build agrees.
+fn as_it_is(predicate: TokenStream, cfg: &Cfg) -> Option<String> {
+    let holds = cfg.holds(predicate.clone())?;
+    let written = spelt(predicate.clone());
+    let is_ordinary =
+        identifiers(&written).any(|word| ORDINARY.iter().any(|option| word.starts_with(option)));
+    let with_only_test = Cfg::parse("test").holds(predicate)?;
+    // As `any(test, feature = "x")` does.
+    let holds_in_all_tests = with_only_test && !identifiers(&written).any(|word| word == "not");
+    if holds_in_all_tests || !is_ordinary && holds == with_only_test {
+        return None;
+    }
+    Some(
+        match written
+            .strip_prefix("not(")
+            .and_then(|rest| rest.strip_suffix(')'))
+        {
+            _ if holds => written.clone(),
+            Some(opposite) => opposite.into(),
+            None => format!("not({written})"),
+        },
+    )
+}
+
+/// On one line and spaced as rustfmt would, so that equal predicates are equal texts.
+fn spelt(predicate: TokenStream) -> String {
+    let tokens = predicate.into_iter().map(|token| match token {
+        TokenTree::Group(group) => format!("({})", spelt(group.stream())),
+        _ if is_punct(&token, '=') => " = ".into(),
+        _ if is_punct(&token, ',') => ", ".into(),
+        _ => token.to_string(),
+    });
+    tokens.collect::<String>().trim_end_matches(", ").into()
+}
+
+fn is_punct(token: &TokenTree, wanted: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
+}

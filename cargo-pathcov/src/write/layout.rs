@@ -1,0 +1,244 @@
+//! The text that is added at each home, formatted as the crate's own rustfmt settings say.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Seek, Write};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::Result;
+use itertools::Itertools;
+use pathcov_flow::edit::{Edit, Layer};
+use pathcov_flow::source::{Crate, FileId};
+use pathcov_report::{printable, rust_string};
+
+use super::Case;
+use super::home::{FORMAT, Home, MARK};
+
+const NOTICE: &str = "\
+// These tests record what the code does today, right or wrong, so
+// read each one. pathcov adds to them and never changes or removes one.";
+
+/// Stands between the pieces while rustfmt has them.
+const CUT: &str = "// pathcov cuts here";
+
+const COMMENT_WIDTH: usize = 68;
+
+/// All that is added at one home.
+pub struct Block {
+    pub home: Rc<Home>,
+    pub pieces: Vec<Piece>,
+}
+
+/// A test, or the start or end of its module.
+pub struct Piece {
+    /// The index of the case, and the test's name.
+    pub test: Option<(usize, String)>,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub struct Layout {
+    /// The lints that each new module must allow, by its home's key.
+    pub allowed: BTreeMap<(PathBuf, usize), BTreeSet<String>>,
+    has_warned: bool,
+}
+
+impl Layout {
+    /// The `chosen` cases, as the user is to have them.
+    pub fn blocks(&mut self, cases: &[Case], chosen: &[usize]) -> Result<Vec<Block>> {
+        let mut blocks = self.unformatted(cases, chosen, |index| cases[index].label.name.clone());
+        for block in &mut blocks {
+            if let Err(cause) = block.format()?
+                && !std::mem::replace(&mut self.has_warned, true)
+            {
+                anstream::eprintln!(
+                    "warning: the new tests are not formatted: {}",
+                    printable(&cause)
+                );
+            }
+            block.fit_in();
+        }
+        Ok(blocks)
+    }
+
+    /// Every case, for a compiler's eyes only, each named by `name`.
+    pub fn rough(cases: &[Case], name: impl Fn(usize) -> String) -> Vec<Block> {
+        let mut blocks =
+            Layout::default().unformatted(cases, &(0..cases.len()).collect_vec(), name);
+        blocks.iter_mut().for_each(Block::fit_in);
+        blocks
+    }
+
+    fn unformatted(
+        &self,
+        cases: &[Case],
+        chosen: &[usize],
+        name: impl Fn(usize) -> String,
+    ) -> Vec<Block> {
+        let mut by_home: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for &index in chosen {
+            by_home
+                .entry(cases[index].home.key())
+                .or_default()
+                .push(index);
+        }
+        let block = |(key, indices): (_, Vec<usize>)| {
+            let home = cases[indices[0]].home.clone();
+            let mut taken = home.taken.clone();
+            let piece = |&index: &usize| {
+                let name = claim(&mut taken, &name(index));
+                let text = test(&cases[index], &name);
+                Piece {
+                    test: Some((index, name)),
+                    text,
+                }
+            };
+            let mut pieces = indices.iter().map(piece).collect_vec();
+            if home.is_new {
+                let mut allowed = self.allowed.get(&key).cloned().unwrap_or_default();
+                // Under other features no test may be left to use the import.
+                if indices.iter().all(|&index| !cases[index].guards.is_empty()) {
+                    allowed.insert("unused_imports".into());
+                }
+                let frame = |text| Piece { test: None, text };
+                pieces.insert(0, frame(opening(&home, &allowed)));
+                pieces.push(frame("}\n".into()));
+            }
+            Block { home, pieces }
+        };
+        by_home.into_iter().map(block).collect()
+    }
+}
+
+fn claim(taken: &mut BTreeSet<String>, name: &str) -> String {
+    let numbered = (2..).map(|number| format!("{name}_{number}"));
+    let mut names = std::iter::once(name.to_owned()).chain(numbered);
+    names
+        .find(|name| taken.insert(name.clone()))
+        .expect("numbers do not run out")
+}
+
+fn opening(home: &Home, allowed: &BTreeSet<String>) -> String {
+    let inside = indented(&format!("{MARK}{FORMAT}.\n{NOTICE}\nuse super::*;\n"));
+    format!(
+        "#[cfg(test)]\n{}mod {} {{\n{inside}",
+        allowing(allowed),
+        home.module
+    )
+}
+
+fn test(case: &Case, name: &str) -> String {
+    let options = textwrap::Options::new(COMMENT_WIDTH).break_words(false);
+    let comment = printable(&case.label.comment);
+    let lines = textwrap::wrap(&comment, options)
+        .into_iter()
+        .filter(|line| !line.is_empty());
+    let comment = lines.map(|line| format!("// {line}\n")).join("");
+    let guards = (case.guards.iter())
+        .map(|guard| format!("#[cfg({guard})]\n"))
+        .join("");
+    let should_panic = match case.should_panic.as_deref() {
+        None => String::new(),
+        Some("") => "#[should_panic]\n".into(),
+        Some(message) => format!("#[should_panic(expected = {})]\n", rust_string(message)),
+    };
+    let body = indented(&case.body.iter().map(|code| code.trim_end()).join("\n"));
+    let allowing = allowing(&case.allowed);
+    indented(&format!(
+        "{comment}#[test]\n{guards}{should_panic}{allowing}fn {name}() {{\n{body}\n}}\n"
+    ))
+}
+
+fn allowing(lints: &BTreeSet<String>) -> String {
+    match lints.is_empty() {
+        true => String::new(),
+        false => format!("#[allow({})]\n", lints.iter().join(", ")),
+    }
+}
+
+fn indented(text: &str) -> String {
+    textwrap::indent(text, "    ")
+}
+
+impl Block {
+    /// Runs rustfmt on the pieces alone, as deep in modules as they will be. `Err` is why it failed.
+    fn format(&mut self) -> Result<Result<(), String>> {
+        let home = &self.home;
+        let depth = home.depth + usize::from(!home.is_new);
+        let pieces = self
+            .pieces
+            .iter()
+            .map(|piece| format!("{}{CUT}\n", piece.text))
+            .join("");
+        let source = format!(
+            "{}{CUT}\n{pieces}{}",
+            "mod m {\n".repeat(depth),
+            "}\n".repeat(depth)
+        );
+        let mut input = tempfile::tempfile()?;
+        input.write_all(source.as_bytes())?;
+        input.rewind()?;
+        // Given its input this way, rustfmt looks for its settings from the current folder up.
+        let output = crate::os::command(std::env::var_os("RUSTFMT").unwrap_or("rustfmt".into()))
+            .arg(format!("--edition={}", home.edition))
+            .arg("--config=newline_style=Unix")
+            .current_dir(&home.root_folder)
+            .stdin(input)
+            .output();
+        let formatted = match output {
+            Ok(output) if output.status.success() => String::from_utf8(output.stdout)?,
+            Ok(output) => return Ok(Err(String::from_utf8_lossy(&output.stderr).trim().into())),
+            Err(error) => return Ok(Err(format!("could not run rustfmt: {error}"))),
+        };
+        let lines = formatted.split_inclusive('\n').collect_vec();
+        let parts = lines.split(|line| line.trim() == CUT).skip(1);
+        for (piece, lines) in self.pieces.iter_mut().zip(parts) {
+            piece.text = lines.concat();
+        }
+        Ok(Ok(()))
+    }
+
+    /// Adds the blank lines, and takes on the file's line endings.
+    fn fit_in(&mut self) {
+        let before = &self.home.text[..self.home.at];
+        let last_lines = before
+            .chars()
+            .rev()
+            .take_while(|c| matches!(c, '\n' | '\r'));
+        let breaks = last_lines.filter(|&c| c == '\n').count();
+        let first_line = self.home.text.split_inclusive('\n').next();
+        let is_crlf = first_line.is_some_and(|line| line.ends_with("\r\n"));
+        for (position, piece) in self.pieces.iter_mut().enumerate() {
+            let lead = match position {
+                0 => 2usize.saturating_sub(breaks),
+                _ => usize::from(piece.test.is_some()),
+            };
+            piece.text.insert_str(0, &"\n".repeat(lead));
+            if is_crlf {
+                piece.text = piece.text.replace('\n', "\r\n");
+            }
+        }
+    }
+
+    /// The index and name of each of its tests.
+    pub fn tests(&self) -> impl Iterator<Item = &(usize, String)> {
+        self.pieces.iter().flat_map(|piece| &piece.test)
+    }
+}
+
+/// The edits that put `blocks` into `krate`, and for each the block and piece that it comes from.
+pub fn edits<'a>(
+    blocks: &'a [Block],
+    krate: &Crate,
+) -> (Vec<(FileId, Edit)>, Vec<(&'a Block, &'a Piece)>) {
+    let of_block = |block: &'a Block| {
+        let copies = block.home.files_in(krate).into_iter();
+        copies
+            .cartesian_product(&block.pieces)
+            .map(move |(file, piece)| {
+                let edit = Edit::insert(block.home.at, Layer::Item, piece.text.as_str());
+                ((file, edit), (block, piece))
+            })
+    };
+    blocks.iter().flat_map(of_block).unzip()
+}

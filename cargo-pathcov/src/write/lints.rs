@@ -1,0 +1,58 @@
+//! Checks the finished text in a mirror, under the crate's own lints and clippy's.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::layout::{self, Block, Layout};
+use super::{Case, has_harness};
+use crate::progress::Stage;
+use crate::project::Project;
+
+/// Whether nothing in `blocks` draws a complaint. If something does, its lint is allowed for that
+/// test alone; what no `allow` can quiet rules the test out.
+pub fn pass(
+    project: &Project,
+    blocks: &[Block],
+    cases: &mut [Case],
+    layout: &mut Layout,
+) -> Result<bool> {
+    let mut complaints = Vec::new();
+    for member in project.members.iter().filter(|member| has_harness(member)) {
+        let (edits, origins) = layout::edits(blocks, &member.subject.krate);
+        if edits.is_empty() {
+            continue;
+        }
+        let _stage = Stage::start("Linting", &member.subject.krate.name, 0);
+        for complaint in member.subject.lint(&edits)? {
+            let origin = complaint.edits().find_map(|edit| origins.get(edit));
+            complaints.extend(origin.map(|&origin| (origin, complaint)));
+        }
+    }
+    let mut just_allowed = BTreeSet::new();
+    for ((block, piece), complaint) in &complaints {
+        let (case, home) = (piece.test.as_ref().map(|test| test.0), block.home.key());
+        let allowed = match case {
+            Some(case) => &mut cases[case].allowed,
+            None => layout.allowed.entry(home.clone()).or_default(),
+        };
+        if let Some(lint) = &complaint.lint {
+            let allowance = (home, case, lint);
+            if allowed.insert(lint.clone()) || just_allowed.contains(&allowance) {
+                just_allowed.insert(allowance);
+                continue;
+            }
+        }
+        let is_at_fault = |(index, other): &(usize, &mut Case)| match case {
+            Some(case) => case == *index,
+            None => other.home.key() == block.home.key(),
+        };
+        for (_, case) in cases.iter_mut().enumerate().filter(is_at_fault) {
+            case.fault = Some(format!(
+                "a test does not pass the crate's lints: {}",
+                complaint.message
+            ));
+        }
+    }
+    Ok(complaints.is_empty())
+}

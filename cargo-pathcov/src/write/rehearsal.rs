@@ -1,0 +1,171 @@
+//! Compiles every case into a mirror that has probes, and runs each alone.
+//!
+//! That shows which cases fail, and every path that each of the others takes: in its own unit, and
+//! in callees, closures and constructors too. The user's files are not touched.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use pathcov::job::PathVector;
+use pathcov_flow::graph::Graph;
+use rayon::prelude::*;
+use wait_timeout::ChildExt;
+
+use super::confirmation::why_failed;
+use super::layout::{self, Block, Layout};
+use super::{Case, Gap, has_harness};
+use crate::build::Invocation;
+use crate::instrument::for_tests;
+use crate::progress::Stage;
+use crate::project::{Member, Project};
+use crate::recorded::{self, Recorded};
+
+/// A worker skips sleeps and is optimised, so an input that was quick there may not be in a test.
+const TIME_LIMIT: Duration = Duration::from_secs(10);
+
+/// Starts the name of a case here, before its index.
+const PREFIX: &str = "__pathcov_case_";
+
+/// By the key under which tests record a unit: its gap's index, and its graph.
+type Units<'a> = HashMap<u64, (usize, &'a Graph)>;
+
+/// Fills in each case's `paths`, or its `fault`.
+pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
+    let blocks = Layout::rough(cases, |index| format!("{PREFIX}{index}"));
+    let units = units(project, gaps);
+    let mut paths: Vec<BTreeMap<usize, Vec<PathVector>>> = vec![BTreeMap::new(); cases.len()];
+    // A file that two crates share gives its tests to both.
+    for member in project.members.iter().filter(|member| has_harness(member)) {
+        for (case, ran) in rehearse(member, &blocks, cases)? {
+            match ran {
+                Err(fault) => _ = cases[case].fault.get_or_insert(fault),
+                Ok(recorded) => {
+                    for (key, run) in recorded.into_iter().sorted_by_key(|(key, _)| *key) {
+                        let Some(&(gap, graph)) = units.get(&key) else {
+                            continue;
+                        };
+                        let vectors = run.paths.into_iter().map(|(_, vector)| vector);
+                        let whole = vectors.filter(|vector| graph.conserves_flow(vector));
+                        paths[case].entry(gap).or_default().extend(whole);
+                    }
+                }
+            }
+        }
+    }
+    for (case, paths) in cases.iter_mut().zip(paths) {
+        case.paths = paths.into_iter().collect();
+    }
+    Ok(())
+}
+
+/// A unit's tests count in each build that gives it the same graph.
+fn units<'a>(project: &'a Project, gaps: &[Gap]) -> Units<'a> {
+    let numbers: HashMap<&str, usize> = gaps.iter().map(|gap| gap.name.as_str()).zip(0..).collect();
+    let mut units = Units::new();
+    for member in &project.members {
+        for unit in member.units.iter().map(|&unit| &member.survey.units[unit]) {
+            let other = project.counterpart(member, &unit.name);
+            let other = other.map(|(other, number)| (other, &other.survey.units[number]));
+            for (build, its_unit) in [(member, unit)].into_iter().chain(other) {
+                if its_unit.graph.fingerprint() == unit.graph.fingerprint() {
+                    let key = for_tests::key(&build.subject.record, its_unit);
+                    units.insert(key, (numbers[unit.name.as_str()], &unit.graph));
+                }
+            }
+        }
+    }
+    units
+}
+
+/// What a run of one case recorded, or why it failed.
+type Ran = Result<HashMap<u64, Recorded>, String>;
+
+fn rehearse(member: &Member, blocks: &[Block], cases: &[Case]) -> Result<Vec<(usize, Ran)>> {
+    let subject = &member.subject;
+    let (edits, origins) = layout::edits(blocks, &subject.krate);
+    if edits.is_empty() {
+        return Ok(Vec::new());
+    }
+    let _stage = Stage::start("Rehearsing", &subject.krate.name, 0);
+    let executable = subject.cache.join("rehearsal");
+    let fault = |index: usize, message: &str| {
+        let case = origins[index].1.test.as_ref()?.0;
+        Some((case, Err(format!("a test does not compile: {message}"))))
+    };
+    let rejected = match for_tests::build_with(subject, &member.survey, &edits, &executable)? {
+        Ok(rejected) => rejected,
+        Err(message) => {
+            return Ok((0..edits.len())
+                .filter_map(|index| fault(index, &message))
+                .collect());
+        }
+    };
+    let invocation = &subject.record.invocation;
+    let listed = harness(invocation, &executable)
+        .args(["--list", "--format=terse"])
+        .output()?;
+    ensure!(
+        listed.status.success(),
+        "the tests of {} could not be listed",
+        subject.krate.name
+    );
+    let listed = String::from_utf8_lossy(&listed.stdout);
+    let tests = listed.lines().filter_map(|line| {
+        let name = line.strip_suffix(": test")?;
+        let case: usize = name.rsplit_once(PREFIX)?.1.parse().ok()?;
+        cases.get(case)?.fault.is_none().then_some((case, name))
+    });
+    let mut ran = (tests.collect_vec().into_par_iter())
+        .map(|(case, name)| Ok((case, run_alone(invocation, &executable, name)?)))
+        .collect::<Result<Vec<_>>>()?;
+    ran.extend(
+        rejected
+            .iter()
+            .filter_map(|(&index, message)| fault(index, message)),
+    );
+    Ok(ran)
+}
+
+fn run_alone(invocation: &Invocation, executable: &Path, name: &str) -> Result<Ran> {
+    let folder = tempfile::tempdir_in(executable.with_file_name(""))?;
+    let mut output = tempfile::tempfile_in(&folder)?;
+    let mut test = harness(invocation, executable)
+        .args(["--exact", name])
+        .env(recorded::FOLDER_VARIABLE, folder.path())
+        .stdout(output.try_clone()?)
+        .stderr(output.try_clone()?)
+        .spawn()?;
+    let Some(status) = test.wait_timeout(TIME_LIMIT)? else {
+        test.kill()?;
+        test.wait()?;
+        return Ok(Err(format!(
+            "a test takes more than {} s",
+            TIME_LIMIT.as_secs()
+        )));
+    };
+    if status.success() {
+        return recorded::read(folder.path()).map(Ok);
+    }
+    let mut bytes = Vec::new();
+    output.rewind()?;
+    output.read_to_end(&mut bytes)?;
+    let reason = why_failed(&String::from_utf8_lossy(&bytes), name).unwrap_or(status.to_string());
+    Ok(Err(format!("a test fails: {reason}")))
+}
+
+/// The executable, where and how cargo would run it.
+fn harness(invocation: &Invocation, executable: &Path) -> Command {
+    let package = invocation.variable("CARGO_MANIFEST_DIR");
+    let mut command = crate::os::command(executable);
+    command
+        .current_dir(package.map_or(&*invocation.directory, Path::new))
+        .envs(invocation.environment.iter().cloned())
+        .env("RUST_BACKTRACE", "0")
+        .stdin(Stdio::null());
+    command
+}
