@@ -135,15 +135,14 @@ impl Resolver<'_> {
         let Some((name, qualifiers)) = mention.path.split_last() else {
             return Vec::new();
         };
-        if !mention.is_method {
-            if let Some((Def::Item(item), used)) =
+        if !mention.is_method
+            && let Some((Def::Item(item), used)) =
                 self.index
                     .names
                     .resolve(self.body, false, &mention.path, Namespace::Value)
-                && used == mention.path.len()
-            {
-                return Vec::from_iter(self.by_item.get(&item).copied());
-            }
+            && used == mention.path.len()
+        {
+            return Vec::from_iter(self.by_item.get(&item).copied());
         }
         let signature = |id: FunctionId| &self.index.functions[id.0].1;
         let namesakes = self

@@ -7,6 +7,7 @@ use crate::recipes::{Form, Hole, Place, Recipe, Recipes, Typing};
 use crate::template::{self, HELPERS};
 use crate::tokens;
 use crate::types::signature::Signature;
+use crate::types::spell::borrows;
 use crate::types::{Head, Ty};
 use crate::views::View;
 
@@ -23,6 +24,8 @@ pub struct Driver {
     /// What the worker observes of the form's value.
     pub returned: Vec<View>,
     pub returns_nothing: bool,
+    /// Whether the form's value may borrow from the arguments.
+    pub may_borrow: bool,
     /// The holes that lend `&mut`, and what the worker observes of each after the call.
     pub changed: Vec<(usize, Vec<View>)>,
     /// Whether a test in a child of `module` could make the call.
@@ -99,6 +102,10 @@ impl Recipes<'_> {
             } else {
                 returned
             },
+            may_borrow: borrows(&self.index.names, &output)
+                || output
+                    .parts()
+                    .any(|part| matches!(part.head, Head::Impl | Head::Dyn | Head::Unknown(_))),
             is_writable: !self.index.names.is_in_body(module),
             edition: self.index.krate.edition,
             is_verbatim: verbatim.is_some(),

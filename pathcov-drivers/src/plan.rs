@@ -12,9 +12,12 @@ use crate::driver::{Daring, Driver};
 use crate::examples::LiteralCalls;
 use crate::index::Index;
 use crate::names::{Def, Namespace, segments};
+use crate::recipes::constructors::touches_the_world;
 use crate::recipes::shapes::{self, ROOT_SHAPE};
 use crate::recipes::{Entry, Recipes};
+use crate::types::signature::Signature;
 use crate::types::spell::Speller;
+use crate::types::{Head, Ty};
 use crate::written::Wording;
 use crate::{Calls, Plan, tokens, worker_code};
 
@@ -127,7 +130,7 @@ impl<'p> Planning<'p> {
         if direct.is_ok() && signature.is_public(&self.index.names) {
             return direct;
         }
-        let lent = self.lent(target);
+        let lent = self.lent(target, direct.is_err());
         match direct {
             Err(refusal) if lent.is_empty() => Err(refusal),
             direct => Ok(direct.into_iter().flatten().chain(lent).collect()),
@@ -135,12 +138,17 @@ impl<'p> Planning<'p> {
     }
 
     /// The drivers of the nearest callers, and of the nearest public ones.
-    fn lent(&mut self, target: FunctionId) -> Drivers {
+    fn lent(&mut self, target: FunctionId, is_only_way: bool) -> Drivers {
         let (mut lent, mut nearest, mut public) = (Vec::new(), 0, 0);
         for caller in self.graph.callers(target).take(MAX_CALLERS) {
             let (function, signature) = &self.index.functions[caller.0];
             let is_public = signature.is_public(&self.index.names);
-            if function.options.skip || nearest == LENDING_CALLERS && !is_public {
+            // Such a caller, as `main` is, would mostly repeat itself or be stopped by the sandbox.
+            let is_poor = || signature.inputs.is_empty() || touches_the_world(function);
+            if function.options.skip
+                || !is_only_way && is_poor()
+                || nearest == LENDING_CALLERS && !is_public
+            {
                 continue;
             }
             let Ok(drivers) = self.direct(caller) else {
@@ -160,8 +168,8 @@ impl<'p> Planning<'p> {
         let caller = &self.index.functions[from.0].1;
         let names = segments(path);
         let (def, used) = match &caller.self_ty {
-            Some(crate::types::Ty {
-                head: crate::types::Head::Item(own),
+            Some(Ty {
+                head: Head::Item(own),
                 ..
             }) if names[0] == "Self" => (Def::Item(*own), 1),
             _ => self.index.names.resolve(
@@ -212,7 +220,7 @@ impl<'p> Planning<'p> {
     fn instance_driver(
         &mut self,
         function: FunctionId,
-        instance: &crate::types::signature::Signature,
+        instance: &Signature,
     ) -> Result<Driver, Refusal> {
         let mut obstacle = None;
         for daring in [Daring::Bold, Daring::Cautious] {
@@ -239,10 +247,10 @@ impl<'p> Planning<'p> {
             Some((whole, part))
                 if whole.trim_start_matches("&mut ").trim_start_matches('&') == part =>
             {
-                format!("no way to build a `{part}` was found")
+                format!("no way was found to build `{part}`")
             }
             Some((whole, part)) => {
-                format!("no way to build a `{part}` was found, which `{whole}` needs")
+                format!("no way was found to build `{part}`, which `{whole}` needs")
             }
             None if is_generic => {
                 "no call of it compiles with the types that were tried".to_owned()

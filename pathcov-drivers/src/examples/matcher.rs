@@ -257,7 +257,7 @@ fn essential(expr: &Expr) -> &Expr {
         {
             essential(&index.expr)
         }
-        Expr::Cast(cast) if matches!(*cast.ty, syn::Type::Array(_)) => essential(&cast.expr),
+
         Expr::MethodCall(call)
             if call.args.is_empty() && CONVERSIONS.iter().any(|name| call.method == name) =>
         {

@@ -319,12 +319,15 @@ pub fn name(ident: &syn::Ident) -> String {
 
 /// A name as source must spell it, in any edition.
 pub fn spelled(name: &str) -> String {
-    let is_plain = name != "gen" && syn::parse_str::<syn::Ident>(name).is_ok();
-    if is_plain {
-        name.to_owned()
+    const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern \
+        false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
+        return static struct trait true try type typeof unsafe unsized use virtual where while yield";
+    let prefix = if KEYWORDS.split(' ').any(|keyword| keyword == name) {
+        "r#"
     } else {
-        format!("r#{name}")
-    }
+        ""
+    };
+    format!("{prefix}{name}")
 }
 
 pub fn segments(path: &syn::Path) -> Vec<String> {

@@ -129,6 +129,11 @@ impl Recipes<'_> {
                 takes_value
                     || !(PRELUDE_METHODS.contains(&signature.name.as_str()) || is_iterator_method())
             }
+            "Ord" | "PartialOrd" if signature.name.ends_with("cmp") => {
+                matches!(own.head, Head::Item(_))
+                    && !self.has_own(own, &signature.name)
+                    && !self.index.has_trait(own, "Iterator")
+            }
             "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" => {
                 !self.has_own(own, &signature.name)
             }

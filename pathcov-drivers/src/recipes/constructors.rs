@@ -34,6 +34,19 @@ const OUTSIDE_WORLD: &[&str] = &[
     "thread_rng",
 ];
 
+/// A constructor or step that names one of these takes its `usize`s for sizes.
+const ALLOCATIONS: &[&str] = &[
+    "repeat",
+    "reserve",
+    "reserve_exact",
+    "resize",
+    "resize_with",
+    "vec",
+    "with_capacity",
+    "with_capacity_and_hasher",
+];
+const MAX_SIZE: i128 = 4096;
+
 /// A struct with one of these in it can change behind `&self`.
 const SHARED_STATE: &[&str] = &[
     "Cell",
@@ -177,15 +190,16 @@ impl Recipes<'_> {
             .chain(foreign.into_iter().take(MAX_FOREIGN_CONSTRUCTORS));
         let mut forms = Vec::new();
         for ((is_foreign, ..), function, instance, opening) in chosen {
-            let Some(mut form) = self.awaited_call(&instance, home, false) else {
+            let Some(mut form) =
+                self.awaited_call(&with_modest_sizes(instance.clone(), function), home, false)
+            else {
                 continue;
             };
             form.text += &opening;
             let is_neighbour =
                 instance.self_ty.is_none() && instance.module == index.names.item(item).module;
-            if touches_the_world(function)
-                || is_foreign && has_own && !(is_neighbour && !form.is_private)
-            {
+            let is_needless = is_foreign && has_own && (form.is_private || !is_neighbour);
+            if is_needless || touches_the_world(function) {
                 form.resort = Resort::Second;
             }
             forms.push(form);
@@ -243,7 +257,9 @@ impl Recipes<'_> {
             if receiver.referent() != ty || !changes && result.is_none() {
                 continue;
             }
-            let Some(mut form) = self.awaited_call(&instance, home, true) else {
+            let Some(mut form) =
+                self.awaited_call(&with_modest_sizes(instance.clone(), function), home, true)
+            else {
                 continue;
             };
             match (result, &instance.output) {
@@ -422,6 +438,20 @@ impl Recipes<'_> {
     }
 }
 
-fn touches_the_world(function: &Function) -> bool {
+/// Running out of memory while an argument is built says nothing of the function under test.
+fn with_modest_sizes(mut instance: Signature, function: &Function) -> Signature {
+    if mentions(&function.block, ALLOCATIONS) || ALLOCATIONS.contains(&instance.name.as_str()) {
+        for input in instance
+            .inputs
+            .iter_mut()
+            .filter(|input| input.ty.head == Head::Primitive("usize"))
+        {
+            input.ty = Ty::ranged("usize", 0, MAX_SIZE);
+        }
+    }
+    instance
+}
+
+pub fn touches_the_world(function: &Function) -> bool {
     mentions(&function.block, OUTSIDE_WORLD)
 }

@@ -170,8 +170,8 @@ impl Recipes<'_> {
             });
             let is_closure = solution.apply(&param).head == Head::Closure;
             let mut hole = self.hole(&concrete, home, (!is_closure).then_some(Typing::Exact));
-            hole.is_static =
-                !pointer.is_reference() || self.index.has_trait(&solution.apply(&param), "Any");
+            hole.is_static = !pointer.is_reference()
+                || object.args.iter().any(|bound| bound.std_name() == "Any");
             Form {
                 is_doubtful: true,
                 coerces: true,
@@ -187,20 +187,54 @@ impl Recipes<'_> {
         let Some((text, start)) = speller.ty(ty).zip(speller.in_expression(ty)) else {
             return Vec::new();
         };
-        let source = self.hole(&Ty::str_ref(), home, Some(Typing::Exact));
-        [
-            Form::new(format!("{start}::default()"), Vec::new()),
-            Form::new(format!("$0.parse::<{text}>().ok()$?"), vec![source]),
-            Form {
-                resort: Resort::Second,
-                ..Form::new(format!("{start}::new()"), Vec::new())
-            },
-        ]
-        .map(|form| Form {
+        let from = |given: Ty| (format!("{start}::from($0)"), Some(given));
+        let collected = |item: Ty| {
+            (
+                format!("<{text} as std::iter::FromIterator<_>>::from_iter($0)"),
+                Some(Ty::standard("Vec", [item])),
+            )
+        };
+        let mut guesses = vec![
+            (format!("{start}::default()"), None),
+            (format!("$0.parse::<{text}>().ok()$?"), Some(Ty::str_ref())),
+        ];
+        guesses.push(match &ty.args[..] {
+            [] if text.ends_with("Error") => {
+                from(Ty::leaf(Head::External("std::io::Error".into())))
+            }
+            [] => from(Ty::standard("Vec", Ty::primitive("u8"))),
+            [
+                Ty {
+                    head: Head::Array,
+                    args,
+                },
+            ] => collected(args[0].clone()),
+            [item]
+            | [
+                item,
+                Ty {
+                    head: Head::Const(_),
+                    ..
+                },
+            ] => collected(item.clone()),
+            [key, value, ..] => collected(Ty::new(Head::Tuple, [key.clone(), value.clone()])),
+        });
+        let mut forms: Vec<Form> = guesses
+            .into_iter()
+            .map(|(text, given)| {
+                let holes = given.map(|given| self.hole(&given, home, Some(Typing::Exact)));
+                Form {
+                    is_doubtful: true,
+                    ..Form::new(text, Vec::from_iter(holes))
+                }
+            })
+            .collect();
+        forms.push(Form {
             is_doubtful: true,
-            ..form
-        })
-        .into()
+            resort: Resort::Second,
+            ..Form::new(format!("{start}::new()"), Vec::new())
+        });
+        forms
     }
 
     fn declared(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Recipe {

@@ -4,7 +4,7 @@
 //! asking module can. Its code stands there, and every function inside that module shares it.
 
 pub mod call;
-mod constructors;
+pub mod constructors;
 mod expand;
 mod prune;
 pub mod shapes;

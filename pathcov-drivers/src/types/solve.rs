@@ -271,7 +271,11 @@ impl<'n> Solver<'n> {
         }
         if is_open && (is_common(bound) || self.is_guesswork(bound)) {
             let plain = ["i32", "f64"].map(|name| Ty::leaf(Head::Primitive(name)));
-            let guesses = plain.into_iter().chain([Ty::standard("String", [])]);
+            // What is left of std's traits are its operators.
+            let is_operator = !is_common(bound) && bound.std_path().is_some();
+            let guesses = plain
+                .into_iter()
+                .chain((!is_operator).then(|| Ty::standard("String", [])));
             let is_guess = !is_common(bound);
             return guesses
                 .filter_map(|guess| attempt(&[(ty, &guess)], vec![goal.clone()], is_guess))

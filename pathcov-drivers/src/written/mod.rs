@@ -32,7 +32,13 @@ impl Wording {
                     .join(" ")
             });
             printer.statements.splice(0..0, helpers.collect::<Vec<_>>());
-            call
+            // A result cannot leave the block whose variables it borrows.
+            let is_kept_in = self.driver.may_borrow && !printer.statements.is_empty();
+            if is_kept_in {
+                format!("let _ = {call};")
+            } else {
+                call
+            }
         })
     }
 
@@ -41,13 +47,7 @@ impl Wording {
         let mut printer = self.printer();
         let holes = self.driver.form.holes.iter().zip(fields).take(count);
         let arguments: Vec<String> = holes
-            .map(|(hole, field)| {
-                let hole = crate::recipes::Hole {
-                    place: Place::Argument,
-                    ..hole.clone()
-                };
-                printer.block(|printer| printer.hole(&hole, field, Site::CALL))
-            })
+            .map(|(hole, field)| printer.standalone(hole, field))
             .collect();
         (printer.helpers.is_empty() && self.driver.formatting.is_none() && arguments.len() == count)
             .then(|| arguments.join(", "))

@@ -8,6 +8,7 @@ use pathcov::input::{self, Value};
 use super::literal;
 use crate::recipes::{Entry, Form, Hole, Place, Recipe, RecipeId, Typing};
 use crate::template::{HELPERS, Piece, Spelling, pieces};
+use crate::types::INTEGERS;
 
 /// Where an expression stands.
 #[derive(Clone, Copy)]
@@ -135,6 +136,36 @@ impl<'a> Printer<'a> {
             .collect()
     }
 
+    /// The value of `hole` as an expression that needs no statement before it.
+    pub fn standalone(&mut self, hole: &Hole, value: &Value) -> String {
+        let site = Site {
+            place: Place::Argument,
+            ..Site::CALL.of(hole)
+        };
+        let mut trial = Printer::new(self.entries, self.spelling);
+        trial.value(hole.recipe, value, site);
+        // Nothing that a block declares can be borrowed after it.
+        let site = if trial.statements.is_empty() {
+            site
+        } else {
+            Site {
+                life: Life::Static,
+                ..site
+            }
+        };
+        match *self.recipe(hole.recipe) {
+            Recipe::Borrow {
+                owner,
+                is_slice: false,
+                ..
+            } if !trial.statements.is_empty() && !hole.is_static => {
+                let owner = self.block(|printer| printer.value(owner, value, site));
+                self.lend(hole.recipe, &owner, site)
+            }
+            _ => self.block(|printer| printer.value(hole.recipe, value, site)),
+        }
+    }
+
     /// Binds what a [`Recipe::Borrow`] borrows to a variable, and gives its name.
     pub fn bind_owner(&mut self, id: RecipeId, value: &Value, site: Site) -> String {
         let &Recipe::Borrow {
@@ -239,6 +270,12 @@ impl<'a> Printer<'a> {
             (_, [empty]) if empty == "\"\"" && form.text.ends_with("String::from($0)") => {
                 self.spell("std::string::String::new()")
             }
+            ("std::boxed::Box::new($0)", [content]) if is_default(content) => {
+                match &self.entries[id.0].type_text {
+                    Some(ty) => self.spell(&ty.replacen('<', "::<", 1)) + "::default()",
+                    None => text,
+                }
+            }
             // Clippy denies a literal range that runs backwards.
             ("($0..$1)", [start, end]) if runs_backwards(fields) => {
                 self.spell("std::ops::Range") + &format!(" {{ start: {start}, end: {end} }}")
@@ -280,7 +317,10 @@ impl<'a> Printer<'a> {
             .filter(|_| site.typing == Typing::Exact);
         let (Some(item), [first, rest @ ..]) = (item, items) else {
             return match (item_type, is_array) {
-                (Some(ty), true) => format!("([] as [{}; 0])", self.spell(ty)),
+                (Some(ty), true) if INTEGERS.iter().any(|(name, ..)| name == ty) => {
+                    format!("[{}; 0]", literal::integer(0, ty, true))
+                }
+                (Some(ty), true) => format!("<[{}; 0]>::default()", self.spell(ty)),
                 (Some(ty), false) => self.spell(&format!("std::vec::Vec::<{ty}>::new()")),
                 (None, true) => "[]".to_owned(),
                 (None, false) => self.spell("std::vec![]"),
@@ -337,10 +377,17 @@ impl<'a> Printer<'a> {
             };
         }
         let is_promoted = !is_mutable && self.is_literal(owner, is_slice);
-        let typing = if site.place == Place::Receiver {
-            Typing::Exact
-        } else {
-            site.typing
+        let typing = match self.recipe(owner) {
+            _ if site.place == Place::Receiver => Typing::Exact,
+            // Behind a `&`, the expected type still reaches the parts, but not the value itself.
+            Recipe::Borrow { .. }
+            | Recipe::Function {
+                is_pointer: true, ..
+            } => site.typing.max(Typing::Inferred),
+            Recipe::Choice(forms) if forms.iter().any(|form| form.coerces) => {
+                site.typing.max(Typing::Inferred)
+            }
+            _ => site.typing,
         };
         let inner = Site {
             typing,
@@ -363,6 +410,7 @@ impl<'a> Printer<'a> {
                         } else {
                             Place::Argument
                         },
+                        typing: typing.max(Typing::Inferred),
                         ..inner
                     },
                 );
@@ -532,17 +580,24 @@ impl<'a> Printer<'a> {
         }
         let counter = self.spell("std::sync::atomic::AtomicUsize::new(0)");
         let calls = self.bind(&counter, false, "calls");
-        let arms = results
-            .iter()
-            .enumerate()
-            .map(|(call, result)| format!("{call} => {result}, "))
-            .join("");
-        unwrapped(
+        let call = format!("{calls}.fetch_add(1, std::sync::atomic::Ordering::Relaxed)");
+        let body = if matches!(
+            self.recipe(result),
+            Recipe::Bool | Recipe::Int { .. } | Recipe::Char
+        ) {
             format!(
-                "(move |{inputs}| match {calls}.fetch_add(1, std::sync::atomic::Ordering::Relaxed) {{ {arms}_ => {last} }})"
-            ),
-            site,
-        )
+                "[{}, {last}][{call}.min({})]",
+                results.join(", "),
+                results.len()
+            )
+        } else {
+            let arms = results
+                .iter()
+                .enumerate()
+                .map(|(call, result)| format!("{call} => {result}, "));
+            format!("match {call} {{ {}_ => {last} }}", arms.format(""))
+        };
+        unwrapped(format!("(move |{inputs}| {body})"), site)
     }
 
     fn bind_value(&mut self, id: RecipeId, text: &str, is_mutable: bool, name: &str) -> String {
@@ -563,15 +618,13 @@ impl<'a> Printer<'a> {
         let mut names =
             std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
         let is_free = |name: &String| {
-            name != "f"
+            !matches!(name.as_str(), "f" | "self" | "super" | "crate")
                 && !self.variables.contains(name)
                 && !self.spelling.is_reserved(name)
                 && crate::names::spelled(name) == *name
         };
         let name = names.find(is_free).expect("the numbers do not end");
-        let text = text.strip_prefix("([] as").map_or(text.to_owned(), |rest| {
-            format!("[] as{}", &rest[..rest.len() - 1])
-        });
+
         self.statements.push(format!(
             "let {}{name} = {text};",
             if is_mutable { "mut " } else { "" }
@@ -603,4 +656,13 @@ fn unwrapped(text: String, site: Site) -> String {
 
 fn runs_backwards(limits: &[Value]) -> bool {
     matches!(limits, [Value::Int(start), Value::Int(end)] if start >= end)
+}
+
+/// Whether clippy knows `text` to be a default value, and wants no `Box::new` around it.
+fn is_default(text: &str) -> bool {
+    let is_call = |name| {
+        text.strip_suffix(name)
+            .is_some_and(|owner: &str| !owner.contains(['(', '{', '[']))
+    };
+    is_call("::default()") || is_call("String::new()") || is_call("vec![]")
 }

@@ -142,7 +142,7 @@ impl Wording {
                 });
                 compared.unwrap_or_else(|| {
                     let format = printer.spell("std::format!");
-                    let is_variable = syn::parse_str::<syn::Ident>(&actual).is_ok()
+                    let is_variable = actual.chars().all(|c| c.is_alphanumeric() || c == '_')
                         && self.driver.edition >= 2021;
                     let shown = if is_variable {
                         format!("\"{{{actual}:?}}\"")
