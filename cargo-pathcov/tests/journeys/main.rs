@@ -9,3 +9,5 @@ mod main_job;
 mod own_tests;
 mod random_programs;
 mod reuse;
+mod recording;
+mod workers;
