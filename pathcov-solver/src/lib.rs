@@ -37,6 +37,18 @@
 //! | loops | cut at the header with inductive invariants, or unrolled if proved to end within 258 iterations |
 //! | irreducible flow, other terminators, targets that are not 64-bit little-endian | [`Answer::Unknown`] |
 //!
+//! # How a question is answered
+//!
+//! A function without loops is one SAT problem. With loops, these are tried in turn:
+//!
+//! 1. A counter-example within two iterations of each loop.
+//! 2. A proof with every loop cut, from invariants guessed about its phis: constants and small
+//!    sets, bounds, orders, weighted sums that never change, and values fixed by a flag or state.
+//! 3. Unrolling the loops that are proved short, and then a counter-example or a proof again.
+//!
+//! Each function is taken alone, so a marker in a callee that was not inlined is judged with free
+//! arguments. Nothing is known of what a store wrote.
+//!
 //! Work is limited by conflicts and by the size of the formula, never by time, so the same module
 //! always gets the same answer.
 

@@ -12,6 +12,8 @@ const SHALLOW: usize = 2;
 const DEPTHS: [usize; 3] = [10, 66, 258];
 /// Roughly how much more each depth costs than the last.
 const DEPTH_RATIO: u64 = 5;
+/// Making this many terms takes about as long as a conflict.
+const TERMS_PER_CONFLICT: u64 = 16;
 
 pub fn answer(question: &Question, conflicts: u64) -> Answer {
     let loops = question.shape.loops.len();
@@ -95,10 +97,10 @@ fn can_overrun(
         return Verdict::Undecided;
     }
     let terms = Terms::new();
-    let Some(encoding) = encode(&terms, question, plan) else {
-        // An encoding that fails has taken as long as a hard search.
-        *conflicts /= 4;
-        return Verdict::Undecided;
-    };
-    Solver::new(&terms).check(&[encoding.overruns[number]], Arithmetic::Loose, conflicts)
+    let encoding = encode(&terms, question, plan);
+    // Every loop is tried at several depths, so the encodings themselves add up.
+    *conflicts = conflicts.saturating_sub(terms.count() as u64 / TERMS_PER_CONFLICT);
+    encoding.map_or(Verdict::Undecided, |encoding| {
+        Solver::new(&terms).check(&[encoding.overruns[number]], Arithmetic::Loose, conflicts)
+    })
 }

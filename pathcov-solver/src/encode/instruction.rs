@@ -125,7 +125,7 @@ impl<'f, 'a> Encoder<'f, 'a> {
             (None, _) if call.effect <= Effect::Reads => {
                 let mut pointers = operands.iter().filter(|o| o.ty == Type::Pointer);
                 let is_fixed = call.effect == Effect::ReadsArguments
-                    && pointers.all(|pointer| self.is_fixed(&self.origins.of(pointer)));
+                    && pointers.all(|pointer| self.origins.of(pointer) != Origin::Anywhere);
                 let arguments = [&[self.version(is_fixed)], &arguments[..]].concat();
                 let bits = t.apply(&format!("@{}", call.callee), width?, &arguments);
                 Some(Value::Scalar(Scalar::doubtful(bits)))
@@ -137,26 +137,17 @@ impl<'f, 'a> Encoder<'f, 'a> {
     fn load(&mut self, pointer: &'f Operand<'a>, address: Term, ty: &Type) -> Option<Term> {
         let (t, width) = (self.terms, ty.width()?);
         let origin = self.origins.of(pointer);
-        if let Origin::Global(name) = &origin
+        if let Origin::Table(name, table) = &origin
             && t.width(address) == POINTER_WIDTH
-            && let Some(table) = self.index.constant_bytes(name)
         {
             let offset = t.distance(self.address_of(name), address);
-            let (bits, is_within) = memory::look_up(t, &table, offset, width)?;
+            let (bits, is_within) = memory::look_up(t, table, offset, width)?;
             // To read outside an allocation is undefined behaviour.
             self.assume(is_within);
             return Some(bits);
         }
-        let version = self.version(self.is_fixed(&origin));
+        let version = self.version(origin != Origin::Anywhere);
         Some(t.apply("load", width, &[version, address]))
-    }
-
-    fn is_fixed(&self, origin: &Origin) -> bool {
-        match origin {
-            Origin::Immutable => true,
-            Origin::Global(name) => self.index.constant_bytes(name).is_some(),
-            Origin::Anywhere => false,
-        }
     }
 
     /// The version of memory that a read sees. What never changes has one of its own.

@@ -2,31 +2,37 @@
 //! which anything that may write replaces. Constant tables are exact.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
-use crate::ir::Name;
 use crate::ir::syntax::{Function, Kind, Local, Operand, Operation, Source};
+use crate::ir::{Index, Name};
 use crate::term::{Term, Terms, mask};
 
 /// Enough for every version in an encoding to be different.
 pub const VERSION_WIDTH: u32 = 24;
+
+type Table = Rc<[Option<u8>]>;
 
 /// What a pointer points into.
 #[derive(Clone, PartialEq)]
 pub enum Origin<'a> {
     /// Memory that does not change while the function runs.
     Immutable,
-    Global(Name<'a>),
+    /// A constant global, with the bytes of it that are known.
+    Table(Name<'a>, Table),
     Anywhere,
 }
 
 /// Traces pointers back through offsets, selects and phis.
 pub struct Origins<'f, 'a> {
+    index: &'f Index<'a>,
     function: &'f Function<'a>,
+    globals: HashMap<Name<'a>, Origin<'a>>,
     bases: HashMap<Local, Vec<&'f Operand<'a>>>,
 }
 
 impl<'f, 'a> Origins<'f, 'a> {
-    pub fn new(function: &'f Function<'a>) -> Self {
+    pub fn new(index: &'f Index<'a>, function: &'f Function<'a>) -> Self {
         let mut bases = HashMap::new();
         for block in &function.blocks {
             for phi in &block.phis {
@@ -36,10 +42,15 @@ impl<'f, 'a> Origins<'f, 'a> {
                 bases.extend(instruction.result.zip(bases_of(&instruction.operation)));
             }
         }
-        Origins { function, bases }
+        Origins {
+            index,
+            function,
+            globals: HashMap::new(),
+            bases,
+        }
     }
 
-    pub fn of(&self, pointer: &'f Operand<'a>) -> Origin<'a> {
+    pub fn of(&mut self, pointer: &'f Operand<'a>) -> Origin<'a> {
         let is_immutable = |local: Local| {
             let parameter = self.function.parameters.get(local);
             parameter.is_some_and(|parameter| parameter.is_immutable)
@@ -60,7 +71,16 @@ impl<'f, 'a> Origins<'f, 'a> {
                     continue;
                 }
                 Source::Local(local) if is_immutable(*local) => Origin::Immutable,
-                Source::Global(name) => Origin::Global(name.clone()),
+                Source::Global(name) => {
+                    let read = || match self.index.constant_bytes(name) {
+                        Some(bytes) => Origin::Table(name.clone(), bytes.into()),
+                        None => Origin::Anywhere,
+                    };
+                    self.globals
+                        .entry(name.clone())
+                        .or_insert_with(read)
+                        .clone()
+                }
                 _ => return Origin::Anywhere,
             };
             if *common.get_or_insert(origin.clone()) != origin {

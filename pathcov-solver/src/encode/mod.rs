@@ -53,7 +53,6 @@ struct Edge {
 
 struct Encoder<'f, 'a> {
     terms: &'f Terms,
-    index: &'f Index<'a>,
     function: &'f Function<'a>,
     shape: &'f Shape,
     symbol: &'f str,
@@ -78,12 +77,11 @@ pub fn encode(terms: &Terms, question: &Question, plan: &[Treatment]) -> Option<
     let function = question.function;
     let mut encoder = Encoder {
         terms,
-        index: question.index,
         function,
         shape: question.shape,
         symbol: question.symbol,
         plan,
-        origins: Origins::new(function),
+        origins: Origins::new(question.index, function),
         paths: Paths::new(terms),
         globals: HashMap::new(),
         locals: vec![Value::Opaque; function.local_count],
@@ -158,15 +156,13 @@ impl<'f, 'a> Encoder<'f, 'a> {
 
     fn run_block(&mut self, label: Label, edge: Edge) -> Option<()> {
         let (t, block) = (self.terms, &self.function.blocks[label]);
-        self.steps += 1 + block.instructions.len();
-        if self.steps.max(t.count()) > MAX_SIZE {
-            return None;
-        }
+        self.step()?;
         (self.path, self.memory) = (edge.path, edge.memory);
         for (phi, value) in block.phis.iter().zip(edge.phis) {
             self.locals[phi.result] = value;
         }
         for instruction in &block.instructions {
+            self.step()?;
             if instruction.operation.calls(self.symbol) {
                 self.encoding.goal = t.or(self.encoding.goal, self.paths.condition(self.path));
             }
@@ -179,6 +175,12 @@ impl<'f, 'a> Encoder<'f, 'a> {
             self.leave(label, target, condition);
         }
         Some(())
+    }
+
+    /// `None` once the encoding is too large.
+    fn step(&mut self) -> Option<()> {
+        self.steps += 1;
+        (self.steps.max(self.terms.count()) <= MAX_SIZE).then_some(())
     }
 
     /// The condition of going to each successor. Exactly one holds.

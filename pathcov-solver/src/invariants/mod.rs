@@ -20,12 +20,17 @@ use crate::term::{TRUE, Term, Terms};
 
 /// One check may spend this fraction of the conflicts that are left.
 const CHECK_SHARE: u64 = 4;
+/// Nothing is assumed of the loops after this many.
+const MAX_LOOPS: usize = 40;
 
 /// Whether `goal` is proved impossible. The work is taken from `conflicts`.
 pub fn refute(terms: &Terms, cuts: &[Cut], goal: Term, conflicts: &mut u64) -> bool {
     let slice = slice(terms, cuts, goal);
     let cuts = cuts.iter().filter(|cut| slice.contains(&cut.is_entered));
-    let surveys: Vec<_> = cuts.map(|cut| Survey::new(terms, cut, &slice)).collect();
+    let surveys: Vec<_> = cuts
+        .take(MAX_LOOPS)
+        .map(|cut| Survey::new(terms, cut, &slice))
+        .collect();
     guess::ROUNDS.iter().any(|round| {
         let mut search = Search::new(terms, goal, conflicts);
         for survey in &surveys {

@@ -3,6 +3,9 @@
 use std::sync::LazyLock;
 
 use pathcov_solver::{Answer, DEFAULT_CONFLICTS, Module};
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 
 const CASES: &str = include_str!("cases.rs");
 
@@ -67,6 +70,28 @@ fn a_suggestion_holds_the_one_input_that_breaks_a_relation() {
 fn without_conflicts_to_spend_the_answer_is_unknown() {
     let answer = Module::parse(&IR).can_call("true_fizz_buzz", 0);
     assert_eq!(answer, Answer::Unknown);
+}
+
+#[test]
+fn damaged_text_never_causes_a_panic() {
+    let rng = &mut SmallRng::seed_from_u64(5);
+    let words: Vec<_> = IR.split_inclusive([' ', '\n']).collect();
+    let mut answers = [0; 2];
+    for _ in 0..30 {
+        let damaged: String = (words.iter())
+            .map(|word| match rng.random_range(0..300) {
+                0 => "",
+                1 => words.choose(rng).unwrap(),
+                2..30 if word.starts_with("i64") => "i8 ",
+                _ => word,
+            })
+            .collect();
+        let module = Module::parse(&damaged);
+        for name in names("") {
+            answers[usize::from(module.can_call(name, 300) == Answer::Unknown)] += 1;
+        }
+    }
+    assert!(answers.iter().all(|&count| count > 100), "{answers:?}");
 }
 
 #[test]
