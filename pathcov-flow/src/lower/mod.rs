@@ -45,11 +45,6 @@ impl Unit {
     pub fn probes(&self, frame: &str) -> Vec<Edit> {
         self.probes.edits(frame)
     }
-
-    /// Only a function's own unit can be without one.
-    pub fn has_decision(&self) -> bool {
-        !self.graph.decisions.is_empty()
-    }
 }
 
 /// Why a function has no graph, such as a limit that it exceeds.
