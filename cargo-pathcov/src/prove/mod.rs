@@ -4,7 +4,6 @@
 //! probed text of the function, at a [`site`]. The [`optimiser`] compiles many trials at once.
 
 mod agenda;
-mod cache;
 mod fidelity;
 mod optimiser;
 mod root;

@@ -9,9 +9,9 @@ use pathcov_flow::source::FunctionId;
 use pathcov_solver::Module;
 use rayon::prelude::*;
 
-use super::cache::Slot;
 use super::trial::{Markers, Ruling, Trial};
 use crate::build::{Complaint, Subject};
+use crate::files;
 
 const FLAGS: &[&str] = &[
     // Unlike an rlib, it has only what the kept addresses reach compiled. Nothing is linked.
@@ -47,11 +47,13 @@ const TRIALS_PER_BUILD: usize = 1_000;
 
 /// A ruling on each of `trials`, from the cache where it has one.
 pub fn rule_on(subject: &Subject, planner: &Planner, trials: &[&Trial]) -> Result<Vec<Ruling>> {
-    let slots: Vec<_> = trials
-        .iter()
-        .map(|trial| Slot::new(subject, trial))
-        .collect();
-    let mut rulings: Vec<_> = slots.iter().map(Slot::read).collect();
+    // Failures are kept too, so that an unchanged crate needs no proof build.
+    let slot = |trial: &&Trial| {
+        let key = (&subject.fingerprint, trial.site.identity(), &trial.relations);
+        subject.cache.join(format!("ruling-{}", files::hash_of(&key)))
+    };
+    let slots: Vec<_> = trials.iter().map(slot).collect();
+    let mut rulings: Vec<_> = slots.iter().map(|slot| files::load_cached(slot)).collect();
     let missing = (0..trials.len()).filter(|&index| rulings[index].is_none());
     let mut pending = batches(planner, trials, missing);
     while let Some(mut batch) = pending.pop() {
@@ -69,7 +71,7 @@ pub fn rule_on(subject: &Subject, planner: &Planner, trials: &[&Trial]) -> Resul
             }
         };
         for (member, ruling) in found {
-            slots[batch[member]].write(&ruling)?;
+            files::store_cached(&slots[batch[member]], &ruling)?;
             rulings[batch[member]] = Some(ruling);
         }
         batch.retain(|&index| rulings[index].is_none());
@@ -128,7 +130,6 @@ fn build(subject: &Subject, trials: &[&Trial]) -> Result<Result<BTreeMap<usize, 
         edits.extend(trial.edits(number).into_iter().map(|edit| (file, edit)));
         authors.resize(edits.len(), number);
     }
-    fs_err::create_dir_all(&subject.cache)?;
     let mut folder = tempfile::tempdir_in(&subject.cache)?;
     folder.disable_cleanup(std::env::var_os("PATHCOV_KEEP_MIRRORS").is_some());
     let output = folder.path().join("proof.ll");

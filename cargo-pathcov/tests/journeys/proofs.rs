@@ -1,0 +1,169 @@
+//! Bounds that are proved, and bounds that must not be.
+
+use std::sync::LazyLock;
+
+use pathcov_report::{RelationState, Report, Status};
+
+use crate::support::{Project, function, repository};
+
+/// True for some inputs, none of which a search or a solver can find.
+pub const RARE: &str = "
+    #[inline(never)]
+    fn rare(x: u64) -> bool {
+        use std::hash::Hasher;
+        let mut hasher = std::hash::DefaultHasher::new();
+        hasher.write_u64(x);
+        hasher.finish() >> 8 == 0x5EC2_E7C0_DE12_34
+    }
+";
+
+pub const QUICK: &[&str] = &["--all-functions", "--budget", "3000"];
+
+static PROOFS: LazyLock<Report> =
+    LazyLock::new(|| Project::fixture("proofs").json(QUICK).exits(1).report());
+
+/// Holds each function of a file of the fixture against the comment above it.
+fn check(file: &str) {
+    let source = repository().join("tests/fixtures/proofs/src").join(file);
+    let source = std::fs::read_to_string(source).unwrap();
+    let (mut checked, mut wrong) = (0, Vec::new());
+    let mut lines = source.lines().map(str::trim);
+    while let Some(line) = lines.next() {
+        let (closure, status, bound) = match line.split(' ').collect::<Vec<_>>()[..] {
+            ["//", status @ ("covered" | "open"), bound] => ("", status, bound),
+            ["//", "closure#1", status, bound] => ("::{closure#1}", status, bound),
+            _ => continue,
+        };
+        let signature = lines.find_map(|line| line.split_once("fn ")).unwrap().1;
+        let name = signature.split(['(', '<']).next().unwrap();
+        let measured = function(&PROOFS, &format!("{name}{closure}"));
+        let verdict = format!("{:?} {}", measured.status, measured.bound).to_lowercase();
+        if verdict != format!("{status} {bound}") {
+            wrong.push(format!("{name}: {verdict} {:?}", measured.notes));
+        }
+        checked += 1;
+    }
+    assert!(checked > 0 && wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_nist_functions_are_covered_at_their_realizable_complexity() {
+    check("nist.rs");
+}
+
+#[test]
+fn true_relations_are_proved() {
+    check("true_relations.rs");
+    check("beyond_the_optimiser.rs");
+}
+
+#[test]
+fn a_relation_is_proved_wherever_its_function_stands() {
+    check("sites.rs");
+}
+
+#[test]
+fn hashes_rare_inputs_and_branches_that_panic_stay_open() {
+    check("false_relations.rs");
+}
+
+#[test]
+fn no_hazard_of_the_optimiser_lowers_a_bound() {
+    check("safeguards.rs");
+}
+
+#[test]
+fn the_report_tells_each_proof_and_what_it_is_limited_to() {
+    let told = |name| {
+        let relation = &function(&PROOFS, name).relations[0];
+        (relation.state, &*relation.text, relation.detail.as_deref())
+    };
+    let flag = "`found` is true exactly when `byte == 0` is";
+    assert_eq!(told("flag_from_loop"), (RelationState::Proved, flag, None));
+    let dead = "`size_of::<T>() == 12_345` is never true";
+    assert_eq!(
+        told("proved_for_one_type"),
+        (RelationState::Dead, dead, Some("for `T = u8` only"))
+    );
+    assert!(function(&PROOFS, "depends_on_its_caller").notes[0].contains("#[track_caller]"));
+}
+
+#[test]
+fn every_subject_gets_its_exact_bound() {
+    let project = Project::fixture("subjects");
+    let report = project.json(&["--all-functions"]).exits(0).report();
+    let truths: Vec<serde_json::Value> = serde_json::from_str(&project.read("truth.json")).unwrap();
+    assert_eq!(truths.len(), 35);
+    for truth in truths {
+        let measured = function(&report, truth["function"].as_str().unwrap());
+        assert_eq!(measured.status, Status::Covered, "{truth}");
+        assert_eq!(measured.bound, truth["logical"], "{truth}");
+    }
+}
+
+#[test]
+fn proofs_follow_the_crate_s_own_profile_and_flags() {
+    let project = Project::library(&format!(
+        "{RARE}
+        pub fn wraps(x: u64) -> u8 {{ let x = u8::from(rare(x)) * 255; if x + 1 < x {{ 1 }} else {{ 0 }} }}
+        pub fn unasserted(x: u64) -> u8 {{ if !cfg!(debug_assertions) & rare(x) {{ 1 }} else {{ 0 }} }}
+        pub fn flagged(x: u64) -> u8 {{ if cfg!(special) & rare(x) {{ 1 }} else {{ 0 }} }}
+        pub fn aborts(x: u64, on: bool) -> u8 {{
+            let first = if on {{ 1 }} else {{ 0 }};
+            if rare(x) {{ panic!() }}
+            if on {{ first }} else {{ 2 }}
+        }}
+        fn is_big(x: u64) -> bool {{ x > 9 }}
+        pub fn repeats(x: u64) -> u8 {{ if is_big(x) && x < 5 {{ 1 }} else {{ 0 }} }}"
+    ));
+    let profile = "[profile.dev]\npanic = 'abort'\ndebug-assertions = false\noverflow-checks = false";
+    project.append("Cargo.toml", profile);
+    let flags = "build.rustflags = ['-Clink-dead-code', '--cfg=special']";
+    project.write(".cargo/config.toml", flags);
+    let report = project.json(QUICK).exits(1).report();
+    let names = ["wraps", "unasserted", "flagged", "aborts", "repeats"];
+    assert_eq!(names.map(|name| function(&report, name).bound), [2, 2, 2, 4, 2]);
+}
+
+#[test]
+fn a_counter_example_from_the_solver_is_run() {
+    let project = Project::library(
+        "pub fn scrambled(x: i32, y: u16) -> u8 {
+            let mixed = (x ^ (x >> 7)).wrapping_mul(0x0001_0101).rotate_left(9) ^ i32::from(y);
+            if [mixed.swap_bytes() ^ 0x1357_9BDF, x >> 31].map(i32::leading_zeros) == [32, 0] { 1 } else { 0 }
+        }",
+    );
+    let ran = project.json(&["--all-functions", "--budget", "21000"]);
+    assert_eq!(function(&ran.exits(0).report(), "scrambled").rank, 2);
+}
+
+#[test]
+fn a_second_run_starts_no_proof_build_and_a_damaged_cache_is_made_again() {
+    let project = Project::library(&format!(
+        "{RARE}
+        pub fn proved(x: u8) -> u8 {{ if x > 9 && x < 5 {{ 1 }} else {{ 0 }} }}
+        pub fn unproved(x: u64) -> u8 {{ if rare(x) {{ 1 }} else {{ 0 }} }}"
+    ));
+    let builds_for_proofs = |seed| {
+        let mut command = project.command(&[QUICK, &["--format", "json", "--seed", seed]].concat());
+        let ran = crate::support::run(command.env("PATHCOV_KEEP_MIRRORS", "1"));
+        let report = ran.exits(1).report();
+        assert_eq!(["proved", "unproved"].map(|name| function(&report, name).bound), [2, 2]);
+        cached(&project).filter(|path| path.join("proof.ll").exists()).count()
+    };
+    assert_eq!(builds_for_proofs("1"), 1);
+    // Another seed searches again, and so asks for the same proofs again.
+    assert_eq!(builds_for_proofs("2"), 1);
+    for ruling in cached(&project).filter(|path| path.to_str().unwrap().contains("ruling-")) {
+        let checksum = std::fs::read_to_string(&ruling).unwrap();
+        let checksum = checksum.lines().next().unwrap();
+        std::fs::write(ruling, format!("{checksum}\n{{\"Judged\":[\"Proved\" ]}}")).unwrap();
+    }
+    assert_eq!(builds_for_proofs("3"), 2);
+}
+
+/// All that the cache of the project's one crate holds.
+fn cached(project: &Project) -> impl Iterator<Item = std::path::PathBuf> {
+    let list = |folder| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    list(project.root.join("target/pathcov/crates")).flat_map(move |krate| list(krate.join("cache")))
+}
