@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 use crate::instrument::for_tests;
 use crate::project::{Member, Project};
-use crate::relations::{self, Account, Evidence, Proof};
+use crate::relations::{self, Account, Evidence, Proof, Relative};
 
 pub use lab::{constants_for, planner};
 pub use trial::Trial;
@@ -56,6 +56,7 @@ pub struct Found {
 /// All that is known of one unit.
 pub struct Measurement<'a> {
     pub unit: &'a Unit,
+    relative: Relative<'a>,
     pub waivers: Vec<Waiver>,
     /// `Some` under `test`.
     pub tested: Option<Tested>,
@@ -111,7 +112,8 @@ impl Measurement<'_> {
     }
 
     pub fn account(&self) -> Account {
-        Self::with_evidence(&[self], |evidence| evidence[0].account())
+        let account = Self::with_evidence(&[self], |evidence| evidence[0].account());
+        self.relative.address(account)
     }
 }
 
@@ -191,18 +193,7 @@ fn start<'a>(project: &Project, member: &'a Member, number: usize) -> Measuremen
     let unit = &member.survey.units[number];
     let function = &member.subject.krate.functions[unit.function.0];
     let family = &member.survey.units[member.survey.units_of(unit.function)];
-    // A waiver that fits none of a function's units is refuted in the function's own.
-    let is_for_this_unit = |waiver: &&Waiver| {
-        let fits = |unit: &&Unit| relations::names_something(waiver, &unit.graph);
-        family.iter().find(fits).unwrap_or(&family[0]).name == unit.name
-    };
-    let waivers = function
-        .options
-        .waivers
-        .iter()
-        .filter(is_for_this_unit)
-        .cloned()
-        .collect();
+    let relative = Relative { unit, family };
     let refusal = member
         .subject
         .record
@@ -215,7 +206,8 @@ fn start<'a>(project: &Project, member: &'a Member, number: usize) -> Measuremen
     };
     Measurement {
         unit,
-        waivers,
+        relative,
+        waivers: relative.share_of(&function.options.waivers),
         tested: tested(project, member, unit),
         found,
     }

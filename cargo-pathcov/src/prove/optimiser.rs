@@ -49,8 +49,14 @@ const TRIALS_PER_BUILD: usize = 1_000;
 pub fn rule_on(subject: &Subject, planner: &Planner, trials: &[&Trial]) -> Result<Vec<Ruling>> {
     // Failures are kept too, so that an unchanged crate needs no proof build.
     let slot = |trial: &&Trial| {
-        let key = (&subject.fingerprint, trial.site.identity(), &trial.relations);
-        subject.cache.join(format!("ruling-{}", files::hash_of(&key)))
+        let key = (
+            &subject.fingerprint,
+            trial.site.identity(),
+            &trial.relations,
+        );
+        subject
+            .cache
+            .join(format!("ruling-{}", files::hash_of(&key)))
     };
     let slots: Vec<_> = trials.iter().map(slot).collect();
     let mut rulings: Vec<_> = slots.iter().map(|slot| files::load_cached(slot)).collect();

@@ -48,7 +48,8 @@ impl<'a> Site<'a> {
         Ok(Site {
             unit,
             function,
-            instance: (planner.instance(unit.function)).map_err(|refusal| format!("{}; {}", refusal.reason, refusal.remedy))?,
+            instance: (planner.instance(unit.function))
+                .map_err(|refusal| format!("{}; {}", refusal.reason, refusal.remedy))?,
             is_copy,
             krate,
             root: Root::new(function, unit.is_closure)?,

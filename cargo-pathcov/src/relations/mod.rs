@@ -3,6 +3,7 @@
 mod account;
 mod conjectures;
 mod echelon;
+mod family;
 mod matrix;
 mod reach;
 mod span;
@@ -17,12 +18,11 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Zero;
 use pathcov::job::PathVector;
-use pathcov_flow::graph::Graph;
-use pathcov_flow::options::Waiver;
 
 pub use self::account::{Account, Evidence};
+pub use self::family::Relative;
 use self::matrix::PathMatrix;
-use self::wording::{Claim, Wording};
+use self::wording::Claim;
 
 /// A linear dependency between outcome counts: the weighted counts of a path sum to zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -127,10 +127,4 @@ impl Claim {
 pub fn independent(vectors: &[PathVector]) -> Vec<usize> {
     let columns = vectors.first().map_or(0, Vec::len);
     PathMatrix::new(&vectors.iter().collect_vec(), columns).independent
-}
-
-/// Whether `waiver` is about decisions of `graph`. A function's waivers are shared out among its
-/// own unit and its closures' by this.
-pub fn names_something(waiver: &Waiver, graph: &Graph) -> bool {
-    Wording::new(graph).read(&waiver.relation).is_ok()
 }

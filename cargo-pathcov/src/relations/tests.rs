@@ -1,8 +1,10 @@
-use pathcov_flow::graph::{Decision, DecisionKind, Excerpt, Next, Region, column};
+use pathcov_flow::graph::{Decision, DecisionKind, Excerpt, Graph, Next, Region, column};
+use pathcov_flow::options::Waiver;
 use pathcov_report::RelationState;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+use super::wording::Wording;
 use super::*;
 use DecisionKind::{Arm, Condition, For, Let, Macro, Try};
 use Next::{Decision as To, Return, Unreachable};
@@ -212,10 +214,7 @@ fn every_sentence_reads_back_as_what_it_was_written_from() {
 #[test]
 fn a_waiver_survives_reformatting_but_not_a_changed_condition() {
     let graph = sequence(&["any(|x| { x > 1 }, [a, b,],)", "s == \"a b\""]);
-    let names = |relation: &str| {
-        let (relation, reason) = (relation.to_owned(), String::new());
-        names_something(&Waiver { relation, reason }, &graph)
-    };
+    let names = |sentence| Wording::new(&graph).read(sentence).is_ok();
     assert!(names("`any(|x|x>1,[a,b])`   is\n never true"));
     assert!(names("`s==\"a b\"` is never true"));
     assert!(!names("`s == \"ab\"` is never true"));

@@ -116,13 +116,17 @@ fn proofs_follow_the_crate_s_own_profile_and_flags() {
         fn is_big(x: u64) -> bool {{ x > 9 }}
         pub fn repeats(x: u64) -> u8 {{ if is_big(x) && x < 5 {{ 1 }} else {{ 0 }} }}"
     ));
-    let profile = "[profile.dev]\npanic = 'abort'\ndebug-assertions = false\noverflow-checks = false";
+    let profile =
+        "[profile.dev]\npanic = 'abort'\ndebug-assertions = false\noverflow-checks = false";
     project.append("Cargo.toml", profile);
     let flags = "build.rustflags = ['-Clink-dead-code', '--cfg=special']";
     project.write(".cargo/config.toml", flags);
     let report = project.json(QUICK).exits(1).report();
     let names = ["wraps", "unasserted", "flagged", "aborts", "repeats"];
-    assert_eq!(names.map(|name| function(&report, name).bound), [2, 2, 2, 4, 2]);
+    assert_eq!(
+        names.map(|name| function(&report, name).bound),
+        [2, 2, 2, 4, 2]
+    );
 }
 
 #[test]
@@ -148,8 +152,13 @@ fn a_second_run_starts_no_proof_build_and_a_damaged_cache_is_made_again() {
         let mut command = project.command(&[QUICK, &["--format", "json", "--seed", seed]].concat());
         let ran = crate::support::run(command.env("PATHCOV_KEEP_MIRRORS", "1"));
         let report = ran.exits(1).report();
-        assert_eq!(["proved", "unproved"].map(|name| function(&report, name).bound), [2, 2]);
-        cached(&project).filter(|path| path.join("proof.ll").exists()).count()
+        assert_eq!(
+            ["proved", "unproved"].map(|name| function(&report, name).bound),
+            [2, 2]
+        );
+        cached(&project)
+            .filter(|path| path.join("proof.ll").exists())
+            .count()
     };
     assert_eq!(builds_for_proofs("1"), 1);
     // Another seed searches again, and so asks for the same proofs again.
@@ -164,6 +173,11 @@ fn a_second_run_starts_no_proof_build_and_a_damaged_cache_is_made_again() {
 
 /// All that the cache of the project's one crate holds.
 fn cached(project: &Project) -> impl Iterator<Item = std::path::PathBuf> {
-    let list = |folder| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    list(project.root.join("target/pathcov/crates")).flat_map(move |krate| list(krate.join("cache")))
+    let list = |folder| {
+        std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+    };
+    list(project.root.join("target/pathcov/crates"))
+        .flat_map(move |krate| list(krate.join("cache")))
 }

@@ -30,9 +30,17 @@ fn waivers_pasted_from_the_report_pass_and_survive_reformatting() {
     assert_eq!(waivers.len(), 5, "{waivers:#?}");
 
     let moved = source.replace("if on ^ rare(x ^ 1)", "\nif on\n^ rare(\nx^1,\n)");
-    project.write("src/lib.rs", moved.replace("/* WAIVERS */", &waivers.concat()));
+    project.write(
+        "src/lib.rs",
+        moved.replace("/* WAIVERS */", &waivers.concat()),
+    );
     let report = project.json(&QUICK[1..]).exits(0).report();
-    assert!(report.functions.iter().all(|unit| unit.status == Status::Waived));
+    assert!(
+        report
+            .functions
+            .iter()
+            .all(|unit| unit.status == Status::Waived)
+    );
 }
 
 #[test]
@@ -60,7 +68,10 @@ fn a_waiver_is_refuted_by_an_input_or_by_naming_nothing_and_hides_no_other_gap()
     assert_eq!(refuter("reached"), Some("reached(77)"));
     assert_eq!(refuter("stale"), None);
     let reason = function(&report, "stale").reason.as_deref().unwrap();
-    assert!(reason.contains("there is no decision `x == 76`"), "{reason}");
+    assert!(
+        reason.contains("there is no decision `x == 76`"),
+        "{reason}"
+    );
     assert_eq!(function(&report, "partly").status, Status::Open);
     assert_eq!(function(&report, "vouched").status, Status::Waived);
 }

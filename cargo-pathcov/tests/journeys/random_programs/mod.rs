@@ -67,6 +67,12 @@ fn the_numbers_of_random_functions_are_those_of_exhaustive_enumeration() {
         if measured.rank != logical {
             missed.push(format!("{name}: rank {} of {logical}", measured.rank));
         }
+        if measured.bound > logical {
+            let told = measured.relations.iter();
+            let told = told.map(|told| format!("// {:?}: {}\n", told.state, told.text));
+            let told: String = told.collect();
+            println!("// bound {} for {logical}\n{told}{source}", measured.bound);
+        }
         exact += usize::from(measured.bound == logical);
         infeasible += usize::from(logical < measured.cyclomatic);
     }
