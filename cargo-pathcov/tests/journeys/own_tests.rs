@@ -126,3 +126,29 @@ fn a_proof_must_hold_in_every_build_that_supplied_paths() {
         2
     );
 }
+
+#[test]
+fn a_write_through_a_procedural_macro_is_not_lost() {
+    let project = Project::library(
+        "use same::same;
+        pub fn bump(mut pair: ([u8; 2], u8), on: bool) -> ([u8; 2], u8) {
+            if on { same!(pair).0.reverse(); same!(pair).0[0] += 1; *(&mut same!(pair.1)) = 7; }
+            pair
+        }
+        #[test] fn t() { assert_eq!([true, false].map(|on| bump(([1, 2], 0), on)), [([3, 1], 7), ([1, 2], 0)]); }",
+    );
+    project.append("Cargo.toml", "same.path = 'same'\n");
+    project.write(
+        "same/Cargo.toml",
+        "[package]\nname = 'same'\nedition = '2021'\n[lib]\nproc-macro = true\n",
+    );
+    project.write("same/src/lib.rs", "#[proc_macro] pub fn same(tokens: proc_macro::TokenStream) -> proc_macro::TokenStream { tokens }");
+    let report = project.json(&["test", "--all-functions"]).exits(0).report();
+    assert_eq!(
+        (
+            function(&report, "bump").tested,
+            function(&report, "bump").graph.unsettled_macros.len()
+        ),
+        (Some(2), 3)
+    );
+}

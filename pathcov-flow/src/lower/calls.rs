@@ -31,9 +31,10 @@ impl Walk<'_> {
         self.settled_call(call, effect, position, semicolon);
     }
 
-    /// Refuses the function if `place`, which may be written to, is or lies in a macro call that
-    /// may leave. That call's probe hands on a copy, and the write would be lost.
-    pub fn check_place(&mut self, mut place: &Expr) {
+    /// Deals with a `place` that `whole` may write to, if it is or lies in a macro call. A probe
+    /// around that call would hand on a copy, and the write would be lost. So an unsettled call's
+    /// goes around `whole`, and a call that may leave has the function refused.
+    pub fn check_place(&mut self, mut place: &Expr, whole: &Expr) {
         let call = loop {
             place = match place {
                 Expr::Field(field) => &field.base,
@@ -43,6 +44,11 @@ impl Walk<'_> {
                 _ => return,
             };
         };
+        let is_shared = matches!(whole, Expr::Reference(borrow) if borrow.mutability.is_none());
+        if !is_shared {
+            self.writers
+                .insert(span_of(call).byte_range().start, range_of(whole));
+        }
         if self.scope.may_leave_as_place(call) {
             let text = self.quote(call).excerpt.text;
             self.refusal = Some(Refusal {
@@ -90,7 +96,8 @@ impl Walk<'_> {
             }
             (_, None) => {
                 self.body.unsettled.push(quote.excerpt);
-                self.probe(statement, Shape::Unsettled(position));
+                let range = self.writers.remove(&statement.start).unwrap_or(statement);
+                self.probe(range, Shape::Unsettled(position));
             }
         }
     }

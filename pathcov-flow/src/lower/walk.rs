@@ -1,5 +1,6 @@
 //! The walk over a function, in the order in which it runs: bodies, blocks and plain expressions.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use pathcov::probe::Exit;
@@ -32,6 +33,7 @@ pub fn bodies(
         body: Body::new(),
         finished: Vec::new(),
         loop_end: None,
+        writers: BTreeMap::new(),
         nesting: 0,
         refusal: None,
     };
@@ -58,6 +60,8 @@ pub fn bodies(
 /// Its methods take an `exit` where the value of the syntax at hand leaves the body. They then see
 /// to it that the frame expects that exit as soon as the value has been computed.
 pub struct Walk<'a> {
+    /// By where a macro call starts, the expression that may write to what it stands for.
+    pub writers: BTreeMap<usize, Range<usize>>,
     pub krate: &'a Crate,
     pub function: &'a Function,
     source: &'a str,
@@ -150,8 +154,8 @@ impl Walk<'_> {
 
     fn operation(&mut self, expr: &Expr) {
         match expr {
-            Expr::MethodCall(call) => self.check_place(&call.receiver),
-            Expr::Reference(borrow) => self.check_place(&borrow.expr),
+            Expr::MethodCall(call) => self.check_place(&call.receiver, expr),
+            Expr::Reference(borrow) => self.check_place(&borrow.expr, expr),
             _ => {}
         }
         match expr {
@@ -248,7 +252,7 @@ impl Walk<'_> {
 
     fn assignment(&mut self, whole: &Expr, place: &Expr, value: &Expr) {
         self.expr(value, None);
-        self.check_place(place);
+        self.check_place(place, whole);
         self.expr(place, None);
         let write = self.quote(whole);
         self.variables.assign(place, write);
