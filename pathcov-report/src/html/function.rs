@@ -84,9 +84,9 @@ fn missing_paths(function: &Function) -> Vec<(String, Vec<u64>)> {
     };
     (labelled_basis(graph).iter())
         .filter(|path| judge.standing(path) == Standing::Missing)
+        .take(MOST_MISSING_PATHS)
         .filter_map(|path| Some((judge.reference(path)?, path)))
         .unique_by(|(reference, _)| reference.wanted)
-        .take(MOST_MISSING_PATHS)
         .map(|(reference, path)| (describe(&reference), path.vector(graph)))
         .collect()
 }

@@ -1,12 +1,17 @@
 //! What a run has shown of each labelled path.
 
-use std::cmp::Reverse;
+use std::collections::HashMap;
 
+use itertools::Itertools;
 use pathcov::basis::Basis;
 use pathcov_flow::graph::Graph;
 
 use super::LabelledPath;
 use crate::{Function, Path, Relation, RelationState, words};
+
+/// Of the paths that share as much of the way, only this many are compared to the end. Comparing
+/// all would take time with the cube of V(G).
+const MOST_TIES: usize = 8;
 
 #[derive(Debug, PartialEq)]
 pub enum Standing<'a> {
@@ -84,14 +89,16 @@ impl<'a> Judge<'a> {
             counted => counted,
         };
         let vector = path.vector(&self.function.graph);
-        let compared = candidates.iter().filter_map(|candidate| {
-            let shared = shared_steps(&path.steps, &candidate.vector)?;
-            let counts = vector.iter().zip(&candidate.vector);
-            let distance: u128 = counts.map(|(a, b)| u128::from(a.abs_diff(*b))).sum();
-            Some((shared, distance, candidate))
-        });
-        let (shared, _, candidate) =
-            compared.min_by_key(|&(shared, distance, _)| (Reverse(shared), distance))?;
+        let passes = passes(&path.steps);
+        let sharing = (candidates.iter())
+            .filter_map(|other| Some((shared_steps(&passes, &vector, &other.vector)?, other)))
+            .max_set_by_key(|&(shared, _)| shared);
+        let distance = |other: &Path| -> u128 {
+            let counts = vector.iter().zip(&other.vector);
+            counts.map(|(a, b)| u128::from(a.abs_diff(*b))).sum()
+        };
+        let ties = sharing.into_iter().take(MOST_TIES);
+        let (shared, candidate) = ties.min_by_key(|(_, other)| distance(other))?;
         let wanted = path.steps[shared];
         let difference = difference(&self.function.graph, wanted, &vector, &candidate.vector);
         Some(Reference {
@@ -134,17 +141,23 @@ fn breaks(vector: &[u64], relation: &Relation) -> bool {
     relation.terms.iter().map(weighted).sum::<i128>() != 0
 }
 
-/// How many of `steps` a call with these counts can have taken before it went another way.
-///
-/// Counts do not keep the order of a loop's passes, so there this is the most that they allow.
-fn shared_steps(steps: &[usize], counts: &[u64]) -> Option<usize> {
-    let mut left = counts.to_vec();
-    for (shared, &step) in steps.iter().enumerate() {
-        match left[step].checked_sub(1) {
-            Some(count) => left[step] = count,
-            None => return Some(shared),
-        }
-    }
-    // The call takes every step and more, so it turns off into a loop on the way.
-    steps.iter().position(|&step| left[opposite(step)] > 0)
+/// Each step, with how often it has been taken up to there.
+fn passes(steps: &[usize]) -> Vec<(usize, u64)> {
+    let mut counts = HashMap::new();
+    let count = |&step| {
+        (
+            step,
+            *counts.entry(step).and_modify(|n| *n += 1).or_insert(1),
+        )
+    };
+    steps.iter().map(count).collect()
+}
+
+/// How many steps of the path `here` a call with the counts `there` can have taken before it went
+/// another way. Counts do not keep the order of a loop's passes, so this is the most they allow.
+fn shared_steps(passes: &[(usize, u64)], here: &[u64], there: &[u64]) -> Option<usize> {
+    let runs_out = |&(step, pass): &(usize, u64)| there[step] < pass;
+    // A call that takes every step and more turns off into a loop on the way.
+    let turns_off = |&(step, _): &(usize, u64)| there[opposite(step)] > here[opposite(step)];
+    (passes.iter().position(runs_out)).or_else(|| passes.iter().position(turns_off))
 }
