@@ -13,3 +13,4 @@ mod recording;
 mod reuse;
 mod waivers;
 mod workers;
+mod writing;

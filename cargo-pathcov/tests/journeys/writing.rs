@@ -1,0 +1,366 @@
+//! `cargo pathcov write`: what it adds, where, and all that it must leave alone.
+
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::support::{Project, Ran, run};
+
+const WRITE: [&str; 2] = ["write", "--all-functions"];
+
+/// Its two tests take every branch, and have rank 2 of 3.
+const PRICE: &str = "\
+pub fn price(is_member: bool, items: u32) -> u32 {
+    let mut total = 100;
+    if is_member {
+        total -= 10;
+    }
+    if items > 3 {
+        total -= 20;
+    }
+    total
+}
+
+#[test]
+fn both() {
+    assert_eq!(price(true, 4), 70);
+}
+
+#[test]
+fn neither() {
+    assert_eq!(price(false, 0), 100);
+}
+";
+
+const SIGN: &str = "pub fn sign(x: i8) -> i8 {\n    if x < 0 { -1 } else { 1 }\n}\n";
+
+/// A package without sources, with these lines at the end of its `[package]`.
+fn package(settings: &str) -> Project {
+    let project = Project::library("");
+    std::fs::remove_file(project.root.join("src/lib.rs")).unwrap();
+    project.edit("Cargo.toml", "edition = \"2024\"\n", settings);
+    project
+}
+
+/// Runs `write`, and asserts that it only inserted, and only into files that were there.
+#[track_caller]
+fn write(project: &Project, more: &[&str]) -> Ran {
+    let before = project.files();
+    let ran = project.pathcov(&[&WRITE, more].concat()).exits(0);
+    let after = project.files();
+    assert!(before.keys().eq(after.keys()));
+    for (path, old) in before {
+        let mut new = after[&path].iter();
+        let is_kept = old.iter().all(|byte| new.any(|other| other == byte));
+        assert!(is_kept, "{} lost something", path.display());
+    }
+    ran
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no `{part}` in\n{text}");
+    }
+}
+
+/// Runs `write` with a rustfmt that first runs `script`: after the search, before any file is changed.
+fn write_interrupted_by(project: &Project, script: &str) -> Ran {
+    project.write(
+        "target/rustfmt",
+        format!("#!/bin/sh\n{script}\nexec rustfmt \"$@\"\n"),
+    );
+    let rustfmt = project.root.join("target/rustfmt");
+    std::fs::set_permissions(&rustfmt, Permissions::from_mode(0o755)).unwrap();
+    run(project.command(&WRITE).env("RUSTFMT", rustfmt))
+}
+
+#[test]
+fn one_written_test_closes_the_gap_and_is_never_mended() {
+    let project = Project::library(PRICE);
+    let test = ["test", "--all-functions"];
+    project.pathcov(&test).exits(1).says("price(");
+
+    let diff = write(&project, &["--dry-run"])
+        .says("Would add 1 test")
+        .stdout;
+    assert_eq!(project.read("src/lib.rs"), PRICE);
+    write(&project, &[]).says("user::price: rank 2 → 3 of 3");
+    let written = project.read("src/lib.rs");
+    let patch = diffy::Patch::from_str(&diff).unwrap();
+    assert_eq!(diffy::apply(PRICE, &patch).unwrap(), written);
+    assert_has(
+        &written,
+        &["format 1", "what the code does today", "fn price_when_"],
+    );
+    project.cargo(&["test"]).exits(0).says("3 passed");
+    project.pathcov(&test).exits(0);
+
+    write(&project, &[]).says("No test was added");
+    assert_eq!(project.read("src/lib.rs"), written);
+
+    // Only the written test tells the two discounts apart.
+    project.edit("src/lib.rs", "-= 10", "-= 15");
+    project.edit("src/lib.rs", "-= 20", "-= 15");
+    let changed = project.files();
+    project.pathcov(&WRITE).exits(3).says("2 passed; 1 failed");
+    assert_eq!(project.files(), changed);
+}
+
+#[test]
+fn tests_assert_results_changes_and_panics_and_pass_the_crates_own_style() {
+    let project = Project::library(
+        r#"//! Strict.
+#![deny(warnings, missing_docs, clippy::pedantic)]
+
+/// Adds `x`.
+///
+/// # Panics
+/// At seven.
+pub fn push(list: &mut Vec<u8>, x: u8) {
+  match x {
+    7 => panic!("no \"sevens\"\n*/ \u{202e}{x}"),
+    _ => list.push(x),
+  }
+}
+
+/// Overflows at the top.
+#[must_use]
+pub fn next(x: u8) -> u8 {
+  if x == u8::MAX { x + 1 } else { half(x) }
+}
+
+fn half(x: u8) -> u8 {
+  if x > 9 { x / 2 } else { x }
+}
+
+/// Draws a lint wherever its result is spelt out.
+#[must_use]
+pub fn turn(is_half: bool) -> f64 {
+  if is_half { std::f64::consts::PI } else { 0.0 }
+}
+
+/// Shows nothing.
+pub fn idle(x: u8) {
+  if x > 3 {
+    std::hint::black_box(x);
+  }
+}
+
+/// Touches a file.
+#[must_use]
+pub fn clean(is_sure: bool) -> bool {
+  if is_sure { std::fs::remove_file("rustfmt.toml").is_ok() } else { false }
+}
+"#,
+    );
+    project.write(
+        "rustfmt.toml",
+        "tab_spaces = 2\nuse_small_heuristics = \"Max\"\n",
+    );
+    project.cargo(&["fmt"]).exits(0);
+    write(&project, &[])
+        .says("user::half: rank 0 → 2 of 2")
+        .says("user::next stays at rank 1 of 2")
+        .says("user::clean stays at rank 1 of 2")
+        .says("user::idle stays at rank 0 of 2\n  - nothing can be asserted");
+    let source = project.read("src/lib.rs");
+    let (_, tests) = source.split_once("mod pathcov_tests").unwrap();
+    assert_has(
+        tests,
+        &[
+            "push(&mut list, 0);\n    assert_eq!(list, [0]);",
+            r#"#[should_panic(expected = "no \"sevens\"\n*/ \u{202e}7")]"#,
+            "assert_eq!(half(10), 5);",
+            "clippy::approx_constant",
+        ],
+    );
+    for absent in [
+        "idle(",
+        "next(255)",
+        "next(u8::MAX)",
+        "clean(true)",
+        "half(0)",
+    ] {
+        assert!(!tests.contains(absent), "`{absent}` in\n{tests}");
+    }
+    project.cargo(&["fmt", "--check"]).exits(0);
+    project.cargo(&["clippy", "--all-targets"]).exits(0);
+}
+
+#[test]
+fn what_no_test_can_call_or_see_is_reached_through_its_caller() {
+    let project = Project::library(
+        "fn audit(x: u8) { if x == 5 { std::hint::black_box(x); } }
+        pub fn outer(x: u8) -> u8 {
+            fn nested(x: u8) -> u8 { if x > 200 { 1 } else { 0 } }
+            audit(x);
+            nested(x)
+        }",
+    );
+    write(&project, &[]).says("from 0 to 4 of 4");
+    assert_has(&project.read("src/lib.rs"), &["outer(5)", "outer(201)"]);
+}
+
+#[test]
+fn a_no_std_library_of_2015_keeps_its_line_endings_and_its_own_module() {
+    let source = "\u{feff}#![no_std]
+#[derive(Debug)]
+pub struct Level(u8);
+pub fn level(x: u8) -> Level { if x > 9 { Level(9) } else { Level(x) } }
+pub mod inline { pub fn sign(x: i8) -> i8 { if x < 0 { -1 } else { 1 } } }
+mod pathcov_tests {}
+include!(\"included.rs\"); // no final line break";
+    let project = package("edition = \"2015\"\nautotests = false\n");
+    project.write("src/lib.rs", source.replace('\n', "\r\n"));
+    project.write("src/included.rs", SIGN);
+    write(&project, &[]).says("from 0 to 6 of 6");
+    let written = project.read("src/lib.rs");
+    assert!(written.starts_with('\u{feff}'));
+    assert_eq!(
+        written.matches('\n').count(),
+        written.matches("\r\n").count()
+    );
+    assert_has(&written, &["mod pathcov_tests_2 {", "extern crate std;"]);
+    assert_eq!(project.read("src/included.rs"), SIGN);
+}
+
+#[test]
+fn a_binary_gets_tests_and_a_later_run_extends_their_module() {
+    let project = package("edition = \"2024\"\n");
+    project.write("src/main.rs", format!("fn main() {{}}\n\n{SIGN}"));
+    write(&project, &[]).says("Added 2 tests to src/main.rs");
+    project.edit(
+        "src/main.rs",
+        "if x < 0 { -1 }",
+        "if x < 0 && x != -9 { -1 }",
+    );
+    write(&project, &[]).says("Added 1 test to src/main.rs");
+    let written = project.read("src/main.rs");
+    assert_eq!(written.matches("mod pathcov_tests").count(), 1);
+    assert_has(&written, &["assert_eq!(sign(-9), 1);"]);
+    project.cargo(&["fmt", "--check"]).exits(0);
+
+    project.edit("src/main.rs", "format 1", "format 99");
+    project.edit("src/main.rs", "x != -9", "x != -9 && x != -7");
+    project.pathcov(&WRITE).exits(2).says("has format 99");
+}
+
+#[test]
+fn tests_keep_to_the_features_that_their_results_depend_on() {
+    let project = package("edition = \"2024\"\n[features]\ndefault = [\"a\"]\na = []\nb = []\n");
+    project.write(
+        "src/lib.rs",
+        r#"#![deny(warnings)]
+        pub struct Dial { pub at: u8, #[cfg(feature = "b")] pub limit: u8 }
+        #[cfg(feature = "a")]
+        impl Dial { pub fn is_high(&self) -> u8 { if self.at > 5 { 1 } else { 0 } } }
+        pub fn scaled(x: bool) -> u8 { if x { unit() } else { unit() + 1 } }
+        #[cfg(feature = "b")] fn unit() -> u8 { 10 }
+        #[cfg(not(feature = "b"))] fn unit() -> u8 { 1 }"#,
+    );
+    write(&project, &[]).says("from 0 to 4 of 4");
+    for (features, result) in [
+        ("--no-default-features", "2 passed"),
+        ("--all-features", "0 passed"),
+    ] {
+        project
+            .cargo(&["test", "--lib", features])
+            .exits(0)
+            .says(result);
+    }
+}
+
+#[test]
+fn a_shared_file_gets_each_test_once_and_a_read_only_one_gets_none() {
+    let project = Project::library(
+        "pub mod locked;\npub mod shared;\n#[path = \"shared.rs\"]\npub mod again;\n",
+    );
+    project.write("src/main.rs", "pub mod shared;\nfn main() {}\n");
+    project.write("src/locked.rs", SIGN);
+    project.write("real.rs", SIGN);
+    let (link, locked) = (
+        project.root.join("src/shared.rs"),
+        project.root.join("src/locked.rs"),
+    );
+    std::os::unix::fs::symlink("../real.rs", &link).unwrap();
+    std::fs::set_permissions(locked, Permissions::from_mode(0o444)).unwrap();
+    write(&project, &[])
+        .says("Added 2 tests to real.rs")
+        .says("from 0 to 6 of 8")
+        .says("src/locked.rs is read-only");
+    assert!(link.is_symlink());
+}
+
+#[test]
+fn a_target_whose_unit_tests_never_run_gets_none() {
+    for setting in ["test = false", "harness = false"] {
+        let project = package(&format!("edition = \"2024\"\n[lib]\n{setting}\n"));
+        project.write("src/lib.rs", format!("{SIGN}pub fn main() {{}}\n"));
+        write(&project, &[]).says("No test was added").says(setting);
+    }
+}
+
+#[test]
+fn only_the_test_that_fails_among_the_others_is_taken_back() {
+    let project = Project::library(
+        "use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+        static MODE: AtomicU8 = AtomicU8::new(0);
+        pub fn arm(x: bool) -> bool { if x { MODE.store(1, SeqCst); } x }
+        pub fn read(x: bool) -> u8 { if x { MODE.load(SeqCst) } else { 9 } }",
+    );
+    write(&project, &["--", "--test-threads=1"])
+        .says("Took back pathcov_tests::read_when_x,")
+        .says("left: 1; right: 0")
+        .says("Added 3 tests");
+    assert!(!project.read("src/lib.rs").contains("read(true)"));
+}
+
+#[test]
+fn all_is_taken_back_if_an_existing_test_then_fails() {
+    let length = "#[test] fn is_short() { assert!(include_str!(\"lib.rs\").lines().count() < 9); }";
+    let project = Project::library(&format!("{SIGN}{length}"));
+    let before = project.files();
+    project.pathcov(&WRITE).exits(3).says("were taken back");
+    assert_eq!(project.files(), before);
+}
+
+#[test]
+fn neither_a_kill_nor_an_edit_in_the_middle_loses_anything() {
+    // Once the file has grown, this holds the confirming run for as long as its mark is there.
+    let hold = r#"#[test] fn hold() {
+        if include_str!("lib.rs").lines().count() > 20 && std::env::var("HOLD").is_ok() {
+            std::fs::write("target/held", "").unwrap();
+            while std::fs::exists("target/held").unwrap() { std::thread::sleep(std::time::Duration::from_millis(20)); }
+        }
+    }"#;
+    let source = format!("{SIGN}{hold}\n");
+    let project = Project::library(&source);
+    write_interrupted_by(&project, "kill -9 $PPID").exits(-1);
+    assert_eq!(project.read("src/lib.rs"), source);
+
+    let edited = write_interrupted_by(&project, "echo '// mine' >> lib.rs");
+    edited
+        .exits(2)
+        .says("src/lib.rs was edited while pathcov ran");
+    let source = source + "// mine\n";
+    assert_eq!(project.read("src/lib.rs"), source);
+
+    let mut command = project.command(&WRITE);
+    let mut pathcov = command
+        .env("HOLD", "1")
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mark = project.root.join("target/held");
+    while !mark.exists() {
+        assert_eq!(pathcov.try_wait().unwrap(), None);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    pathcov.kill().unwrap();
+    pathcov.wait().unwrap();
+    std::fs::remove_file(mark).unwrap();
+    assert!(project.read("src/lib.rs").starts_with(&source));
+    write(&project, &[]).says("No test was added: the tests' rank is 2 of 2");
+}
