@@ -152,7 +152,7 @@ fn a_nested_function_is_written_only_through_its_parent() {
     let subject = Subject::fixture("inputs");
     let calls = plan(&subject, "inner").unwrap();
     assert!(inputs(&calls).iter().any(|input| !calls.is_writable(input)));
-    let writable = calls.writable().unwrap();
+    let writable = calls.writable(|_| true).unwrap();
     assert_eq!(writable.source(&simplest(&writable)), "outer(0)");
 }
 
