@@ -47,7 +47,7 @@ fn the_numbers_of_random_functions_are_those_of_exhaustive_enumeration() {
     let project = Project::library(&format!("{}{sources}", printer::PRELUDE));
     let report = project.json(&["--all-functions"]).report();
 
-    let (mut exact, mut infeasible, mut missed) = (0, 0, Vec::new());
+    let (mut exact, mut doomed, mut infeasible, mut missed) = (0, 0, 0, Vec::new());
     for (name, syntax, printer::Printed { source, decisions }) in &programs {
         let measured = function(&report, name);
         assert_eq!(measured.cyclomatic, decisions.len() + 1, "{source}");
@@ -67,17 +67,19 @@ fn the_numbers_of_random_functions_are_those_of_exhaustive_enumeration() {
         if measured.rank != logical {
             missed.push(format!("{name}: rank {} of {logical}", measured.rank));
         }
-        if measured.bound > logical {
-            let told = measured.relations.iter();
-            let told = told.map(|told| format!("// {:?}: {}\n", told.state, told.text));
-            let told: String = told.collect();
-            println!("// bound {} for {logical}\n{told}{source}", measured.bound);
+        // By design no proof writes off an outcome that is taken and then always panics.
+        let mut taken = (0..measured.taken.len()).filter(|&column| measured.taken[column]);
+        if taken.any(|column| measured.basis.iter().all(|path| path.vector[column] == 0)) {
+            doomed += usize::from(measured.bound > logical);
+        } else if measured.bound > logical {
+            println!("// bound {} for {logical}\n{source}", measured.bound);
         }
         exact += usize::from(measured.bound == logical);
         infeasible += usize::from(logical < measured.cyclomatic);
     }
     println!(
-        "Of {count} functions, {infeasible} have infeasible paths. The bound is exact in {exact}."
+        "Of {count} functions, {infeasible} have infeasible paths. The bound is exact in {exact}; \
+         {doomed} of the rest have an outcome that is taken and then always panics."
     );
     assert!(missed.is_empty(), "{missed:#?}");
 }
