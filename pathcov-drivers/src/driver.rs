@@ -165,6 +165,13 @@ impl Recipes<'_> {
                 "std::mem::drop($0)",
                 vec![self.hole(&own, module, Some(Typing::Exact))],
             ),
+            ("Future", "poll") if daring == Daring::Bold => {
+                output = output.args.pop()?;
+                Form::new(
+                    format!("{HELPERS}::block_on($0)$?"),
+                    vec![self.hole(&own, module, Some(Typing::Exact))],
+                )
+            }
             ("Iterator", "next") if daring == Daring::Bold && !self.has_own(&own, "take") => {
                 let receiver = Hole {
                     place: Place::Receiver,

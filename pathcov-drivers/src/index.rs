@@ -1,6 +1,6 @@
 //! All that is known of a crate before any target is chosen.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use pathcov_flow::source::{Crate, Function, FunctionId};
 
@@ -11,6 +11,9 @@ use crate::tokens::mentions;
 use crate::types::lower::{Scope, param_names};
 use crate::types::signature::Signature;
 use crate::types::{Goal, Head, Impls, Solver, Ty};
+
+/// How many types inside a type are looked at.
+const MAX_TYPES: usize = 256;
 
 pub struct Index<'a> {
     pub krate: &'a Crate,
@@ -133,6 +136,37 @@ impl<'a> Index<'a> {
         users.chain([home]).any(|module| {
             self.has_unsafe[module.0] && self.names.ancestors(module).any(|outer| outer == home)
         })
+    }
+
+    /// Whether `holds` of each type that `ty` is made of, through fields too. `None`: too many.
+    pub fn all_within(&self, ty: &Ty, holds: impl Fn(&Ty) -> bool) -> Option<bool> {
+        let (mut seen, mut stack) = (HashSet::new(), vec![ty.clone()]);
+        while let Some(ty) = stack.pop() {
+            if !holds(&ty) {
+                return Some(false);
+            }
+            if seen.len() > MAX_TYPES || ty.parts().count() > MAX_TYPES {
+                return None;
+            }
+            if !seen.insert(ty.clone()) {
+                continue;
+            }
+            if let Head::Item(item) = ty.head {
+                let scope = Scope::inside(&self.names, item, &ty);
+                let fields: Vec<&syn::Field> = match self.names.item(item).syntax {
+                    syn::Item::Struct(declared) => declared.fields.iter().collect(),
+                    syn::Item::Enum(declared) => declared
+                        .variants
+                        .iter()
+                        .flat_map(|variant| &variant.fields)
+                        .collect(),
+                    _ => Vec::new(),
+                };
+                stack.extend(fields.iter().map(|field| scope.ty(&field.ty)));
+            }
+            stack.extend(ty.args);
+        }
+        Some(true)
     }
 
     pub fn solver(&self) -> Solver<'_> {

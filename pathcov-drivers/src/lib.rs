@@ -29,6 +29,7 @@ use pathcov_flow::source::{Crate, FileId, FunctionId};
 use call_graph::CallGraph;
 use examples::LiteralCalls;
 use index::Index;
+use instance::Reflection;
 use plan::Planning;
 use written::Wording;
 
@@ -69,6 +70,7 @@ pub struct Calls {
 
 impl Calls {
     /// `input` as a Rust expression that makes the call, written for the entry function's module.
+    /// It names any helper that a [`Test`] would carry, such as `block_on`, without defining it.
     pub fn source(&self, input: &Value) -> String {
         let (wording, fields) = self.chosen(input);
         wording.source(fields)
@@ -188,6 +190,7 @@ pub struct Planner<'a> {
     index: Index<'a>,
     graph: CallGraph,
     literal_calls: OnceCell<LiteralCalls>,
+    reflection: OnceCell<Reflection>,
 }
 
 impl<'a> Planner<'a> {
@@ -196,6 +199,7 @@ impl<'a> Planner<'a> {
         Planner {
             graph: CallGraph::new(&index),
             literal_calls: OnceCell::new(),
+            reflection: OnceCell::new(),
             index,
         }
     }
@@ -220,6 +224,6 @@ impl<'a> Planner<'a> {
 
     /// An instance whose proofs hold for the function's whole domain, or why there is none.
     pub fn instance(&self, function: FunctionId) -> Result<Instance, Refusal> {
-        self.index.proof_instance(function)
+        self.index.proof_instance(function, &self.reflection)
     }
 }

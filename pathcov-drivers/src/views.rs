@@ -1,19 +1,14 @@
 //! What a test can say about a value: the value itself if it has a steady `Debug` text, and
 //! otherwise its variant, its `Display` text, its length or its fields.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 
 use crate::names::{ModuleId, name, spelled};
 use crate::recipes::{RecipeId, Recipes};
-use crate::types::lower::Scope;
 use crate::types::{Head, Ty};
 
 const MAX_PATTERNS: usize = 64;
 const MAX_FIELDS: usize = 8;
-/// How many types inside a type are looked at.
-const MAX_TYPES: usize = 256;
 
 /// Their `Debug` text differs from run to run, or says nothing.
 const UNSTEADY: &[&str] = &[
@@ -229,7 +224,7 @@ impl Recipes<'_> {
     }
 
     fn is_steady(&self, ty: &Ty) -> bool {
-        self.all_within(ty, |part| {
+        self.index.all_within(ty, |part| {
             !UNSTEADY.contains(&part.std_name()) && part.head != Head::FnPointer
         }) != Some(false)
     }
@@ -254,37 +249,6 @@ impl Recipes<'_> {
             }
             _ => false,
         };
-        self.all_within(ty, is_plain) == Some(true)
-    }
-
-    /// Whether `holds` of each type that `ty` is made of, through fields too. `None`: too many.
-    fn all_within(&self, ty: &Ty, holds: impl Fn(&Ty) -> bool) -> Option<bool> {
-        let (mut seen, mut stack) = (HashSet::new(), vec![ty.clone()]);
-        while let Some(ty) = stack.pop() {
-            if !holds(&ty) {
-                return Some(false);
-            }
-            if seen.len() > MAX_TYPES || ty.parts().count() > MAX_TYPES {
-                return None;
-            }
-            if !seen.insert(ty.clone()) {
-                continue;
-            }
-            if let Head::Item(item) = ty.head {
-                let scope = Scope::inside(&self.index.names, item, &ty);
-                let fields: Vec<&syn::Field> = match self.index.names.item(item).syntax {
-                    syn::Item::Struct(declared) => declared.fields.iter().collect(),
-                    syn::Item::Enum(declared) => declared
-                        .variants
-                        .iter()
-                        .flat_map(|variant| &variant.fields)
-                        .collect(),
-                    _ => Vec::new(),
-                };
-                stack.extend(fields.iter().map(|field| scope.ty(&field.ty)));
-            }
-            stack.extend(ty.args);
-        }
-        Some(true)
+        self.index.all_within(ty, is_plain) == Some(true)
     }
 }

@@ -356,10 +356,19 @@ impl Writer<'_> {
         let check = format!("for __v in {INPUT}::items(__v)? {{ {}?; }}", build("__v"));
         if is_pointer {
             let inputs = inputs.iter().map(|_| "_").join(", ");
+            let mut given = format!("{}.unwrap()", build("&__v"));
+            if self.recipes.subjects[result.0]
+                .ty
+                .parts()
+                .any(|part| part.head == Head::Dyn)
+            {
+                // The `'static` in a trait object does not shorten by itself to the input's lifetime.
+                given = format!("unsafe {{ std::mem::transmute({given}) }}");
+            }
             return format!(
-                "{{ {check} static __SLOT: {INPUT}::Slot = {INPUT}::Slot::new(); __SLOT.fill({INPUT}::items(__v)?.first()?, __a)?; \
-                 |{inputs}| {{ let (__v, __a) = (__SLOT.result(), &{INPUT}::FOREVER); {}.unwrap() }} }}",
-                build("&__v")
+                "{{ {check} static __SLOT: {INPUT}::Slot = {INPUT}::Slot::new(); \
+                 __SLOT.fill({INPUT}::items(__v)?.first()?, __a)?; \
+                 |{inputs}| {{ let (__v, __a) = (__SLOT.result(), &{INPUT}::FOREVER); {given} }} }}"
             );
         }
         let inputs = inputs

@@ -5,6 +5,7 @@ mod support;
 
 mod adoption;
 mod layouts;
+mod inputs;
 mod main_job;
 mod own_tests;
 mod proofs;

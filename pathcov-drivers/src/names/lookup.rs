@@ -44,21 +44,47 @@ impl Names<'_> {
 
     /// Every name that `module` declares or imports, by globs too.
     pub fn names_in(&self, module: ModuleId) -> BTreeSet<String> {
-        let (mut names, mut seen, mut queue) = (BTreeSet::new(), BTreeSet::new(), vec![module]);
-        while let Some(module) = queue.pop() {
-            if !seen.insert(module) {
-                continue;
-            }
-            names.extend(self.module(module).bindings.keys().cloned());
-            for (glob, _) in &self.module(module).globs {
-                match self.imported(module, glob, Namespace::Type) {
-                    Some(Def::Module(source)) => queue.push(source),
-                    Some(Def::Item(item)) => names.extend(self.variants(item)),
-                    _ => {}
-                }
+        let mut names = BTreeSet::new();
+        for source in self.glob_closure(module) {
+            match source {
+                Def::Module(module) => names.extend(self.module(module).bindings.keys().cloned()),
+                Def::Item(item) => names.extend(self.variants(item)),
+                _ => {}
             }
         }
+        names.remove("_");
         names
+    }
+
+    /// All that `module` may get by `use`, through globs and as `_` too.
+    pub fn imports(&self, module: ModuleId) -> BTreeSet<Def> {
+        let mut imports = self.glob_closure(module);
+        for source in imports.clone() {
+            let Def::Module(source) = source else {
+                continue;
+            };
+            let bindings = self.module(source).bindings.values().flatten();
+            imports.extend(bindings.filter_map(|binding| match &binding.target {
+                Target::Imported(import) => self.imported(source, import, Namespace::Type),
+                Target::Declared(def @ Def::External(_), _) => Some(def.clone()),
+                Target::Declared(..) => None,
+            }));
+        }
+        imports
+    }
+
+    /// `module`, and all that its globs lead to.
+    fn glob_closure(&self, module: ModuleId) -> BTreeSet<Def> {
+        let (mut seen, mut queue) = (BTreeSet::new(), vec![Def::Module(module)]);
+        while let Some(def) = queue.pop() {
+            if let (true, Def::Module(module)) = (seen.insert(def.clone()), def) {
+                let globs = self.module(module).globs.iter();
+                queue.extend(
+                    globs.filter_map(|(glob, _)| self.imported(module, glob, Namespace::Type)),
+                );
+            }
+        }
+        seen
     }
 
     pub(super) fn other_crate(&self, name: &str) -> Def {

@@ -299,9 +299,7 @@ impl<'a> Names<'a> {
         if ident != "self" {
             import.segments.push(name(ident));
         }
-        if let Some(local) = rename.or_else(|| import.segments.last().cloned())
-            && local != "_"
-        {
+        if let Some(local) = rename.or_else(|| import.segments.last().cloned()) {
             self.bind(module, local, reach, Target::Imported(import));
         }
     }

@@ -1,6 +1,5 @@
 //! Builds a struct as its users would, so that its invariants hold.
 
-use itertools::Itertools;
 use pathcov_flow::source::Function;
 
 use super::expand::is_non_exhaustive;
@@ -15,8 +14,6 @@ use crate::types::{Head, Ty};
 const MAX_CONSTRUCTORS: usize = 12;
 /// Of those that belong to another type or to none.
 const MAX_FOREIGN_CONSTRUCTORS: usize = 6;
-const MAX_KINDS_OF_STEP: usize = 24;
-
 /// A constructor that names one of these depends on the world outside, or changes it.
 const OUTSIDE_WORLD: &[&str] = &[
     "fs",
@@ -46,22 +43,6 @@ const ALLOCATIONS: &[&str] = &[
     "with_capacity_and_hasher",
 ];
 const MAX_SIZE: i128 = 4096;
-
-/// A struct with one of these in it can change behind `&self`.
-const SHARED_STATE: &[&str] = &[
-    "Cell",
-    "RefCell",
-    "OnceCell",
-    "Mutex",
-    "RwLock",
-    "OnceLock",
-    "AtomicBool",
-    "AtomicUsize",
-    "AtomicU32",
-    "AtomicU64",
-    "AtomicI32",
-    "AtomicI64",
-];
 
 impl Recipes<'_> {
     /// Whether any value of each field is as good as another, so that a literal breaks no invariant.
@@ -222,99 +203,6 @@ impl Recipes<'_> {
         forms
     }
 
-    /// The calls that change a value of `ty`, and assignments to its public fields.
-    pub(super) fn steps(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
-        let index = self.index;
-        let declared = index.names.item(item);
-        let has_shared_state = mentions(declared.syntax, SHARED_STATE);
-        let mut forms = Vec::new();
-        for (function, signature) in index.related(item) {
-            let is_trusted = index.names.covers(signature.reach, declared.reach);
-            let is_step = signature.has_receiver
-                && signature.is_owned_by(item)
-                && !matches!(signature.std_trait(), "Drop" | "Clone");
-            if !is_step
-                || !is_trusted
-                || !self.may_use(signature, item, home)
-                || touches_the_world(function)
-            {
-                continue;
-            }
-            let own = signature
-                .self_ty
-                .iter()
-                .map(|own| (own.clone(), ty.clone()))
-                .collect_vec();
-            let Some(instance) = index.instances(signature, &own).into_iter().next() else {
-                continue;
-            };
-            let receiver = &instance.inputs[0].ty;
-            let result = self
-                .result_within(&instance.output, &ty.head, item)
-                .filter(|(made, _)| made == ty);
-            let changes = receiver.head == Head::RefMut
-                || has_shared_state && receiver.head == Head::Ref && instance.bound.is_none();
-            if receiver.referent() != ty || !changes && result.is_none() {
-                continue;
-            }
-            let Some(mut form) =
-                self.awaited_call(&with_modest_sizes(instance.clone(), function), home, true)
-            else {
-                continue;
-            };
-            match (result, &instance.output) {
-                (Some((_, opening)), _) if !changes => {
-                    form.text += &opening;
-                    form.is_chained = true;
-                }
-                (
-                    _,
-                    Ty {
-                        head: Head::RefMut,
-                        args,
-                    },
-                ) if args[0] != *ty && !args[0].is_unsized() => {
-                    form.text = format!("*{} = ${}", form.text, form.holes.len());
-                    form.holes
-                        .push(self.hole(&args[0], home, Some(Typing::Coerced)));
-                }
-                (_, output) if *output == Ty::unit() => {}
-                _ => form.text.insert_str(0, "let _ = "),
-            }
-            forms.push(form);
-        }
-        forms.truncate(MAX_KINDS_OF_STEP);
-        let assignments = self.assignments(item, ty, home, &forms);
-        forms.extend(assignments);
-        forms
-    }
-
-    /// For each field that is as visible as its struct, unless a step is named after it.
-    fn assignments(&mut self, item: ItemId, ty: &Ty, home: ModuleId, steps: &[Form]) -> Vec<Form> {
-        let names = &self.index.names;
-        let declared = names.item(item);
-        let mut forms = Vec::new();
-        for (member, field, reach) in self.fields(item, ty) {
-            let is_shared = reach != Reach::Within(names.named(declared.module))
-                && names.covers(reach, declared.reach);
-            let has_setter = steps
-                .iter()
-                .any(|step| step.is_chained && step.text.starts_with(&format!("$@.{member}(")));
-            if is_shared && !has_setter && names.is_visible(reach, home) {
-                let form = Form::new(
-                    format!("$@.{member} = $0"),
-                    vec![self.hole(&field, home, Some(Typing::Coerced))],
-                );
-                forms.push(Form {
-                    is_doubtful: true,
-                    is_private: reach != Reach::Everywhere,
-                    ..form
-                });
-            }
-        }
-        forms
-    }
-
     /// A type that has no constructor to speak of may still be taken out of one that has.
     fn projections(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
         let index = self.index;
@@ -405,7 +293,7 @@ impl Recipes<'_> {
 
     /// Where unsafe code is near, a function that is more private than its type may be unsound to
     /// call with just any arguments.
-    fn may_use(&self, signature: &Signature, item: ItemId, home: ModuleId) -> bool {
+    pub(super) fn may_use(&self, signature: &Signature, item: ItemId, home: ModuleId) -> bool {
         let names = &self.index.names;
         let is_trusted = names.covers(signature.reach, names.item(item).reach)
             || !self.index.is_guarded_by_unsafe(item);
@@ -413,7 +301,12 @@ impl Recipes<'_> {
     }
 
     /// The part of `output` that has the head `wanted` and holds `item`, and how to get at it.
-    fn result_within(&self, output: &Ty, wanted: &Head, item: ItemId) -> Option<(Ty, String)> {
+    pub(super) fn result_within(
+        &self,
+        output: &Ty,
+        wanted: &Head,
+        item: ItemId,
+    ) -> Option<(Ty, String)> {
         let within = |index: usize, opening: &str| {
             let (made, rest) = self.result_within(output.args.get(index)?, wanted, item)?;
             Some((made, format!("{opening}{rest}")))
@@ -439,7 +332,7 @@ impl Recipes<'_> {
 }
 
 /// Running out of memory while an argument is built says nothing of the function under test.
-fn with_modest_sizes(mut instance: Signature, function: &Function) -> Signature {
+pub(super) fn with_modest_sizes(mut instance: Signature, function: &Function) -> Signature {
     if mentions(&function.block, ALLOCATIONS) || ALLOCATIONS.contains(&instance.name.as_str()) {
         for input in instance
             .inputs

@@ -6,6 +6,7 @@ use super::{Form, Part, Recipe, Recipes, Resort, Subject, Typing};
 use crate::names::{ItemId, ModuleId, Reach, name, spelled};
 use crate::tokens::mentions;
 use crate::types::lower::Scope;
+use crate::types::spell::borrows;
 use crate::types::{Goal, Head, INTEGERS, Ty};
 
 /// The most items in a `Vec` or slice.
@@ -171,7 +172,10 @@ impl Recipes<'_> {
             let is_closure = solution.apply(&param).head == Head::Closure;
             let mut hole = self.hole(&concrete, home, (!is_closure).then_some(Typing::Exact));
             hole.is_static = !pointer.is_reference()
-                || object.args.iter().any(|bound| bound.std_name() == "Any");
+                || object.args.iter().any(|bound| {
+                    bound.std_name() == "Any"
+                        || !bound.is_fn_trait() && borrows(&self.index.names, bound)
+                });
             Form {
                 is_doubtful: true,
                 coerces: true,

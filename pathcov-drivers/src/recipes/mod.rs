@@ -9,6 +9,7 @@ mod expand;
 mod prune;
 pub mod shapes;
 pub mod standard;
+mod steps;
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -4,6 +4,7 @@ mod constant;
 mod impls;
 pub mod lower;
 pub mod signature;
+mod solution;
 mod solve;
 pub mod spell;
 
@@ -13,7 +14,8 @@ use crate::names::{ItemId, standard};
 
 pub use constant::integer_literal;
 pub use impls::{Goal, Impls, derives};
-pub use solve::{Solution, Solver};
+pub use solution::Solution;
+pub use solve::Solver;
 
 /// A type without its lifetimes. A trait with its arguments is one too.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -148,6 +150,11 @@ impl Ty {
         } else {
             self
         }
+    }
+
+    pub fn is_unsized(&self) -> bool {
+        matches!(self.head, Head::Slice | Head::Dyn | Head::Primitive("str"))
+            || matches!(self.std_name(), "Path" | "OsStr" | "CStr")
     }
 
     pub fn is_fn_trait(&self) -> bool {

@@ -3,8 +3,8 @@
 use pathcov_flow::source::{Function, Owner};
 
 use super::lower::{Scope, param_names};
-use super::solve::Solution;
-use super::{Goal, Head, Solver, Ty};
+
+use super::{Goal, Head, Solution, Solver, Ty};
 use crate::names::{Def, ItemId, ModuleId, Names, Namespace, Reach, name};
 use crate::tokens::mentions;
 

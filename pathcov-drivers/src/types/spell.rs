@@ -82,7 +82,14 @@ impl<'n> Speller<'n> {
             Head::Array => format!("[{}; {}]", arg(0)?, arg(1)?),
             Head::Tuple if ty.args.len() == 1 => format!("({},)", arg(0)?),
             Head::Tuple => format!("({})", self.list(&ty.args)?.join(", ")),
-            Head::Dyn => format!("dyn {}", self.list(&ty.args)?.join(" + ")),
+            Head::Dyn => {
+                // What is behind a trait object is built to last, so that it fits any bound.
+                let lasting = Speller {
+                    lifetime: self.lifetime.map(|_| "'static"),
+                    ..*self
+                };
+                format!("dyn {}", lasting.list(&ty.args)?.join(" + "))
+            }
             Head::Impl => in_message(format!("impl {}", self.list(&ty.args)?.join(" + ")))?,
             Head::FnPointer => format!("fn{}", self.call(&ty.args[0], &ty.args[1])?),
             Head::Closure => {

@@ -25,13 +25,6 @@ impl Wording {
     pub fn source(&self, fields: &[Value]) -> String {
         self.printer().block(|printer| {
             let call = self.call(printer, fields);
-            let helpers = printer.helpers.iter().map(|name| {
-                helper(name)
-                    .split_whitespace()
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            });
-            printer.statements.splice(0..0, helpers.collect::<Vec<_>>());
             // A result cannot leave the block whose variables it borrows.
             let is_kept_in = self.driver.may_borrow && !printer.statements.is_empty();
             if is_kept_in {

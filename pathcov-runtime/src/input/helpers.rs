@@ -12,5 +12,6 @@ macro_rules! helpers {
 helpers!(
     block_on: "helpers/block_on.rs",
     BrokenReader: "helpers/broken_reader.rs",
+    Delayed: "helpers/delayed.rs",
     ShortWriter: "helpers/short_writer.rs"
 );

@@ -5,6 +5,7 @@ mod closure;
 mod format;
 mod hashed;
 pub mod helpers;
+pub mod opaque;
 mod read;
 mod show;
 

@@ -1,6 +1,11 @@
 //! Fills in a function's generics: for a call, with any types that fit; for a proof, only with
 //! types that stand for all of them, or that the user has named.
 
+mod opaque;
+mod reflection;
+
+use std::cell::OnceCell;
+
 use itertools::Itertools;
 use pathcov_flow::lower::Refusal;
 use pathcov_flow::source::FunctionId;
@@ -14,6 +19,8 @@ use crate::types::lower::Scope;
 use crate::types::signature::Signature;
 use crate::types::spell::Speller;
 use crate::types::{Head, Ty};
+
+pub use reflection::Reflection;
 
 const VIA: &str = "write a function that takes plain arguments and calls it, and add `#[pathcov(via = that_function)]`";
 
@@ -64,26 +71,50 @@ impl Index<'_> {
         Ok(instances)
     }
 
-    pub fn proof_instance(&self, id: FunctionId) -> Result<Instance, Refusal> {
+    pub fn proof_instance(
+        &self,
+        id: FunctionId,
+        reflection: &OnceCell<Reflection>,
+    ) -> Result<Instance, Refusal> {
         let (function, signature) = &self.functions[id.0];
         let named = self.named_types(id)?;
-        let is_open = |param: &&Ty| {
-            named.iter().all(|(named, _)| named != *param) && !signature.is_determined(param)
-        };
-        if let Some(open) = signature.params.iter().find(is_open) {
+        let refuse = |open: &Ty, why: &str| {
             let open = Speller::describe(&self.names, open);
-            return Err(Refusal {
-                reason: format!("it is generic over `{open}`, and a proof for one type says nothing of another"),
+            Refusal {
+                reason: format!("it is generic over `{open}`, and {why}"),
                 remedy: match open.as_str() {
                     "impl Trait" => "give the `impl Trait` a name, as in `T: Trait`, and add `#[pathcov(types(T = …))]`".to_owned(),
                     _ => format!("name the type to measure with `#[pathcov(types({open} = …))]`"),
                 },
-            });
-        }
-        let instances = self
-            .instances(signature, &named)
-            .into_iter()
-            .chain(self.instances_within(signature, &named, &[]));
+            }
+        };
+        const ONE_TYPE: &str = "a proof for one type says nothing of another";
+        let is_open = |param: &&Ty| {
+            named.iter().all(|(named, _)| named != *param) && !signature.is_determined(param)
+        };
+        let instances = match signature.params.iter().find(is_open) {
+            Some(open) if !named.is_empty() => return Err(refuse(open, ONE_TYPE)),
+            Some(open) => {
+                let stand_ins =
+                    opaque::stand_ins(signature).map_err(|param| refuse(param, ONE_TYPE))?;
+                if let Some(revelation) = reflection
+                    .get_or_init(|| Reflection::new(self))
+                    .revelation(self, id)
+                {
+                    return Err(refuse(
+                        open,
+                        &format!("{revelation} may tell one type from another"),
+                    ));
+                }
+                self.instances_within(signature, &stand_ins, &[])
+            }
+            None if signature.params.is_empty() => vec![signature.clone()],
+            None => self
+                .instances(signature, &named)
+                .into_iter()
+                .chain(self.instances_within(signature, &named, &[]))
+                .collect(),
+        };
         let given = function
             .options
             .types
@@ -92,8 +123,8 @@ impl Index<'_> {
             .join(", ");
         let only_for = (!named.is_empty()).then_some(given);
         instances
-            .take(1)
-            .find_map(|instance| self.spell_instance(&instance, only_for.clone()))
+            .first()
+            .and_then(|instance| self.spell_instance(instance, only_for))
             .ok_or_else(|| Refusal {
                 reason: "a type in its signature cannot be named".to_owned(),
                 remedy: "give the type an alias, and use that in the signature".to_owned(),

@@ -1,0 +1,80 @@
+//! Functions of any parameter type are run, and generic ones are proved for every type or not at all.
+
+use pathcov_report::Status;
+
+use crate::support::{Project, function};
+
+#[test]
+fn every_kind_of_input_is_run_and_its_written_tests_take_the_same_paths() {
+    let project = Project::fixture("inputs");
+    let flags = ["--all-functions", "--budget=20000"];
+    let searched = project.json(&flags).exits(0).report();
+    assert!(searched.functions.len() > 35);
+    for function in &searched.functions {
+        assert_eq!(function.status, Status::Covered, "{}", function.name);
+        let findings: Vec<_> = function
+            .findings
+            .iter()
+            .map(|finding| &finding.message)
+            .collect();
+        assert!(findings.is_empty(), "{}: {findings:?}", function.name);
+    }
+
+    project.pathcov(&[&["write"], &flags[..]].concat());
+    let tested = project.json(&[&["test"], &flags[..]].concat()).report();
+    let short = tested
+        .functions
+        .iter()
+        .filter(|function| function.tested != Some(function.rank));
+    let short: Vec<_> = short.map(|function| function.name.as_str()).collect();
+    // Its only effect is on a value that it has been given to keep.
+    assert_eq!(short, ["inputs::objects::<Guard as Drop>::drop"]);
+}
+
+#[test]
+fn a_generic_function_is_proved_only_where_no_type_could_differ() {
+    let project = Project::library(
+        "pub fn flag<T: Ord>(a: T, b: T) -> u8 {
+            let less = a < b;
+            let n = if less { 1 } else { 2 };
+            if less { n } else { n * 3 }
+        }
+        pub fn counted<I: IntoIterator>(items: I, keep: impl Fn(&I::Item) -> bool) -> u8 {
+            let kept = items.into_iter().next().is_some_and(|item| keep(&item));
+            let n = if kept { 1 } else { 2 };
+            if kept { n } else { n * 3 }
+        }
+        pub fn asked_twice<T: Ord>(a: &T, b: &T) -> u8 {
+            let n = if a < b { 1 } else { 2 };
+            if a < b { n } else { n * 3 }
+        }
+        pub fn sized<T>(_: T) -> u8 {
+            if size_of::<T>() == 3 { 1 } else { 2 }
+        }
+        pub fn endless<T>(items: &[T]) -> u8 {
+            if items.len() > isize::MAX as usize { 1 } else { 2 }
+        }
+        pub fn dropped<T>(value: T, state: &std::cell::Cell<u8>) -> u8 {
+            state.set(0);
+            drop(value);
+            if state.get() == 0 { 1 } else { 2 }
+        }",
+    );
+    let report = project.json(&["--all-functions", "--budget=2000"]).report();
+    for name in ["flag", "counted"] {
+        let proved = function(&report, name);
+        assert_eq!(
+            (proved.status, proved.cyclomatic, proved.bound),
+            (Status::Covered, 3, 2),
+            "{name}"
+        );
+    }
+    for name in ["asked_twice", "sized", "endless", "dropped"] {
+        let open = function(&report, name);
+        assert_eq!(
+            (open.status, open.bound),
+            (Status::Open, open.cyclomatic),
+            "{name}"
+        );
+    }
+}
