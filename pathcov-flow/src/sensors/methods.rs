@@ -92,6 +92,21 @@ impl Tapper<'_> {
         }
     }
 
+    /// `u8::from_str_radix(text, 16)` and the like, which want digits.
+    pub(super) fn tap_call(&mut self, call: &syn::ExprCall) {
+        if let Expr::Path(function) = &*call.func
+            && function
+                .path
+                .segments
+                .last()
+                .is_some_and(|last| last.ident == "from_str_radix")
+            && let Some(text) = call.args.first()
+        {
+            let arguments = format!("{}, b\"09afAF\"", self.site());
+            self.tap_value(text, "class", &arguments);
+        }
+    }
+
     /// Whether the method is surely not one of the crate's own that needs more than `&self`.
     fn is_foreign(&self, call: &ExprMethodCall) -> bool {
         !self

@@ -202,7 +202,7 @@ fn site_and_test(site: u32, test: Test) -> String {
 }
 
 /// A path such as `Kind::Word` or `None`, which no number or text can be compared with.
-fn is_unit_variant(expr: &Expr) -> bool {
+fn is_variant(expr: &Expr) -> bool {
     let Expr::Path(path) = expr else { return false };
     path.path.segments.last().is_some_and(|last| {
         let name = last.ident.to_string();
@@ -219,10 +219,22 @@ impl<'ast> Visit<'ast> for Tapper<'_> {
             _ => None,
         };
         let sides = [&*binary.left, &*binary.right];
-        if let Some(test) = test
+        if test == Some(Test::Equal)
+            && let Some(pat) = patterns::from_compound_literal(sides[1])
+        {
+            self.tap_scrutinee(sides[0], &pat);
+        } else if let (Some(Test::Equal), Expr::Tuple(left), Expr::Tuple(right)) =
+            (test, sides[0], sides[1])
+        {
+            for (left, right) in left.elems.iter().zip(&right.elems) {
+                let site = self.site();
+                self.tap_value(left, "left", &site.to_string());
+                self.tap_value(right, "right", &site_and_test(site, Test::Equal));
+            }
+        } else if let Some(test) = test
             && !sides
                 .iter()
-                .any(|side| self.is_packed(side) || is_unit_variant(side))
+                .any(|side| self.is_packed(side) || is_variant(side))
         {
             let site = self.site();
             self.tap(sides[0], "left", &site.to_string());
@@ -234,6 +246,11 @@ impl<'ast> Visit<'ast> for Tapper<'_> {
     fn visit_expr_method_call(&mut self, call: &'ast syn::ExprMethodCall) {
         self.tap_method(call);
         visit::visit_expr_method_call(self, call);
+    }
+
+    fn visit_expr_call(&mut self, call: &'ast syn::ExprCall) {
+        self.tap_call(call);
+        visit::visit_expr_call(self, call);
     }
 
     fn visit_expr_match(&mut self, matched: &'ast syn::ExprMatch) {

@@ -6,13 +6,13 @@
 
 use pathcov::sense::Test;
 use quote::ToTokens;
-use syn::parse::ParseStream;
+use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Lit, Pat, RangeLimits, parse_quote};
 
-use super::{Tapper, is_place, one_line, site_and_test};
+use super::{Tapper, is_place, is_variant, one_line, site_and_test};
 use crate::RUNTIME;
 use crate::edit::{Edit, Layer};
 
@@ -36,6 +36,36 @@ pub(super) fn is_plain(ty: &syn::Type) -> bool {
 /// By convention a binding starts in lower case, and a constant or a variant does not.
 fn is_binding(pat: &syn::PatIdent) -> bool {
     pat.subpat.is_some() || !pat.ident.to_string().starts_with(char::is_uppercase)
+}
+
+/// The pattern that matches what equals `expr`, if that is a tuple, struct or variant of literals.
+pub(super) fn from_compound_literal(expr: &Expr) -> Option<Pat> {
+    fn is_literal(expr: &Expr) -> bool {
+        match expr {
+            Expr::Lit(literal) => matches!(
+                literal.lit,
+                Lit::Int(_) | Lit::Char(_) | Lit::Byte(_) | Lit::Bool(_)
+            ),
+            Expr::Unary(unary) => {
+                matches!((unary.op, &*unary.expr), (syn::UnOp::Neg(_), Expr::Lit(_)))
+                    && is_literal(&unary.expr)
+            }
+            Expr::Paren(inner) => is_literal(&inner.expr),
+            Expr::Tuple(tuple) => tuple.elems.iter().all(is_literal),
+            Expr::Struct(fields) => {
+                fields.dot2_token.is_none()
+                    && fields.fields.iter().all(|field| is_literal(&field.expr))
+            }
+            Expr::Call(call) => is_variant(&call.func) && call.args.iter().all(is_literal),
+            _ => is_variant(expr),
+        }
+    }
+    let pat = is_literal(expr).then(|| Pat::parse_single.parse2(expr.to_token_stream()).ok())??;
+    let mut inner = &pat;
+    while let Pat::Paren(paren) = inner {
+        inner = &paren.pat;
+    }
+    matches!(inner, Pat::Tuple(_) | Pat::Struct(_) | Pat::TupleStruct(_)).then_some(pat)
 }
 
 fn has_binding(pat: &Pat) -> bool {

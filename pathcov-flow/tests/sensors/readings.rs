@@ -58,6 +58,11 @@ fn methods(text: String, count: u8) -> Option<u8> {
     }
 }
 
+fn compounds(pair: (u8, i8), text: &str) -> bool {
+    let number = u8::from_str_radix(text, 16);
+    pair == (1, -2) || (pair.0, text) == (pair.1 as u8, "z") || number != Ok(7)
+}
+
 struct Parser(u8);
 
 impl Parser {
@@ -143,7 +148,11 @@ mod tests {
     }
 
     #[test]
-    fn other_methods_of_the_same_names_are_left_alone() {
+    fn compound_values_are_read_field_by_field() {
+        assert_eq!(readings(|| compounds((1, 3), "f")), (true, "f:f 1:1 3:-2 1:3 f:z 15:7".into()));
+    }
+
+    #[test] fn other_methods_of_the_same_names_are_left_alone() {
         assert_eq!(readings(|| namesakes(Parser(0), "a")), (false, "".into()));
     }
 }

@@ -6,6 +6,9 @@ use crate::sense::{self, Trace};
 use crate::session::Session;
 use crate::value::Value;
 
+/// So many nodes and bytes of input take about as long as a quick execution.
+const SIZE_PER_UNIT: u64 = 64;
+
 pub struct Lab<'s, 'a> {
     pub session: &'s mut Session<'a>,
     pub breeder: Breeder<'a>,
@@ -16,6 +19,8 @@ pub struct Lab<'s, 'a> {
     pub deadline: u64,
     /// Whether it also stops once the function is settled.
     pub stops_when_settled: bool,
+    /// What big inputs have cost.
+    surcharge: u64,
 }
 
 impl<'s, 'a> Lab<'s, 'a> {
@@ -26,12 +31,18 @@ impl<'s, 'a> Lab<'s, 'a> {
             trace: Trace::default(),
             deadline: session.search.budget,
             stops_when_settled: true,
+            surcharge: 0,
             session,
         }
     }
 
+    /// The session's count, and a charge for big inputs: library code spends time on them unseen.
+    pub fn spent(&self) -> u64 {
+        self.session.spent() + self.surcharge
+    }
+
     pub fn is_over(&self) -> bool {
-        self.session.spent() >= self.deadline
+        self.spent() >= self.deadline
             || self.session.is_spent()
             || (self.stops_when_settled && self.session.is_settled())
     }
@@ -42,9 +53,11 @@ impl<'s, 'a> Lab<'s, 'a> {
             self.trace.readings.clear();
             return false;
         }
+        let size = input.size();
+        self.surcharge += size as u64 / SIZE_PER_UNIT;
         let run = self.session.run(input);
         sense::take(&mut self.trace);
         self.archive
-            .judge(input, &run, &self.trace, &mut self.breeder.dictionary)
+            .judge(input, size, &run, &self.trace, &mut self.breeder.dictionary)
     }
 }

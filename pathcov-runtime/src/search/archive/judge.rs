@@ -16,6 +16,8 @@ const LARGEST_PARENT: usize = 12_000;
 const DEEPEST_PARENT: usize = 200;
 /// Sets of outcomes can be exponentially many. This many are kept for each column.
 const SETS_PER_COLUMN: usize = 16;
+/// Up to this count, each further pass of a loop is progress.
+const LONGEST_REWARDED: u64 = 48;
 const MOST_UNEXPLORED: usize = 1_024;
 
 /// One bit for each of 1, 2, 3, 4–7, 8–15, 16–31, 32–127 and more; none for 0.
@@ -95,11 +97,11 @@ impl Archive {
     pub fn judge(
         &mut self,
         input: &Value,
+        size: usize,
         run: &Run,
         trace: &Trace,
         dictionary: &mut Dictionary,
     ) -> bool {
-        let size = input.size();
         if size > LARGEST_PARENT
             && !self.pioneers.is_empty()
             && size > 2 * self.pioneers[0].input.size()
@@ -141,6 +143,10 @@ impl Archive {
         for (column, &count) in counts.iter().enumerate().filter(|&(_, &count)| count != 0) {
             set.write_u64(column as u64 + 1);
             candidate.is_worth_exploring |= candidate.contest(&mut self.outcomes[column], 0.0);
+            candidate.contest(
+                &mut self.longest[column],
+                -(count.min(LONGEST_REWARDED) as f64),
+            );
             candidate.is_pioneer |=
                 learn(&mut self.outcome_count_classes[column], count_class(count));
         }

@@ -16,6 +16,9 @@ use crate::job::Constant;
 use crate::sense::Test;
 use crate::value::Value;
 
+/// A cost that is small beside the fixed cost of an execution.
+const CHEAP: usize = 96;
+
 /// An input that holds at least one goal.
 pub struct Entry {
     pub input: Value,
@@ -98,6 +101,8 @@ pub struct Archive {
     site_indices: Table<usize>,
     /// For each column, the cheapest run that took it.
     outcomes: Vec<Goal>,
+    /// For each column, the run that took it most often.
+    longest: Vec<Goal>,
     outcome_count_classes: Vec<u32>,
     is_dead: Vec<bool>,
     /// Outcomes of other functions: an index into `other_counts`.
@@ -136,6 +141,7 @@ impl Archive {
             sites: Vec::new(),
             site_indices: Table::default(),
             outcomes: vec![Goal::default(); columns],
+            longest: vec![Goal::default(); columns],
             outcome_count_classes: vec![0; columns],
             is_dead,
             other_indices: Table::default(),
@@ -192,27 +198,43 @@ impl Archive {
         if self.frontier.is_none() {
             self.frontier = Some(self.find_frontier());
         }
-        let class = dice.below(8);
+        let mut entry = self.tournament(dice)?;
+        // A costly input is passed over so often that it takes no more of the budget than a cheap one.
+        for _ in 0..8 {
+            if entry.effort.get() == 0 || dice.below(entry.cost as usize) < CHEAP {
+                break;
+            }
+            entry = self.tournament(dice)?;
+        }
+        entry
+            .effort
+            .set(entry.effort.get() + CHEAP as u64 + entry.cost);
+        Some(entry.clone())
+    }
+
+    fn tournament(&self, dice: &mut Dice) -> Option<&Rc<Entry>> {
+        let class = dice.below(9);
         let mut draw = || {
             let drawn = match class {
                 0..=2 => self
                     .frontier
                     .as_ref()
-                    .and_then(|frontier| frontier.get(dice.below(frontier.len()))),
-                3 => self.witnesses.get(dice.below(self.witnesses.len())),
-                4 => self
-                    .sites
-                    .get(dice.below(self.sites.len()))
+                    .and_then(|frontier| dice.any(frontier)),
+                3 => dice.any(&self.witnesses),
+                4 => dice
+                    .any(&self.sites)
                     .and_then(|site| site.nearest[dice.below(3)].holder.as_ref()),
+                5 => dice
+                    .any(&self.longest)
+                    .filter(|goal| goal.merit.distance < -1.0)
+                    .and_then(|goal| goal.holder.as_ref()),
                 _ => None,
             };
-            drawn.or_else(|| self.pioneers.get(dice.below(self.pioneers.len())))
+            drawn.or_else(|| dice.any(&self.pioneers))
         };
-        let entry = [draw()?, draw()?, draw()?]
+        [draw()?, draw()?, draw()?]
             .into_iter()
-            .min_by_key(|entry| entry.effort.get())?;
-        entry.effort.set(entry.effort.get() + 64 + entry.cost);
-        Some(entry.clone())
+            .min_by_key(|entry| entry.effort.get())
     }
 }
 

@@ -53,6 +53,10 @@ impl Dice {
         items[self.below(items.len())]
     }
 
+    pub fn any<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.below(items.len()))
+    }
+
     /// Any of `items`, the earlier the likelier.
     pub fn favour<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         let index = if self.one_in(2) {

@@ -62,7 +62,12 @@ impl Breeder<'_> {
                     .saturating_sub(length)
                     .max(1)
             }
-            1 if self.dice.one_in(8) => 1 + self.dice.skewed(1_100),
+            1 if self.dice.one_in(4) => {
+                // Buffers and counters end at powers of two.
+                let wanted = (1usize << (4 + self.dice.skewed(9))) - 1 + self.dice.below(3);
+                wanted.saturating_sub(length).max(1)
+            }
+            2 if self.dice.one_in(8) => 1 + self.dice.skewed(1_100),
             1..=8 => 1 + self.dice.skewed(32),
             _ => 1 + self.dice.skewed(3),
         }
@@ -82,7 +87,7 @@ impl Breeder<'_> {
         // Big items are repeated less often, or nested lists would multiply out of hand.
         let room = LONGEST / items.get(at).map_or(1, Value::size);
         let growth = self.growth(length).min(room.max(1));
-        match if length == 0 { 0 } else { self.dice.below(14) } {
+        match if length == 0 { 0 } else { self.dice.below(15) } {
             0..=1 => items.extend((0..growth.min(24)).map(|_| self.part(item))),
             2..=3 => items.insert(at, self.part(item)),
             4..=5 => drop(items.drain(at..end)),
@@ -115,11 +120,25 @@ impl Breeder<'_> {
                     .take(room)
                     .for_each(|item| item.clone_from(&copied));
             }
+            13 => {
+                let start = self.dice.pick(&[0, at]);
+                self.write_constants(&mut items[start..], item);
+            }
             _ => self.reorder(items),
         }
         items.truncate(max.min(LONGEST).max(min));
         while items.len() < min {
             items.push(self.part(item));
+        }
+    }
+
+    /// Writes constants as they follow each other in the source, where they may be a table or a header.
+    fn write_constants(&mut self, items: &mut [Value], item: ShapeId) {
+        if let Shape::Int { min, max } = *self.space.shape(item) {
+            let first = self.dice.below(self.dictionary.ints.len());
+            for (item, &constant) in items.iter_mut().zip(&self.dictionary.ints[first..]) {
+                *item = Value::Int(wrap(constant, min, max));
+            }
         }
     }
 

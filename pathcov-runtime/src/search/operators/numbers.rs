@@ -135,6 +135,17 @@ impl Breeder<'_> {
                 number.wrapping_mul(10),
             ]),
             6 => {
+                // A stride keeps the remainder that an earlier condition may have asked for.
+                let stride = self
+                    .dice
+                    .favour(&self.dictionary.ints)
+                    .copied()
+                    .unwrap_or(1);
+                number.wrapping_add(
+                    stride.wrapping_mul(self.dice.sign() * (1 + self.dice.skewed(1_024) as i128)),
+                )
+            }
+            7 => {
                 let constant = self
                     .dice
                     .favour(&self.dictionary.ints)
@@ -142,9 +153,9 @@ impl Breeder<'_> {
                     .unwrap_or(1);
                 let multiple = number.wrapping_sub(number.checked_rem(constant).unwrap_or(0));
                 self.dice.pick(&[
-                    number.wrapping_add(constant),
-                    number.wrapping_sub(constant),
                     number ^ constant,
+                    number | constant,
+                    number & !constant,
                     multiple,
                 ])
             }

@@ -7,12 +7,20 @@ use super::{Breeder, LONGEST};
 
 /// Where the runs of decimal digits are.
 pub fn digit_runs(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    runs(bytes, u8::is_ascii_digit)
+}
+
+/// Where the longest runs of bytes that `belong` are.
+pub fn runs(
+    bytes: &[u8],
+    belong: impl Fn(&u8) -> bool + Copy,
+) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     bytes
-        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
+        .chunk_by(move |a, b| belong(a) == belong(b))
         .filter_map(move |run| {
             at += run.len();
-            run[0].is_ascii_digit().then_some(at - run.len()..at)
+            belong(&run[0]).then_some(at - run.len()..at)
         })
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::knob::Number;
+use super::number::Number;
 use crate::sense::{Operands, Reading, Test, Trace};
 
 const ORDERS: [Ordering; 3] = [Ordering::Less, Ordering::Equal, Ordering::Greater];
@@ -25,6 +25,8 @@ pub struct Measure {
     pub difference: Number,
     /// What `difference` would be at the nearest point that meets the aim.
     pub wanted: Number,
+    /// The bits in which two integers differ.
+    pub mismatch: Option<u128>,
     /// Its index in the trace.
     pub index: usize,
 }
@@ -88,6 +90,10 @@ impl Aim {
         self.accepts == [true, false, true]
     }
 
+    pub fn wants_only_equality(&self) -> bool {
+        self.accepts == [false, true, false]
+    }
+
     fn distance(&self, reading: &Reading) -> f64 {
         if self.accepts[(reading.order() as isize + 1) as usize] {
             0.0
@@ -126,8 +132,13 @@ impl Aim {
                 Number::Int(step.into()),
             ),
         };
+        let mismatch = match trace.operands(reading) {
+            Operands::Ints(left, right) => Some((left ^ right) as u128),
+            _ => None,
+        };
         Some(Measure {
             distance: self.distance(reading),
+            mismatch,
             difference,
             wanted,
             index,

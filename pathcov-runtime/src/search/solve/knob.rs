@@ -2,42 +2,12 @@
 
 use std::rc::Rc;
 
+use super::number::Number;
+use super::numeral::Notation;
 use crate::search::operators::LONGEST;
 use crate::search::operators::numbers::{char_of, narrow, next_float};
 use crate::search::operators::space::Space;
-use crate::search::operators::text::digit_runs;
-use crate::sense::int_gap;
 use crate::value::{Shape, ShapeId, Value};
-
-/// A knob's position. Integers stay exact, since a float cannot hold 64 bits.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Number {
-    Int(i128),
-    Float(f64),
-}
-
-impl Number {
-    pub fn plus(self, step: f64) -> Number {
-        match self {
-            Number::Int(number) => Number::Int(number.saturating_add(step.round() as i128)),
-            Number::Float(number) => Number::Float(number + step),
-        }
-    }
-
-    pub fn minus(self, other: Number) -> f64 {
-        match (self, other) {
-            (Number::Int(a), Number::Int(b)) => int_gap(a, b),
-            _ => self.as_float() - other.as_float(),
-        }
-    }
-
-    pub fn as_float(self) -> f64 {
-        match self {
-            Number::Int(number) => int_gap(number, 0),
-            Number::Float(number) => number,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -47,8 +17,8 @@ pub enum Kind {
     Length { repeats: bool },
     /// The character with this index in a text.
     Letter(usize),
-    /// The run of digits with this index. Padded, it keeps its width, as a fixed format needs.
-    Numeral { index: usize, is_padded: bool },
+    /// The numeral with this index among those of its notation.
+    Numeral { index: usize, notation: Notation },
     /// An unsigned integer that is spread over the bytes of a list.
     Word {
         start: usize,
@@ -64,8 +34,13 @@ pub struct Knob {
     pub kind: Kind,
 }
 
-/// Every knob of `input` but its words, which are too many to list, and where each stands.
-pub fn knobs(space: &Space, input: &Value, repeats: bool) -> Vec<(Knob, Number)> {
+/// The knobs of `input`, and where each stands. Words are left out, being too many to list.
+pub fn knobs(
+    space: &Space,
+    input: &Value,
+    repeats: bool,
+    notations: &[Notation],
+) -> Vec<(Knob, Number)> {
     let mut knobs = Vec::new();
     space.walk(input, &mut |path, id, value| {
         if matches!(value, Value::Variant(..)) {
@@ -99,24 +74,15 @@ pub fn knobs(space: &Space, input: &Value, repeats: bool) -> Vec<(Knob, Number)>
             _ => {}
         }
         let bytes = space.bytes(id, value).unwrap_or_default();
-        for (index, run) in digit_runs(&bytes).enumerate() {
-            for is_padded in [false, true].into_iter().take(run.len()) {
-                add(
-                    Kind::Numeral { index, is_padded },
-                    Number::Int(numeral(&bytes[run.clone()])),
-                );
+        for &notation in notations.iter().filter(|_| !bytes.is_empty()) {
+            for (index, span) in notation.spans(&bytes).into_iter().enumerate() {
+                if let Some(number) = notation.read(&bytes[span]) {
+                    add(Kind::Numeral { index, notation }, number);
+                }
             }
         }
     });
     knobs
-}
-
-fn numeral(digits: &[u8]) -> i128 {
-    digits.iter().fold(0i128, |number, digit| {
-        number
-            .saturating_mul(10)
-            .saturating_add((digit - b'0').into())
-    })
 }
 
 pub fn word(bytes: &[u8], is_big_endian: bool) -> i128 {
@@ -186,9 +152,9 @@ impl Knob {
             (Kind::Length { .. }, Value::Text(text)) => text.len() as i128,
             (Kind::Length { .. }, Value::List(items)) => items.len() as i128,
             (Kind::Letter(index), Value::Text(text)) => u32::from(text.chars().nth(index)?).into(),
-            (Kind::Numeral { index, .. }, _) => {
+            (Kind::Numeral { index, notation }, _) => {
                 let bytes = space.bytes(self.id, value)?;
-                numeral(&bytes[digit_runs(&bytes).nth(index)?])
+                return notation.read(&bytes[notation.spans(&bytes).get(index)?.clone()]);
             }
             (
                 Kind::Word {
@@ -210,6 +176,16 @@ impl Knob {
         // A list that was cut and grown again may hold other variants than before.
         let value =
             (space.shape_at(input, &self.path)? == self.id).then(|| input.at_mut(&self.path))??;
+        if let Kind::Numeral { index, notation } = self.kind {
+            let mut bytes = space
+                .bytes(self.id, value)
+                .filter(|_| self.clamp(space, position) == position)?;
+            let span = notation.spans(&bytes).get(index)?.clone();
+            let numeral = notation.write(position, &bytes[span.clone()])?;
+            bytes.splice(span, numeral.into_bytes());
+            *value = space.with_bytes(self.id, bytes)?;
+            return Some(());
+        }
         let number = match position {
             Number::Float(number) => {
                 let number = if number.is_nan() {
@@ -255,13 +231,6 @@ impl Knob {
                     at..at + old.len_utf8(),
                     char_of(number)?.encode_utf8(&mut [0; 4]),
                 );
-            }
-            (Kind::Numeral { index, is_padded }, ..) => {
-                let mut bytes = space.bytes(self.id, value)?;
-                let run = digit_runs(&bytes).nth(index)?;
-                let width = if is_padded { run.len() } else { 0 };
-                bytes.splice(run, format!("{number:0width$}").into_bytes());
-                *value = space.with_bytes(self.id, bytes)?;
             }
             (
                 Kind::Word {

@@ -1,7 +1,8 @@
 //! Turns one knob towards an aim: by secant steps, and by bisection once the aim is bracketed.
 
 use super::aim::Measure;
-use super::knob::{Kind, Knob, Number};
+use super::knob::{Kind, Knob};
+use super::number::Number;
 use super::{Solver, Task};
 use crate::search::operators::numbers::wrap;
 
@@ -72,6 +73,9 @@ impl Solver<'_, '_, '_> {
                 measure: task.measure,
             };
             if let Some(moved) = self.first_move(task, knob, start, stride) {
+                if !task.movers.contains(knob) {
+                    task.movers.push(knob.clone());
+                }
                 self.follow(task, knob, start, moved);
             }
         }
@@ -218,7 +222,7 @@ impl Solver<'_, '_, '_> {
         unvisited.find_map(|position| self.visit(task, knob, position, true))
     }
 
-    /// Tries the answers that would be right if the knob went through wrapping arithmetic or an `^`.
+    /// Tries the answer that would be right if the knob went through wrapping arithmetic.
     fn guess_wrapping(
         &mut self,
         task: &mut Task,

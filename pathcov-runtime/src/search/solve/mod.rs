@@ -1,13 +1,16 @@
 //! Changes an input so that one comparison gives a wanted answer, knowing only what runs show.
 //!
 //! It first writes one operand where the other came from (`substitute`), then turns the input's
-//! numbers one at a time (`line`). If a change makes the run leave before the comparison, the
+//! numbers one at a time (`line`), then its bits (`bitwise`). If a change makes the run leave before the comparison, the
 //! comparison that sent it away is solved back with another number (`route`). That is how a length
 //! field or a checksum is mended.
 
 mod aim;
+mod bitwise;
 pub mod knob;
 mod line;
+pub mod number;
+pub mod numeral;
 mod route;
 mod substitute;
 
@@ -18,8 +21,10 @@ use super::lab::Lab;
 use crate::sense::Test;
 use crate::value::Value;
 use aim::Measure;
-use knob::{Kind, Knob, Number, knobs};
+use knob::{Kind, Knob, knobs};
 use line::Stride;
+use number::Number;
+use numeral::Notation;
 use route::Route;
 
 /// How deeply mending may nest.
@@ -52,6 +57,8 @@ struct Task {
     measure: Measure,
     /// The input being tried.
     trial: Value,
+    /// Knobs that were seen to change the operands.
+    movers: Vec<Knob>,
     /// Sites that could not be mended for the current knob.
     unmendable: Vec<u32>,
 }
@@ -60,7 +67,7 @@ impl<'l, 's, 'a> Solver<'l, 's, 'a> {
     /// A solver that may spend `allowance` of the budget.
     pub fn new(lab: &'l mut Lab<'s, 'a>, memory: &'l mut Memory, allowance: u64) -> Self {
         Solver {
-            deadline: lab.session.spent() + allowance,
+            deadline: lab.spent() + allowance,
             lab,
             memory,
             locked: Vec::new(),
@@ -70,7 +77,7 @@ impl<'l, 's, 'a> Solver<'l, 's, 'a> {
     }
 
     pub fn is_over(&self) -> bool {
-        self.lab.session.spent() >= self.deadline || self.lab.is_over()
+        self.lab.spent() >= self.deadline || self.lab.is_over()
     }
 
     /// Keeps later aims from turning the knob that met the latest one.
@@ -90,6 +97,7 @@ impl<'l, 's, 'a> Solver<'l, 's, 'a> {
             best: input.clone(),
             measure,
             trial: input.clone(),
+            movers: Vec::new(),
             unmendable: Vec::new(),
         };
         let is_met = measure.is_met() || self.work_on(&mut task);
@@ -113,19 +121,44 @@ impl<'l, 's, 'a> Solver<'l, 's, 'a> {
                     return task.measure.is_met();
                 }
             }
-            match stride {
-                _ if task.measure.distance < before => knobs = self.free_knobs(task),
-                Stride::Timid if self.depth == 0 => stride = Stride::Bold,
-                _ => break,
+            if task.measure.distance < before {
+                knobs = self.free_knobs(task);
+            } else if stride == Stride::Timid && self.depth == 0 {
+                stride = Stride::Bold;
+            } else {
+                break;
             }
         }
-        false
+        let movers = std::mem::take(&mut task.movers);
+        self.depth == 0 && self.solve_bitwise(task, &movers)
+    }
+
+    /// Turns some knob a little and locks it, so that solving anew ends somewhere else.
+    pub fn kick(&mut self, input: &mut Value) {
+        let breeder = &mut self.lab.breeder;
+        let knobs = knobs(&breeder.space, input, true, &[Notation::Decimal]);
+        if let Some((knob, position)) = breeder.dice.any(&knobs) {
+            let step = breeder.dice.sign() as f64 * (1 + breeder.dice.skewed(256)) as f64;
+            knob.set(&breeder.space, input, position.plus(step));
+            self.locked.push(knob.clone());
+        }
     }
 
     /// In the order in which to try them: what worked before, then lengths and numerals, which are few.
     fn free_knobs(&mut self, task: &Task) -> Vec<(Knob, Number)> {
         let breeder = &mut self.lab.breeder;
-        let mut knobs = knobs(&breeder.space, &task.best, breeder.dice.one_in(2));
+        // The rarer notations are not always tried: each makes every number in a text one more knob.
+        let notations = [
+            Notation::Decimal,
+            Notation::Padded,
+            breeder.dice.pick(&[Notation::Real, Notation::Hexadecimal]),
+        ];
+        let mut knobs = knobs(
+            &breeder.space,
+            &task.best,
+            breeder.dice.one_in(2),
+            &notations,
+        );
         knobs.retain(|(knob, _)| !self.locked.iter().any(|locked| locked.overlaps(knob)));
         breeder.dice.shuffle(&mut knobs);
         let remembered = self.memory.0.get(&task.aim.site.into());

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::knob::{Kind, Knob, Number, word};
+use super::knob::{Kind, Knob, word};
+use super::number::Number;
 use super::{Solver, Task};
 use crate::search::operators::numbers::{width_in_bits, wrap};
 use crate::search::operators::space::Path;
@@ -61,6 +62,10 @@ impl Solver<'_, '_, '_> {
         for (found, wanted) in swaps {
             for (knob, position) in knobs {
                 let Number::Int(position) = *position else {
+                    // Only a real numeral can take a sign.
+                    if wanted.min(found) < 0 && position.as_float() == found as f64 {
+                        turns.push((knob.clone(), Number::Float(wanted as f64)));
+                    }
                     continue;
                 };
                 let (min, max) = knob.range(space);

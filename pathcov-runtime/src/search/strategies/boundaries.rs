@@ -5,7 +5,9 @@ use std::cmp::Ordering;
 use crate::search::lab::Lab;
 use crate::search::operators::numbers::{LIMIT_BITS, SPECIAL_FLOATS};
 use crate::search::operators::space::Space;
-use crate::search::solve::knob::{Kind, Knob, Number, knobs};
+use crate::search::solve::knob::{Kind, Knob, knobs};
+use crate::search::solve::number::Number;
+use crate::search::solve::numeral::Notation;
 use crate::search::solve::{Aim, Memory, Solver};
 use crate::value::Value;
 
@@ -18,17 +20,22 @@ pub fn share(budget: u64) -> u64 {
 }
 
 pub fn probe(lab: &mut Lab, memory: &mut Memory) {
-    let halfway = lab.session.spent().midpoint(lab.deadline);
+    let halfway = lab.spent().midpoint(lab.deadline);
     // The deepest comparisons first, as the others are passed far more often.
     for index in (0..lab.archive.sites.len()).rev() {
-        if lab.session.spent() < halfway {
+        if lab.spent() < halfway {
             straddle(lab, memory, index);
         }
     }
     let witnesses = lab.archive.witnesses().to_vec();
     let mut trials = Vec::new();
     for witness in &witnesses {
-        for (knob, position) in knobs(&lab.breeder.space, &witness.input, true) {
+        for (knob, position) in knobs(
+            &lab.breeder.space,
+            &witness.input,
+            true,
+            &[Notation::Decimal],
+        ) {
             trials.extend(
                 limits(&lab.breeder.space, &knob, position)
                     .into_iter()
@@ -69,12 +76,6 @@ fn limits(space: &Space, knob: &Knob, position: Number) -> Vec<Number> {
     let (min, max) = knob.range(space);
     let ints = match (knob.kind, position) {
         (_, Number::Float(_)) => return SPECIAL_FLOATS.map(Number::Float).into(),
-        (
-            Kind::Numeral {
-                is_padded: true, ..
-            },
-            _,
-        ) => vec![0],
         (Kind::Numeral { .. }, _) => LIMIT_BITS
             .iter()
             .flat_map(|bits| [(1 << bits) - 1, 1 << bits])

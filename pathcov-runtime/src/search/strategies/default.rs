@@ -32,7 +32,7 @@ pub fn run(session: &mut Session) -> Vec<Closest> {
     seed(&mut lab);
     evolve(&mut lab, &mut memory);
 
-    lab.deadline = budget.min(lab.session.spent() + boundaries::share(budget));
+    lab.deadline = budget.min(lab.spent() + boundaries::share(budget));
     lab.stops_when_settled = false;
     boundaries::probe(&mut lab, &mut memory);
     evolve(&mut lab, &mut memory);
@@ -64,13 +64,13 @@ fn evolve(lab: &mut Lab, memory: &mut Memory) {
             .iter_mut()
             .min_by_key(|(_, account)| *account)
             .expect("there are activities");
-        let before = lab.session.spent();
+        let before = lab.spent();
         let price = match activity {
             Activity::Aim => aim(lab, memory),
             Activity::Breed => breed(lab, &mut child),
             Activity::Explore => explore::next(lab, memory),
         };
-        *account += price * (lab.session.spent() - before).max(1);
+        *account += price * (lab.spent() - before).max(1);
     }
 }
 
@@ -125,11 +125,19 @@ fn aim(lab: &mut Lab, memory: &mut Memory) -> u64 {
     };
     if let Some(start) = start {
         let mut input = start.input.clone();
-        if attempts > 1 && lab.breeder.dice.one_in(2) {
-            lab.breeder.mutate(&mut input);
+        let mut solver = Solver::new(lab, memory, FIRST_ALLOWANCE << attempts.min(4));
+        match solver
+            .lab
+            .breeder
+            .dice
+            .below(if attempts > 1 { 3 } else { 1 })
+        {
+            0 => {}
+            1 => solver.lab.breeder.mutate(&mut input),
+            _ => solver.kick(&mut input),
         }
-        lab.test(&input);
-        Solver::new(lab, memory, FIRST_ALLOWANCE << attempts.min(4)).solve(&mut input, aim);
+        solver.lab.test(&input);
+        solver.solve(&mut input, aim);
     }
     lab.archive.sites[index].attempts = attempts + 1;
     match attempts {
