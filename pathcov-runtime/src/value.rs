@@ -67,9 +67,16 @@ impl Value {
 
     /// The number of nodes and of bytes of text.
     pub fn size(&self) -> usize {
+        let size_of_part = |part: &Value| {
+            if let Value::Int(_) = part {
+                1
+            } else {
+                part.size()
+            }
+        };
         match self {
             Value::Text(text) => 1 + text.len(),
-            _ => 1 + self.parts().iter().map(Value::size).sum::<usize>(),
+            _ => 1 + self.parts().iter().map(size_of_part).sum::<usize>(),
         }
     }
 
@@ -93,14 +100,23 @@ impl Clone for Value {
     /// Reuses allocations, which a derived `Clone` does not. The search copies a parent per run.
     fn clone_from(&mut self, source: &Value) {
         match (self, source) {
-            (Value::Int(own), Value::Int(number)) => *own = *number,
             (Value::Text(own), Value::Text(text)) => own.clone_from(text),
-            (Value::List(own), Value::List(items)) => own.clone_from(items),
+            (Value::List(own), Value::List(items)) => copy_parts(own, items),
             (Value::Variant(own_index, own), Value::Variant(index, fields)) => {
                 *own_index = *index;
-                own.clone_from(fields);
+                copy_parts(own, fields);
             }
             (own, _) => *own = source.clone(),
+        }
+    }
+}
+
+fn copy_parts(own: &mut Vec<Value>, source: &[Value]) {
+    own.resize_with(source.len(), || Value::Int(0));
+    for pair in own.iter_mut().zip(source) {
+        match pair {
+            (Value::Int(own), Value::Int(number)) => *own = *number,
+            (own, part) => own.clone_from(part),
         }
     }
 }

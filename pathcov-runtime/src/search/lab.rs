@@ -1,6 +1,6 @@
 //! Where a guided strategy runs its inputs: every run is sensed, and judged by the archive.
 
-use super::archive::Archive;
+use super::archive::{Archive, Progress};
 use super::operators::Breeder;
 use crate::sense::{self, Trace};
 use crate::session::Session;
@@ -21,6 +21,8 @@ pub struct Lab<'s, 'a> {
     pub stops_when_settled: bool,
     /// What big inputs have cost.
     surcharge: u64,
+    /// How much had been spent when a run last did something new.
+    last_discovery: u64,
 }
 
 impl<'s, 'a> Lab<'s, 'a> {
@@ -32,6 +34,7 @@ impl<'s, 'a> Lab<'s, 'a> {
             deadline: session.search.budget,
             stops_when_settled: true,
             surcharge: 0,
+            last_discovery: 0,
             session,
         }
     }
@@ -57,7 +60,17 @@ impl<'s, 'a> Lab<'s, 'a> {
         self.surcharge += size as u64 / SIZE_PER_UNIT;
         let run = self.session.run(input);
         sense::take(&mut self.trace);
-        self.archive
-            .judge(input, size, &run, &self.trace, &mut self.breeder.dictionary)
+        let progress =
+            self.archive
+                .judge(input, size, &run, &self.trace, &mut self.breeder.dictionary);
+        if progress == Progress::Discovery {
+            self.last_discovery = self.spent();
+        }
+        progress != Progress::None
+    }
+
+    /// How much has been spent since a run last did something new.
+    pub fn drought(&self) -> u64 {
+        self.spent() - self.last_discovery
     }
 }

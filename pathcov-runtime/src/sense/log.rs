@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
 use super::operand::{IntType, Operand};
-use super::reading::{Kind, Operands, Reading, Test, float_gap, int_gap, text_gap};
+use super::reading::{Kind, Operands, Reading, Test, float_gap, int_gap, order, text_gap};
 
 /// Up to here every reading is kept. After that each site gets a few more, so that a long loop
 /// cannot hide what follows it.
@@ -89,7 +89,15 @@ thread_local! {
 /// The log is busy if the user's own allocator has sensors and [`reset`] is calling it.
 #[inline(always)]
 fn record<R>(write: impl FnOnce(&mut Log) -> Option<R>) -> Option<R> {
-    LOG.with(|log| write(&mut *log.try_borrow_mut().ok().filter(|log| log.is_recording)?))
+    let log = LOG.with(std::ptr::from_ref);
+    // SAFETY: the log has no destructor, so it lasts as long as this thread. Going through a pointer
+    // keeps `write` out of `with`, which would not be inlined.
+    write(
+        &mut *unsafe { &*log }
+            .try_borrow_mut()
+            .ok()
+            .filter(|log| log.is_recording)?,
+    )
 }
 
 /// Forgets the last run's readings. The session calls it before every execution.
@@ -141,21 +149,45 @@ pub fn other_took(unit: u32, column: usize) {
     });
 }
 
-#[inline]
+// These two only choose a function, which is settled where they are inlined. Numbers get their own,
+// as they are by far the most common operands.
+#[inline(always)]
 pub(super) fn hold(site: u32, left: Operand) {
+    match left {
+        Operand::Int(number, _) => hold_int(site, number),
+        _ => hold_any(site, left),
+    }
+}
+
+#[inline(always)]
+pub(super) fn complete(site: u32, test: Test, right: Operand) {
+    match right {
+        Operand::Int(number, int_type) => complete_int(site, test, number, int_type),
+        _ => complete_any(site, test, right),
+    }
+}
+
+#[inline(never)]
+fn hold_int(site: u32, left: i128) {
+    record(|log| log.hold(site, Kind::Int, left));
+}
+
+#[inline(never)]
+fn hold_any(site: u32, left: Operand) {
     record(|log| {
         let (kind, word) = log.trace.store(left)?;
-        log.waiting[site as usize % WAITING] = Some((site, kind, word));
-        Some(())
+        log.hold(site, kind, word)
     });
 }
 
-pub(super) fn complete(site: u32, test: Test, right: Operand) {
-    record(|log| {
-        let (_, kind, left) =
-            log.waiting[site as usize % WAITING].take_if(|(waiting, ..)| *waiting == site)?;
-        log.compare(site, test, (kind, left), right, false)
-    });
+#[inline(never)]
+fn complete_int(site: u32, test: Test, right: i128, int_type: IntType) {
+    record(|log| log.complete(site, test, Operand::Int(right, int_type)));
+}
+
+#[inline(never)]
+fn complete_any(site: u32, test: Test, right: Operand) {
+    record(|log| log.complete(site, test, right));
 }
 
 pub(super) fn match_pattern(site: u32, test: Test, value: Operand, literal: Operand) -> bool {
@@ -197,6 +229,19 @@ pub(super) fn classify(site: u32, value: Operand, ranges: &[u8]) {
 
 impl Log {
     #[inline(always)]
+    fn hold(&mut self, site: u32, kind: Kind, left: i128) -> Option<()> {
+        self.waiting[site as usize % WAITING] = Some((site, kind, left));
+        Some(())
+    }
+
+    #[inline(always)]
+    fn complete(&mut self, site: u32, test: Test, right: Operand) -> Option<bool> {
+        let (_, kind, left) =
+            self.waiting[site as usize % WAITING].take_if(|(waiting, ..)| *waiting == site)?;
+        self.compare(site, test, (kind, left), right, false)
+    }
+
+    #[inline(always)]
     fn compare(
         &mut self,
         site: u32,
@@ -221,22 +266,23 @@ impl Log {
             (Kind::Text, _) => self.compare_texts(test, left, right)?,
             _ => return None,
         };
-        let mut reading = Reading {
+        let holds = test.holds(order(gap));
+        let reading = Reading {
             site,
             test,
-            holds: false,
+            holds,
             is_pattern,
             column: 0,
             gap,
             kind,
             words,
         };
-        reading.holds = test.holds(reading.order());
+
         self.trace.readings.push(reading);
         if self.trace.readings.len() == ALL_READINGS {
             self.late_readings.fill(0);
         }
-        Some(reading.holds)
+        Some(holds)
     }
 
     fn admit_late(&mut self, site: u32) -> Option<()> {

@@ -22,13 +22,16 @@ pub enum Test {
 
 impl Test {
     /// The answer for operands in this order. For the tests of text, `Equal` means a match.
+    #[inline]
     pub fn holds(self, order: Ordering) -> bool {
-        match self {
-            Test::Less => order.is_lt(),
-            Test::Greater => order.is_gt(),
-            Test::SumFits | Test::DifferenceFits | Test::ProductFits => order.is_le(),
-            _ => order.is_eq(),
-        }
+        // A table, since branches on the order would be mispredicted about half the time.
+        let answers = match self {
+            Test::Less => [true, false, false],
+            Test::Greater => [false, false, true],
+            Test::SumFits | Test::DifferenceFits | Test::ProductFits => [true, true, false],
+            _ => [false, true, false],
+        };
+        answers[(order as isize + 1) as usize]
     }
 }
 
@@ -58,8 +61,15 @@ pub struct Reading {
 }
 
 impl Reading {
+    #[inline]
     pub fn order(&self) -> Ordering {
-        self.gap.partial_cmp(&0.0).unwrap_or(Ordering::Greater)
+        order(self.gap)
+    }
+
+    /// 0, 1 or 2, as the left operand is below, equal to or above the right one.
+    #[inline]
+    pub fn side(&self) -> usize {
+        (self.order() as isize + 1) as usize
     }
 
     pub fn compares_chars(&self) -> bool {
@@ -75,10 +85,16 @@ pub enum Operands<'a> {
     Texts(&'a [u8], &'a [u8]),
 }
 
+#[inline]
+pub(super) fn order(gap: f64) -> Ordering {
+    (gap > 0.0).cmp(&(gap < 0.0))
+}
+
 /// `left - right`, which is 0 only if they are equal.
 #[inline]
 pub fn int_gap(left: i128, right: i128) -> f64 {
     #[cold]
+    #[inline(never)]
     fn wide(difference: i128) -> f64 {
         difference as f64
     }

@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use std::rc::Rc;
 
 use super::closest::constants;
-use super::{Archive, Entry, Goal, KeyHasher, Merit, Site};
+use super::{Archive, Entry, Goal, KeyHasher, Merit, RECENT_COURSES, RECENT_SITES, Site};
 use crate::search::operators::dictionary::Dictionary;
 use crate::sense::{Reading, Trace};
 use crate::session::{End, Run};
@@ -36,6 +36,15 @@ fn learn(known: &mut u32, classes: u32) -> bool {
     let is_new = classes & !*known != 0;
     *known |= classes;
     is_new
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    None,
+    /// The run came closer to a goal than any before.
+    Closer,
+    /// It did something that no run has done.
+    Discovery,
 }
 
 /// One run on its way through the goals.
@@ -73,7 +82,9 @@ impl Candidate<'_> {
             distance,
             cost: self.cost,
         };
-        merit < goal.merit && self.win(goal, merit)
+        (distance <= goal.merit.distance || goal.merit.is_broken)
+            && merit < goal.merit
+            && self.win(goal, merit)
     }
 
     #[cold]
@@ -93,7 +104,7 @@ impl Candidate<'_> {
 }
 
 impl Archive {
-    /// Says whether the run came closer to a goal or did something new.
+    /// `size` is that of `input`.
     pub fn judge(
         &mut self,
         input: &Value,
@@ -101,12 +112,12 @@ impl Archive {
         run: &Run,
         trace: &Trace,
         dictionary: &mut Dictionary,
-    ) -> bool {
+    ) -> Progress {
         if size > LARGEST_PARENT
             && !self.pioneers.is_empty()
             && size > 2 * self.pioneers[0].input.size()
         {
-            return false;
+            return Progress::None;
         }
         let mut candidate = Candidate {
             input,
@@ -117,9 +128,12 @@ impl Archive {
             is_pioneer: self.pioneers.is_empty(),
             is_worth_exploring: run.raised_rank,
         };
-        self.judge_outcomes(&mut candidate, run.counts);
-        self.judge_readings(&mut candidate, trace, dictionary);
-        self.judge_other_outcomes(&mut candidate, trace);
+        self.judge_distances(&mut candidate, trace, dictionary);
+        if self.is_fresh_course(run, trace) {
+            self.judge_outcomes(&mut candidate, run.counts);
+            self.judge_answers(&mut candidate, trace);
+            self.judge_other_outcomes(&mut candidate, trace);
+        }
 
         let is_pioneer = candidate.is_pioneer || candidate.is_worth_exploring;
         if is_pioneer {
@@ -135,7 +149,40 @@ impl Archive {
             self.latest = Some(entry);
             self.frontier = None;
         }
-        is_pioneer || candidate.is_closer
+        match (is_pioneer, candidate.is_closer) {
+            (true, _) => Progress::Discovery,
+            (_, true) => Progress::Closer,
+            _ => Progress::None,
+        }
+    }
+
+    /// False if a recent run gave the same answers and took the same outcomes, as most have.
+    fn is_fresh_course(&mut self, run: &Run, trace: &Trace) -> bool {
+        let answers = trace
+            .readings
+            .iter()
+            .map(|reading| u64::from(reading.site) << 1 | u64::from(reading.holds));
+        let outcomes = trace
+            .outcomes
+            .iter()
+            .map(|&(unit, column)| u64::from(unit) << 32 | u64::from(column));
+        let mut hasher = KeyHasher::default();
+        hasher.write_u64(run.end as u64 + 1);
+        // Four small counts to a word, since each word has to wait for the one before.
+        let counts = run.counts.chunks(4).map(|counts| {
+            counts
+                .iter()
+                .fold(0u64, |word, &count| word.rotate_left(16) ^ count)
+        });
+        counts
+            .chain(answers)
+            .chain(outcomes)
+            .for_each(|word| hasher.write_u64(word));
+        let course = hasher.finish();
+        std::mem::replace(
+            &mut self.recent_courses[course as usize % RECENT_COURSES],
+            course,
+        ) != course
     }
 
     fn judge_outcomes(&mut self, candidate: &mut Candidate, counts: &[u64]) {
@@ -155,26 +202,41 @@ impl Archive {
         }
     }
 
-    fn judge_readings(
+    fn judge_distances(
         &mut self,
         candidate: &mut Candidate,
         trace: &Trace,
         dictionary: &mut Dictionary,
     ) {
         for reading in &trace.readings {
-            let index = match self.site_indices.get(&reading.site.into()) {
-                Some(&index) => index,
-                None => self.add_site(reading, trace, dictionary),
-            };
+            let index = self
+                .find_site(reading.site)
+                .unwrap_or_else(|| self.add_site(reading, trace, dictionary));
             let site = &mut self.sites[index];
-            if site.counts == [0, 0] {
-                self.touched.push(index);
-            }
-            site.counts[usize::from(reading.holds)] += 1;
-            let side = (reading.order() as isize + 1) as usize;
-            if candidate.contest(&mut site.nearest[side], reading.gap.abs()) {
+            if candidate.contest(&mut site.nearest[reading.side()], reading.gap.abs()) {
                 candidate.is_worth_exploring |= site.note_closer(reading, trace, candidate);
             }
+        }
+    }
+
+    #[inline]
+    fn find_site(&mut self, id: u32) -> Option<usize> {
+        let recent = &mut self.recent_sites[(id ^ id >> 7) as usize % RECENT_SITES];
+        if self.sites.get(*recent).is_none_or(|site| site.id != id) {
+            *recent = *self.site_indices.get(&id.into())?;
+        }
+        Some(*recent)
+    }
+
+    fn judge_answers(&mut self, candidate: &mut Candidate, trace: &Trace) {
+        for reading in &trace.readings {
+            let index = self
+                .find_site(reading.site)
+                .expect("judging distances added every site");
+            if self.sites[index].counts == [0, 0] {
+                self.touched.push(index);
+            }
+            self.sites[index].counts[usize::from(reading.holds)] += 1;
         }
         for index in self.touched.drain(..) {
             let site = &mut self.sites[index];

@@ -6,6 +6,8 @@
 mod closest;
 mod judge;
 
+pub use judge::Progress;
+
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
@@ -18,6 +20,8 @@ use crate::value::Value;
 
 /// A cost that is small beside the fixed cost of an execution.
 const CHEAP: usize = 96;
+const RECENT_SITES: usize = 256;
+const RECENT_COURSES: usize = 2_048;
 
 /// An input that holds at least one goal.
 pub struct Entry {
@@ -99,6 +103,10 @@ pub struct Archive {
     /// In the order in which they were first reached.
     pub sites: Vec<Site>,
     site_indices: Table<usize>,
+    /// A cache in front of `site_indices`.
+    recent_sites: [usize; RECENT_SITES],
+    /// Hashes of all that recent runs did.
+    recent_courses: Vec<u64>,
     /// For each column, the cheapest run that took it.
     outcomes: Vec<Goal>,
     /// For each column, the run that took it most often.
@@ -140,6 +148,8 @@ impl Archive {
         Archive {
             sites: Vec::new(),
             site_indices: Table::default(),
+            recent_sites: [0; RECENT_SITES],
+            recent_courses: vec![0; RECENT_COURSES],
             outcomes: vec![Goal::default(); columns],
             longest: vec![Goal::default(); columns],
             outcome_count_classes: vec![0; columns],

@@ -25,10 +25,6 @@ impl Dice {
         ((u128::from(self.bits()) * end as u128) >> 64) as usize
     }
 
-    pub fn between(&mut self, min: i128, max: i128) -> i128 {
-        self.0.random_range(min..=max)
-    }
-
     pub fn one_in(&mut self, times: usize) -> bool {
         self.below(times) == 0
     }

@@ -65,6 +65,9 @@ pub fn wrap(number: i128, min: i128, max: i128) -> i128 {
         return number;
     }
     let width = max.abs_diff(min) + 1;
+    if width.is_power_of_two() {
+        return min.wrapping_add_unsigned(number.wrapping_sub(min) as u128 & (width - 1));
+    }
     let offset = if number > max {
         number.abs_diff(min) % width
     } else {
@@ -105,7 +108,7 @@ impl Breeder<'_> {
             9 => self.dice.pick(&[min, max, min + 1, max - 1]),
             10 => sign * (1 << self.dice.pick(&LIMIT_BITS)) + self.nudge(),
             11..=13 => sign * self.magnitude(min, max),
-            _ => self.dice.between(min, max),
+            _ => self.noise(),
         };
         wrap(number, min, max)
     }
@@ -118,8 +121,11 @@ impl Breeder<'_> {
     /// A positive number with any count of bits that fits the range.
     pub fn magnitude(&mut self, min: i128, max: i128) -> i128 {
         let bits = self.dice.below(width_in_bits(min, max).min(127) as usize);
-        let noise = (i128::from(self.dice.bits()) << 64) | i128::from(self.dice.bits());
-        (1 << bits) | (noise & ((1 << bits) - 1))
+        (1 << bits) | (self.noise() & ((1 << bits) - 1))
+    }
+
+    fn noise(&mut self) -> i128 {
+        (i128::from(self.dice.bits()) << 64) | i128::from(self.dice.bits())
     }
 
     pub fn mutate_int(&mut self, number: i128, min: i128, max: i128) -> i128 {

@@ -53,11 +53,13 @@ impl<'a> Space<'a> {
         self.least_size_of(fields) < usize::MAX
     }
 
+    #[inline]
     pub fn shape(&self, id: ShapeId) -> &'a Shape {
         &self.shapes[id.0 as usize]
     }
 
     /// The shape of the part `index` of `value`, which has the shape `id`.
+    #[inline]
     pub fn part_shape(&self, id: ShapeId, value: &Value, index: usize) -> ShapeId {
         match (self.shape(id), value) {
             (Shape::List { item, .. }, _) => *item,

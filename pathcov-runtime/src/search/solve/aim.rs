@@ -95,7 +95,7 @@ impl Aim {
     }
 
     fn distance(&self, reading: &Reading) -> f64 {
-        if self.accepts[(reading.order() as isize + 1) as usize] {
+        if self.accepts[reading.side()] {
             0.0
         } else {
             reading.gap.abs().max(f64::MIN_POSITIVE)

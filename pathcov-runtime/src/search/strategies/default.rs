@@ -13,7 +13,7 @@ use crate::value::Value;
 /// How many fresh inputs are run before any is bred from.
 const FIRST_GENERATION: usize = 6;
 /// How many children a parent has in one turn.
-const LITTER: usize = 8;
+const LITTER: u64 = 8;
 /// What a first attempt at an aim may spend. Later attempts get more.
 const FIRST_ALLOWANCE: u64 = 96;
 
@@ -66,12 +66,18 @@ fn evolve(lab: &mut Lab, memory: &mut Memory) {
             .expect("there are activities");
         let before = lab.spent();
         let price = match activity {
-            Activity::Aim => aim(lab, memory),
+            Activity::Aim => aim(lab, memory) * thrift(lab),
             Activity::Breed => breed(lab, &mut child),
-            Activity::Explore => explore::next(lab, memory),
+            Activity::Explore => explore::next(lab, memory) * thrift(lab),
         };
         *account += price * (lab.spent() - before).max(1);
     }
+}
+
+/// From 1 to 4, as discoveries dry up. Breeding is the quickest way to try many inputs, so a search
+/// that is stuck does more of it.
+fn thrift(lab: &Lab) -> u64 {
+    (1 + lab.drought() / 32_768).min(4)
 }
 
 /// Runs children of one parent. Like the other activities, it returns the price of an execution.
@@ -83,7 +89,7 @@ fn breed(lab: &mut Lab, child: &mut Value) -> u64 {
         .archive
         .choose(&mut lab.breeder.dice)
         .unwrap_or_else(|| parent.clone());
-    for _ in 0..LITTER {
+    for _ in 0..LITTER * thrift(lab) {
         let breeder = &mut lab.breeder;
         if breeder.dice.one_in(12) {
             *child = breeder.input();
