@@ -67,3 +67,43 @@ impl Caution {
         self.toll >= FINAL_TOLL
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::{Finding, FindingKind};
+    use crate::value::Value;
+
+    fn after_deaths(numbers: std::ops::Range<i128>, survived: bool) -> Lessons {
+        let mut caution = Caution::new(3);
+        caution.survived[1] = survived;
+        for number in numbers {
+            let finding = Finding {
+                kind: FindingKind::Crash,
+                input: Value::Int(number),
+                message: String::new(),
+                place: None,
+                partial: vec![1, 1, 0],
+            };
+            caution.learn(&Death {
+                cause: Cause::OutOfMemory,
+                finding: Some(finding),
+                last_column: 1,
+            });
+        }
+        caution.lessons
+    }
+
+    #[test]
+    fn an_outcome_is_barred_only_if_it_is_often_fatal_and_never_survived() {
+        assert!(after_deaths(0..3, false).barred.is_empty());
+        assert!(after_deaths(0..50, false).barred.contains(&1));
+        assert!(after_deaths(0..50, true).barred.is_empty());
+    }
+
+    #[test]
+    fn huge_numbers_are_given_up_only_if_they_are_the_fatal_ones() {
+        assert!(after_deaths(1 << 40..(1 << 40) + 50, true).modest);
+        assert!(!after_deaths(0..50, true).modest);
+    }
+}
