@@ -4,15 +4,14 @@ use anyhow::Result;
 
 use super::Context;
 use crate::failure::Gate;
-use crate::output;
-use crate::write::{self, Summary};
+use crate::write::{self, Pass, Summary};
+use crate::{output, progress};
 
 /// New tests seed the next search, which may then get further. It seldom does so twice.
 const MAX_PASSES: usize = 5;
 
 pub fn run(context: &Context, arguments: &[String], is_dry_run: bool) -> Result<Gate> {
-    let mut project = context.project(Some(arguments))?;
-    let mut pass = write::pass(&project, arguments, is_dry_run)?;
+    let pass = write::pass(&context.project(Some(arguments))?, arguments, is_dry_run)?;
     let mut summary = Summary::new(is_dry_run);
     summary.add(&pass);
     if is_dry_run {
@@ -20,13 +19,25 @@ pub fn run(context: &Context, arguments: &[String], is_dry_run: bool) -> Result<
         anstream::eprint!("{summary}");
         return Ok(Gate::Passed);
     }
-    // This does now whatever a second `write` would do, so that one changes nothing.
+    let finished = look_again(context, arguments, pass, &mut summary);
+    output::print(&summary.to_string())?;
+    finished.map(|()| Gate::Passed)
+}
+
+/// Does now whatever a second `write` would do, so that one changes nothing.
+fn look_again(
+    context: &Context,
+    arguments: &[String],
+    mut pass: Pass,
+    summary: &mut Summary,
+) -> Result<()> {
     for _ in 1..MAX_PASSES {
         let open = pass.worth_another_look();
         if open.is_empty() {
             break;
         }
-        project = context.project(Some(arguments))?;
+        progress::status("Looking", "for paths that the new tests lead to");
+        let mut project = context.project(Some(arguments))?;
         for member in &mut project.members {
             let units = &member.survey.units;
             member
@@ -36,6 +47,5 @@ pub fn run(context: &Context, arguments: &[String], is_dry_run: bool) -> Result<
         pass = write::pass(&project, arguments, false)?;
         summary.add(&pass);
     }
-    output::print(&summary.to_string())?;
-    Ok(Gate::Passed)
+    Ok(())
 }

@@ -62,7 +62,11 @@ impl Worker {
         search: &Search,
         known: &[Finding],
     ) -> Result<Searched> {
-        match self.ask(target, Job::Search(search.clone(), known.to_vec()))? {
+        match self.ask(
+            Command::new(&self.executable),
+            target,
+            Job::Search(search.clone(), known.to_vec()),
+        )? {
             Reply::Searched(searched) => Ok(searched),
             _ => bail!("a worker answered another job than its search"),
         }
@@ -70,14 +74,34 @@ impl Worker {
 
     /// What each input does when run alone; `None` where it is a finding or is not repeatable.
     pub fn observe(&self, target: &Target, inputs: &[Value]) -> Result<Vec<Option<Observed>>> {
-        match self.ask(target, Job::Observe(inputs.to_vec()))? {
+        self.observe_with(Command::new(&self.executable), target, inputs)
+    }
+
+    /// Like [`Self::observe`], with none of the user's variables and with a test harness's arguments.
+    pub fn observe_elsewhere(
+        &self,
+        target: &Target,
+        inputs: &[Value],
+    ) -> Result<Vec<Option<Observed>>> {
+        let mut command = Command::new(&self.executable);
+        command.env_clear().args(["--exact", "a_test"]);
+        self.observe_with(command, target, inputs)
+    }
+
+    fn observe_with(
+        &self,
+        command: Command,
+        target: &Target,
+        inputs: &[Value],
+    ) -> Result<Vec<Option<Observed>>> {
+        match self.ask(command, target, Job::Observe(inputs.to_vec()))? {
             Reply::Observed(observed) => Ok(observed),
             _ => bail!("a worker answered another job than its inputs"),
         }
     }
 
     /// The kernel kills a worker when the thread that started it ends, so this one waits for it.
-    fn ask(&self, target: &Target, job: Job) -> Result<Reply> {
+    fn ask(&self, mut command: Command, target: &Target, job: Job) -> Result<Reply> {
         let request = Request {
             parent: std::process::id(),
             sandbox: self.sandboxed.then(sandbox::get).transpose()?.cloned(),
@@ -85,7 +109,7 @@ impl Worker {
             job,
         };
         let (channel, far_end) = UnixStream::pair()?;
-        let worker = Command::new(&self.executable)
+        let worker = command
             .current_dir(&self.directory)
             .envs(self.environment.iter().cloned())
             // A backtrace takes milliseconds, and libraries capture one for every error value.
@@ -95,6 +119,8 @@ impl Worker {
             .stderr(Stdio::piped())
             .spawn()
             .with_context(|| format!("cannot start {}", self.executable.display()))?;
+        // It holds a copy of the far end, which would keep the channel open.
+        drop(command);
         let reply = exchange(channel, &request.encode());
         let output = worker.wait_with_output()?;
         match reply.ok().as_deref().and_then(Reply::decode) {

@@ -1,192 +1,92 @@
-//! Turns the inputs that the search found into tests that could be written.
+//! Makes a possible test of an input: observes it in the sandbox, and spells out what it did.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use itertools::Itertools;
-use pathcov::job::{Observed, Witness};
+use pathcov::job::{Observed, Target};
 use pathcov::value::Value;
-use pathcov::wire::Wire;
-use pathcov_drivers::{Calls, Planner, Unwritable};
-use pathcov_flow::constants::Constants;
-use pathcov_flow::source::FunctionId;
+use pathcov_drivers::{Calls, Planner, Test, Unwritable};
+use pathcov_flow::source::{Crate, Function, FunctionId};
 use rayon::prelude::*;
 
+use super::Case;
 use super::conditions::Conditions;
 use super::home::Homes;
 use super::label::{self, Label};
-use super::{Case, Gap, has_harness};
-use crate::instrument::for_worker;
-use crate::measure::{self, Measurement, Trial};
-use crate::progress::Stage;
-use crate::project::{Member, Project};
+use crate::build::Subject;
 use crate::run::Worker;
+use crate::workspace::Workspace;
 
 /// `should_panic` looks for a part of the message, and this many characters tell it from others.
 const MAX_EXPECTED: usize = 200;
 
-/// Inputs of one unit that deserve tests.
-struct Wanted<'a> {
-    gap: usize,
-    function: FunctionId,
-    trial: Trial<'a>,
-    inputs: Vec<(Value, Label)>,
+/// Inputs of one unit that deserve tests, each with a name and a comment.
+pub struct Wanted<'a> {
+    /// The index of the unit's gap.
+    pub gap: usize,
+    pub function: FunctionId,
+    pub target: Target,
+    pub calls: &'a Calls,
+    pub inputs: Vec<(Value, Label)>,
 }
 
-/// The cases for one build. `gaps[first..]` are those of `measurements`, in order.
-pub fn of(
-    project: &Project,
-    member: &Member,
-    measurements: &[Measurement],
-    gaps: &mut [Gap],
-    first: usize,
-) -> Result<Vec<Case>> {
-    let short = (0..measurements.len())
-        .filter(|index| gaps[first + index].tested.rank() < gaps[first + index].known)
-        .collect_vec();
-    if short.is_empty() || !has_harness(member) {
-        for index in short {
-            let obstacle = no_harness(project, member);
-            gaps[first + index].obstacles.insert(obstacle.into());
-        }
-        return Ok(Vec::new());
-    }
-    let (subject, settings) = (&member.subject, &member.settings.search);
-    let libraries = project.libraries(member)?;
-    let planner = measure::planner(&subject.krate, &libraries);
-    // The same functions as the search had, so that its worker serves again.
-    let targets = (measurements.iter().zip(&gaps[first..]))
-        .filter(|(measurement, gap)| gap.tested.rank() < measurement.unit.graph.cyclomatic())
-        .map(|(measurement, _)| measurement.unit.function)
-        .dedup()
-        .collect_vec();
-    let built = for_worker::build(
-        subject,
-        &member.survey,
-        &planner,
-        &targets,
-        settings.sandboxed,
-    )?;
-    let _stage = Stage::start("Observing", &subject.krate.name, 0);
-    let constants = Constants::new(&subject.krate);
-    let mut writer = Writer {
-        worker: &built.worker,
-        planner: &planner,
-        homes: Homes::new(project.workspace, subject),
-        conditions: Conditions::new(subject),
-        gaps,
-        cases: Vec::new(),
-    };
-
-    let trial = |index: usize, calls| {
-        let (number, unit) = (member.units[index], measurements[index].unit);
-        let constants = measure::constants_for(unit.function, calls, &planner, &constants);
-        Trial::new(number, unit, calls, constants, settings)
-    };
-    let wanted = |index: usize, trial, basis: &[Witness], gaps: &[Gap]| {
-        let (unit, gap) = (measurements[index].unit, first + index);
-        let rivals = measurements[index].paths().into_iter().map(|path| path.1);
-        let rivals = rivals.collect_vec();
-        let new = (basis.iter()).filter(|witness| gaps[gap].tested.is_new(&witness.vector));
-        let labelled = |Witness { input, vector }: &Witness| {
-            (
-                input.clone(),
-                label::of(&subject.krate, unit, vector, &rivals),
-            )
-        };
-        Wanted {
-            gap,
-            function: unit.function,
-            trial,
-            inputs: new.map(labelled).collect(),
-        }
-    };
-    let callable = short.iter().filter_map(|&index| {
-        let calls = built.calls[&measurements[index].unit.function].as_ref();
-        Some((index, calls.ok()?))
-    });
-    let callable = callable.collect_vec();
-    let found = callable.iter().map(|&(index, calls)| {
-        let basis = witnesses(&measurements[index]);
-        wanted(index, trial(index, calls), &basis, writer.gaps)
-    });
-    let barren = writer.write(&found.collect_vec())?;
-
-    // Where a test cannot call a function or see what it did, its callers may serve.
-    let detours = callable
-        .iter()
-        .zip(barren)
-        .filter_map(|(&(index, calls), barren)| {
-            let others = calls.writable(|entry| !barren.contains(&entry));
-            Some((index, others.filter(|_| !barren.is_empty())?))
-        });
-    let detours = detours.collect_vec();
-    let searches = detours.iter().map(|(index, calls)| {
-        let mut trial = trial(*index, calls);
-        let mut search = trial.next_search(&measurements[*index].account(), settings.budget);
-        search.bound = writer.gaps[first + index].known;
-        (*index, trial, search)
-    });
-    let searched = (searches.collect_vec().into_par_iter())
-        .map(|(index, trial, search)| {
-            let basis = built.worker.search(&trial.target, &search)?.basis;
-            Ok((index, trial, basis))
-        })
-        .collect::<Result<Vec<_>>>()?;
-    let searched = searched.into_iter();
-    let found = searched.map(|(index, trial, basis)| wanted(index, trial, &basis, writer.gaps));
-    writer.write(&found.collect_vec())?;
-    Ok(writer.cases)
-}
-
-fn witnesses(Measurement { found, .. }: &Measurement) -> Vec<Witness> {
-    let witness = |(input, (_, vector)): (&Vec<u8>, &(String, Vec<u64>))| Witness {
-        input: Value::decode(input).expect("the cache has a checksum"),
-        vector: vector.clone(),
-    };
-    found.inputs.iter().zip(&found.paths).map(witness).collect()
-}
-
-fn no_harness(project: &Project, member: &Member) -> &'static str {
-    let is_twin = |other: &Member| {
-        other.subject.krate.name == member.subject.krate.name && other.subject.record.is_test()
-    };
-    if member.subject.record.is_test() {
-        "its target has `harness = false`, so a `#[test]` in it would never run"
-    } else if project.members.iter().any(is_twin) {
-        "`cfg(test)` leaves it out, so no unit test can call it"
-    } else {
-        "its target's unit tests were not run, as with `test = false`; `--lib` or `--bin` runs them"
-    }
-}
-
-struct Writer<'a> {
-    worker: &'a Worker,
+/// The cases of one build, so far.
+pub struct Cases<'a> {
+    krate: &'a Crate,
     planner: &'a Planner<'a>,
+    worker: &'a Worker,
+    /// The workspace's folder, which is another in each checkout.
+    root: String,
     homes: Homes<'a>,
     conditions: Conditions<'a>,
-    gaps: &'a mut [Gap],
-    cases: Vec<Case>,
+    made: Vec<Case>,
+    obstacles: Vec<(usize, String)>,
 }
 
-impl Writer<'_> {
+impl<'a> Cases<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        subject: &'a Subject,
+        planner: &'a Planner<'a>,
+        worker: &'a Worker,
+    ) -> Self {
+        Cases {
+            krate: &subject.krate,
+            planner,
+            worker,
+            root: workspace.root.to_string_lossy().into(),
+            homes: Homes::new(workspace, subject),
+            conditions: Conditions::new(subject),
+            made: Vec::new(),
+            obstacles: Vec::new(),
+        }
+    }
+
     /// Makes a case of each input that can be one. For each of `wanted`, gives the functions that
     /// were called in vain.
-    fn write(&mut self, wanted: &[Wanted]) -> Result<Vec<BTreeSet<FunctionId>>> {
+    pub fn add(&mut self, wanted: &[Wanted]) -> Result<Vec<BTreeSet<FunctionId>>> {
         let worker = self.worker;
-        let observe = |Wanted { trial, inputs, .. }: &Wanted| {
+        let observe = |Wanted { target, inputs, .. }: &Wanted| {
             let inputs = inputs.iter().map(|(input, _)| input.clone()).collect_vec();
-            worker.observe(&trial.target, &inputs)
+            let here = worker.observe(target, &inputs)?;
+            let elsewhere = worker.observe_elsewhere(target, &inputs)?;
+            Ok(here.into_iter().zip(elsewhere).map(steady).collect_vec())
         };
         let observed = wanted.par_iter().map(observe).collect::<Result<Vec<_>>>()?;
         let mut barren = vec![BTreeSet::new(); wanted.len()];
         for ((wanted, observed), barren) in wanted.iter().zip(observed).zip(&mut barren) {
             for ((input, label), observed) in wanted.inputs.iter().zip(observed) {
-                match self.case(wanted, input, label, observed)? {
-                    Ok(case) => self.cases.push(case),
+                let case =
+                    match observed.and_then(|observed| self.test(wanted.calls, input, observed)) {
+                        Ok((test, panic)) => self.case(wanted, label, test, panic)?,
+                        Err(obstacle) => Err(obstacle.into()),
+                    };
+                match case {
+                    Ok(case) => self.made.push(case),
                     Err(obstacle) => {
-                        self.gaps[wanted.gap].obstacles.insert(obstacle);
-                        barren.insert(wanted.trial.calls.entry(input));
+                        self.obstacles.push((wanted.gap, obstacle));
+                        barren.insert(wanted.calls.entry(input));
                     }
                 }
             }
@@ -194,43 +94,84 @@ impl Writer<'_> {
         Ok(barren)
     }
 
+    /// The cases, and for each other input its gap's index and why it is none.
+    pub fn finish(self) -> (Vec<Case>, Vec<(usize, String)>) {
+        (self.made, self.obstacles)
+    }
+
+    /// The test's statements, and the message of the `panic!` that they end in.
+    fn test(
+        &self,
+        calls: &Calls,
+        input: &Value,
+        observed: Observed,
+    ) -> Result<(Test, Option<String>), &'static str> {
+        let test = calls.test(input, &observed).map_err(explain)?;
+        let has_root = |text: &String| self.root.len() > 1 && text.contains(&self.root);
+        if test.statements.iter().chain(&observed.panic).any(has_root) {
+            return Err("a result holds the workspace's path");
+        }
+        if expects_no_caller(&self.krate.functions[test.entry.0]) {
+            return Err("a test that calls it would break its `#[expect(dead_code)]`");
+        }
+        Ok((test, observed.panic))
+    }
+
     fn case(
         &mut self,
         wanted: &Wanted,
-        input: &Value,
         label: &Label,
-        observed: Option<Observed>,
+        test: Test,
+        panic: Option<String>,
     ) -> Result<Result<Case, String>> {
-        let calls: &Calls = wanted.trial.calls;
-        let Some(observed) = observed else {
-            return Ok(Err("a call does not do the same each time".into()));
-        };
-        let test = match calls.test(input, &observed) {
-            Ok(test) => test,
-            Err(unwritable) => return Ok(Err(explain(unwritable).into())),
-        };
-        let home = match self.homes.of(test.entry)? {
-            Ok(home) => home,
-            Err(obstacle) => return Ok(Err(obstacle)),
-        };
         let mut body = [test.helpers, test.statements].concat();
         if !self.planner.has_std_prelude() && body.iter().any(|code| code.contains("std::")) {
             body.insert(0, "extern crate std;".into());
         }
-        Ok(Ok(Case {
+        let guards = self
+            .conditions
+            .guards(self.planner, test.entry, wanted.function, &body);
+        Ok(self.homes.of(test.entry)?.map(|home| Case {
             gap: wanted.gap,
             home,
             label: label.clone(),
-            guards: self
-                .conditions
-                .guards(self.planner, test.entry, wanted.function, &body),
+            guards,
             allowed: BTreeSet::new(),
-            should_panic: (observed.panic).map(|text| text.chars().take(MAX_EXPECTED).collect()),
+            should_panic: panic.map(|text| text.chars().take(MAX_EXPECTED).collect()),
             body,
             paths: Vec::new(),
             fault: None,
         }))
     }
+}
+
+/// What the environment decides must not be written: it may be a secret, and is no one else's.
+fn steady(
+    (here, elsewhere): (Option<Observed>, Option<Observed>),
+) -> Result<Observed, &'static str> {
+    match here {
+        None => Err("a call does not do the same each time"),
+        Some(here)
+            if elsewhere
+                .is_some_and(|other| other.values == here.values && other.panic == here.panic) =>
+        {
+            Ok(here)
+        }
+        Some(_) => Err("a call depends on the process, such as its variables or arguments"),
+    }
+}
+
+fn expects_no_caller(function: &Function) -> bool {
+    let lists = function
+        .attrs
+        .iter()
+        .filter_map(|attr| attr.meta.require_list().ok());
+    lists
+        .filter(|list| list.path.is_ident("expect"))
+        .any(|list| {
+            label::identifiers(&list.tokens.to_string())
+                .any(|lint| lint == "dead_code" || lint == "unused")
+        })
 }
 
 fn explain(unwritable: Unwritable) -> &'static str {

@@ -18,6 +18,8 @@ pub struct Change {
     /// The path as reports give it.
     pub name: String,
     pub tests: usize,
+    /// For each insertion, how many lines of `old` come before it, and how many it adds.
+    insertions: Vec<(usize, usize)>,
     old: String,
     new: String,
 }
@@ -31,12 +33,18 @@ pub fn plan(workspace: &Workspace, blocks: &[Block]) -> Result<Vec<Change>> {
         let text = old.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&old);
         let mut new = old[..old.len() - text.len()].to_owned();
         let (mut copied, mut tests) = (0, 0);
+        let mut insertions = Vec::new();
         for block in blocks {
             if *block.home.text != *text {
                 return Err(changed_meanwhile(&name));
             }
             new += &text[copied..block.home.at];
-            new.extend(block.pieces.iter().map(|piece| piece.text.as_str()));
+            let added = block.pieces.iter().map(|piece| &piece.text).join("");
+            insertions.push((
+                text[..block.home.at].lines().count(),
+                added.matches('\n').count(),
+            ));
+            new += &added;
             (copied, tests) = (block.home.at, tests + block.tests().count());
         }
         new += &text[copied..];
@@ -45,6 +53,7 @@ pub fn plan(workspace: &Workspace, blocks: &[Block]) -> Result<Vec<Change>> {
             path,
             name,
             tests,
+            insertions,
             old,
             new,
         });
@@ -81,6 +90,15 @@ impl Change {
             return Err(changed_meanwhile(&self.name));
         }
         files::write_atomically(&self.path, with.as_bytes()).map_err(|error| usage!("{error:#}"))
+    }
+
+    /// Where what stood on `line` now stands.
+    pub fn moved(&self, line: u32) -> u32 {
+        let above = self
+            .insertions
+            .iter()
+            .filter(|(before, _)| *before < line as usize);
+        line + above.map(|(_, added)| *added as u32).sum::<u32>()
     }
 
     pub fn diff(&self) -> String {

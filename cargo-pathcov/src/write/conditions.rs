@@ -11,16 +11,20 @@ use itertools::Itertools;
 use pathcov_drivers::Planner;
 use pathcov_flow::source::{Cfg, Crate, FileId, FunctionId, ModuleId, Owner};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::Item;
 use syn::spanned::Spanned;
 
 use super::home::declaration;
-use super::label::identifiers;
+use super::label::{identifiers, type_name};
 use crate::build::Subject;
 
 /// The options that differ between ordinary builds. Others, such as `docsrs` or `fuzzing`, are
 /// heeded only where they are on.
 const ORDINARY: [&str; 5] = ["feature", "target_", "unix", "windows", "debug_assertions"];
+
+/// The traits that assertions use without naming them.
+const ASSERTED_BY: [&str; 3] = ["Debug", "Display", "PartialEq"];
 
 /// A stretch of a file, and a predicate that holds now and decides something about that stretch.
 struct Condition {
@@ -40,7 +44,8 @@ pub struct Conditions<'a> {
     krate: &'a Crate,
     /// For each file.
     conditions: Vec<Vec<Condition>>,
-    /// The types, variants, constants and macros, by name. A variant's is `Enum::Variant`.
+    /// The types, variants, constants and macros, by name. A variant's is `Enum::Variant`, and an
+    /// import's has its module's number before it.
     items: HashMap<String, Vec<Site>>,
     functions: HashMap<String, Vec<FunctionId>>,
     /// The predicates that each function brings by itself.
@@ -92,11 +97,12 @@ impl<'a> Conditions<'a> {
         let named = named.copied().filter(|&id| self.may_be_meant(id, &words));
         let called = named.chain([entry, target]).unique();
         let run = called.flat_map(|id| planner.callees(id).into_iter().chain([id]));
-        let mut predicates = self.of_names(&body);
+        let home = self.krate.functions[entry.0].module;
+        let mut predicates = self.of_names(&body, home);
         for id in run.unique().collect_vec() {
             predicates.extend(self.of_function(id).iter().cloned());
         }
-        let given = self.of_module(self.krate.functions[entry.0].module);
+        let given = self.of_module(home);
         predicates.difference(&given).cloned().collect()
     }
 
@@ -105,17 +111,15 @@ impl<'a> Conditions<'a> {
         let Owner::Impl(block) = &self.krate.functions[id.0].owner else {
             return true;
         };
-        let ty = quote::ToTokens::to_token_stream(&block.self_ty).to_string();
-        identifiers(&ty)
-            .next()
-            .is_none_or(|name| words.contains(name))
+        type_name(&block.self_ty).is_none_or(|name| words.contains(name.as_str()))
     }
 
     fn of_function(&mut self, id: FunctionId) -> &BTreeSet<String> {
         if !self.of_function.contains_key(&id) {
             let function = &self.krate.functions[id.0];
             let (module, file, range) = (function.module, function.file, function.range.clone());
-            let mut predicates = self.of_names(&self.krate.files[file.0].text[range.clone()]);
+            let mut predicates =
+                self.of_names(&self.krate.files[file.0].text[range.clone()], module);
             predicates.extend(self.of_site(&Site {
                 module,
                 file,
@@ -126,7 +130,7 @@ impl<'a> Conditions<'a> {
         &self.of_function[&id]
     }
 
-    fn of_names(&self, source: &str) -> BTreeSet<String> {
+    fn of_names(&self, source: &str, module: ModuleId) -> BTreeSet<String> {
         let words = identifiers(source).collect_vec();
         let variants = words
             .iter()
@@ -136,6 +140,7 @@ impl<'a> Conditions<'a> {
             .iter()
             .map(|word| word.to_string())
             .chain(variants)
+            .chain(words.iter().map(|word| format!("{} {word}", module.0)))
             .unique();
         let sites = names.filter_map(|name| self.items.get(&name)).flatten();
         sites.flat_map(|site| self.of_site(site)).collect()
@@ -211,6 +216,27 @@ fn items(krate: &Crate) -> Vec<(String, Site)> {
                 | Item::Macro(syn::ItemMacro {
                     ident: Some(ident), ..
                 }) => add(ident.to_string(), item.span()),
+                Item::Use(item) => {
+                    // The start of a path, such as `std`, is not what it brings in.
+                    let tree = item.tree.to_token_stream().to_string();
+                    for word in
+                        identifiers(&tree).filter(|word| !tree.contains(&format!("{word} ::")))
+                    {
+                        add(format!("{index} {word}"), item.use_token.span);
+                    }
+                }
+                Item::Impl(block) => {
+                    let implemented = block
+                        .trait_
+                        .as_ref()
+                        .and_then(|named| named.0.segments.last());
+                    if implemented
+                        .is_some_and(|last| ASSERTED_BY.iter().any(|name| last.ident == name))
+                        && let Some(name) = type_name(&block.self_ty)
+                    {
+                        add(name, block.impl_token.span);
+                    }
+                }
                 _ => {}
             }
         }
@@ -258,7 +284,7 @@ fn predicate_of(attribute: &Group) -> Option<TokenStream> {
     else {
         return None;
     };
-    let is_used = |word| word == "Debug" || word == "PartialEq";
+    let is_used = |word| ASSERTED_BY.contains(&word);
     let matters =
         name == "cfg" || name == "cfg_attr" && identifiers(&inside.to_string()).any(is_used);
     let tokens = inside.stream().into_iter();

@@ -25,7 +25,9 @@ const COMPARISONS: [(&str, &str, &str); 6] = [
     (" > ", "above", "at_most"),
 ];
 
-const SYMBOLS: [(&str, &str); 13] = [
+const SYMBOLS: [(&str, &str); 15] = [
+    ("(ref ", "("),
+    ("mut ", ""),
     ("..=", " to "),
     ("self.", ""),
     (" + ", " plus "),
@@ -64,7 +66,7 @@ pub fn of(krate: &Crate, unit: &Unit, path: &PathVector, rivals: &[PathVector]) 
     describe(&subject, &unit.graph, path, rivals)
 }
 
-fn type_name(ty: &syn::Type) -> Option<String> {
+pub fn type_name(ty: &syn::Type) -> Option<String> {
     match ty {
         syn::Type::Path(ty) => Some(ty.path.segments.last()?.ident.to_string()),
         syn::Type::Reference(reference) => type_name(&reference.elem),

@@ -1,9 +1,9 @@
 //! Writes ordinary tests that close the gaps in a crate's own.
 //!
-//! [`cases`] makes a possible test of each input that the search found. [`rehearsal`] compiles and
-//! runs them all in a mirror, which shows every path that each takes. [`choice`] picks the fewest,
-//! [`layout`] makes text of them and [`lints`] checks it. Only then does [`change`] touch a file,
-//! and [`confirmation`] has the last word.
+//! [`inputs`] gathers what the search found, and [`cases`] makes a possible test of each.
+//! [`rehearsal`] compiles and runs them all in a mirror, which shows every path that each takes.
+//! [`choice`] picks the fewest, [`layout`] makes text of them and [`lints`] checks it. Only then
+//! does [`change`] touch a file, and [`confirmation`] has the last word.
 
 mod cases;
 mod change;
@@ -11,6 +11,7 @@ mod choice;
 mod conditions;
 mod confirmation;
 mod home;
+mod inputs;
 mod label;
 mod layout;
 mod lints;
@@ -25,6 +26,7 @@ use pathcov::basis::Basis;
 use pathcov::job::PathVector;
 use pathcov_flow::graph::Region;
 use pathcov_flow::source::FunctionId;
+use pathcov_report::Place;
 
 use crate::failure::Failure;
 use crate::measure::{self, Measurement};
@@ -40,8 +42,7 @@ pub use summary::Summary;
 /// One unit, and how far its tests are from all that they could reach.
 struct Gap {
     name: String,
-    /// `file:line:column`.
-    place: String,
+    place: Place,
     /// The paths of the existing tests.
     tested: Basis,
     /// The rank of those and of the inputs that the search found.
@@ -88,9 +89,8 @@ pub fn pass(project: &Project, arguments: &[String], is_dry_run: bool) -> Result
     let (mut gaps, mut cases) = (Vec::new(), Vec::new());
     for member in &project.members {
         let measurements = measure::measure(project, member)?;
-        let first = gaps.len();
         gaps.extend((measurements.iter()).map(|found| Gap::measured(project, member, found)));
-        cases.extend(cases::of(project, member, &measurements, &mut gaps, first)?);
+        cases.extend(inputs::cases(project, member, &measurements, &mut gaps)?);
         gaps.extend((member.refused.iter()).map(|&id| Gap::refused(project, member, id)));
     }
     rehearsal::run(project, &gaps, &mut cases)?;
@@ -191,11 +191,15 @@ impl Gap {
     }
 }
 
-fn place(project: &Project, member: &Member, function: FunctionId, region: Region) -> String {
+fn place(project: &Project, member: &Member, function: FunctionId, region: Region) -> Place {
     let krate = &member.subject.krate;
     let path = &krate.files[krate.functions[function.0].file.0].path;
     let file = project.workspace.relative(path);
-    format!("{file}:{}:{}", region.line, region.column)
+    Place {
+        file,
+        line: region.line,
+        column: region.column,
+    }
 }
 
 /// Whether `cargo test` runs the `#[test]`s of this build.

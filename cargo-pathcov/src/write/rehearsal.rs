@@ -137,14 +137,17 @@ fn run_alone(invocation: &Invocation, executable: &Path, name: &str) -> Result<R
     let mut test = harness(invocation, executable)
         .args(["--exact", name])
         .env(recorded::FOLDER_VARIABLE, folder.path())
+        // Left open, as a terminal is, so that a test which would wait for the user waits here.
+        .stdin(Stdio::piped())
         .stdout(output.try_clone()?)
         .stderr(output.try_clone()?)
         .spawn()?;
+    let _input = test.stdin.take();
     let Some(status) = test.wait_timeout(TIME_LIMIT)? else {
         test.kill()?;
         test.wait()?;
         return Ok(Err(format!(
-            "a test takes more than {} s",
+            "a test waits for input, or takes more than {} s",
             TIME_LIMIT.as_secs()
         )));
     };
@@ -165,7 +168,6 @@ fn harness(invocation: &Invocation, executable: &Path) -> Command {
     command
         .current_dir(package.map_or(&*invocation.directory, Path::new))
         .envs(invocation.environment.iter().cloned())
-        .env("RUST_BACKTRACE", "0")
-        .stdin(Stdio::null());
+        .env("RUST_BACKTRACE", "0");
     command
 }

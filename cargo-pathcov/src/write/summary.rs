@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use pathcov_report::{clip, count, printable};
+use itertools::Itertools;
+use pathcov_report::{Place, clip, count, printable};
 
 use super::{Gap, Pass};
 
@@ -23,7 +24,7 @@ pub struct Summary {
 }
 
 struct Standing {
-    place: String,
+    place: Place,
     before: usize,
     after: usize,
     goal: usize,
@@ -53,6 +54,12 @@ impl Summary {
                 reasons: reasons(gap, after),
             };
             self.units.insert(gap.name.clone(), standing);
+        }
+        for change in pass.changes.iter().filter(|_| !self.is_dry_run) {
+            let places = self.units.values_mut().map(|unit| &mut unit.place);
+            for place in places.filter(|place| place.file == change.name) {
+                place.line = change.moved(place.line);
+            }
         }
     }
 }
@@ -104,29 +111,21 @@ impl Display for Summary {
                 printable(name)
             )?;
         }
-        let short = || self.units.iter().filter(|(_, unit)| unit.after < unit.goal);
-        for (
-            name,
-            Standing {
-                place,
-                after,
-                goal,
-                reasons,
-                ..
-            },
-        ) in short()
-        {
-            writeln!(
-                f,
-                "{}",
-                printable(&format!("{place}: {name} stays at rank {after} of {goal}"))
-            )?;
-            reasons.iter().try_for_each(|reason| detail(f, reason))?;
+        let short = self.units.iter().filter(|(_, unit)| unit.after < unit.goal);
+        let short = short.sorted_by_key(|(_, unit)| &unit.place).collect_vec();
+        for (name, unit) in &short {
+            let Place { file, line, column } = &unit.place;
+            let (rank, goal) = (unit.after, unit.goal);
+            let heading = format!("{file}:{line}:{column}: {name} stays at rank {rank} of {goal}");
+            writeln!(f, "{}", printable(&heading))?;
+            unit.reasons
+                .iter()
+                .try_for_each(|reason| detail(f, reason))?;
         }
         let total = |part: fn(&Standing) -> usize| self.units.values().map(part).sum::<usize>();
         let (before, after) = (total(|unit| unit.before), total(|unit| unit.after));
         let goal = total(|unit| unit.goal);
-        let left = match short().count() {
+        let left = match short.len() {
             0 => "no gap is left".to_owned(),
             1 => "1 function is still short".to_owned(),
             short => format!("{short} functions are still short"),

@@ -204,6 +204,33 @@ fn what_no_test_can_call_or_see_is_reached_through_its_caller() {
 }
 
 #[test]
+fn what_belongs_to_this_machine_is_never_written() {
+    let project = Project::library(
+        r#"pub mod inline {
+            pub fn token(x: bool) -> Option<String> { if x { std::env::var("TOKEN").ok() } else { None } }
+        }
+        pub fn count(x: bool) -> usize { if x { std::env::args().count() } else { 0 } }
+        pub fn root(x: bool) -> &'static str { if x { env!("CARGO_MANIFEST_DIR") } else { "" } }"#,
+    );
+    let ran = run(project.command(&WRITE).env("TOKEN", "hunter2")).exits(0);
+    let written = project.read("src/lib.rs");
+    assert!(
+        ![&written, &ran.stdout, &ran.stderr]
+            .iter()
+            .any(|text| text.contains("hunter2"))
+    );
+    let line = 1 + written
+        .lines()
+        .position(|line| line.contains("pub fn count"))
+        .unwrap();
+    ran.says("from 0 to 3 of 6")
+        .says(&format!(
+            "src/lib.rs:{line}:9: user::count stays at rank 1 of 2\n  - a call depends on"
+        ))
+        .says("a result holds the workspace's path");
+}
+
+#[test]
 fn a_no_std_library_of_2015_keeps_its_line_endings_and_its_own_module() {
     let source = "\u{feff}#![no_std]
 #[derive(Debug)]
