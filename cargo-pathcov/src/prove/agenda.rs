@@ -5,6 +5,8 @@
 
 use std::collections::HashSet;
 
+use pathcov_solver::DEFAULT_CONFLICTS;
+
 use super::site::Site;
 use super::trial::{Judgement, Ruling, Trial};
 use super::{Attempt, Goal, suggestion};
@@ -13,7 +15,11 @@ use crate::relations::{Evidence, Proof, Relation};
 const ROUNDS: usize = 4;
 
 /// How many alternatives to the open relations a round tries.
-const ALTERNATIVES: usize = 8;
+const ALTERNATIVES: usize = 6;
+
+/// What the solver may spend on an alternative, or on an outcome behind an open one. Those seldom
+/// settle a unit.
+const SIDE_CONFLICTS: u64 = DEFAULT_CONFLICTS / 10;
 
 /// How many relations between outcomes one text of a function may track. A frame with more has a
 /// drop that is too long to inline.
@@ -58,31 +64,33 @@ impl<'a> Agenda<'a> {
             let relations = relations.into_iter();
             relations.filter(|relation| !self.tried.contains(relation))
         };
-        let mut main: Vec<_> = untried(conjectures.main).collect();
-        if self.rounds > 0 {
-            main.extend(untried(conjectures.alternatives).take(ALTERNATIVES));
+        let main: Vec<_> = untried(conjectures.main).collect();
+        let behind: Vec<_> = untried(conjectures.behind).collect();
+        let alternatives = untried(conjectures.alternatives);
+        let alternatives = alternatives.take(if self.rounds > 0 { ALTERNATIVES } else { 0 });
+        let trial = |relations: Vec<Relation>, conflicts| Trial {
+            site: site.clone(),
+            relations: within_sum_limit(relations),
+            conflicts,
+        };
+        if site.texts() == 1 {
+            let conflicts = if main.is_empty() {
+                SIDE_CONFLICTS
+            } else {
+                DEFAULT_CONFLICTS
+            };
+            let all: Vec<_> = main.into_iter().chain(alternatives).chain(behind).collect();
+            return Vec::from_iter((!all.is_empty()).then(|| trial(all, conflicts)));
         }
         // A relation that has a text to itself is likeliest to be proved.
         let share = main.len().div_ceil(site.texts()).max(1);
-        let mut groups: Vec<_> = main.chunks(share).map(<[_]>::to_vec).collect();
-        let behind: Vec<_> = untried(conjectures.behind).collect();
-        match groups.last_mut() {
-            _ if behind.is_empty() => {}
-            Some(only) if site.texts() == 1 => only.extend(behind),
-            _ => groups.push(behind),
-        }
-        let trials = groups.into_iter().map(|mut relations| {
-            let mut sums = 0;
-            relations.retain(|relation| {
-                sums += usize::from(relation.terms.len() > 1);
-                relation.terms.len() == 1 || sums <= SUMS_PER_TRIAL
-            });
-            Trial {
-                site: site.clone(),
-                relations,
-            }
-        });
-        trials.collect()
+        let mut trials: Vec<_> = (main.chunks(share))
+            .map(|group| trial(group.to_vec(), DEFAULT_CONFLICTS))
+            .collect();
+        let alternatives = alternatives.take(site.texts() - trials.len());
+        trials.extend(alternatives.map(|relation| trial(vec![relation], SIDE_CONFLICTS)));
+        trials.extend((!behind.is_empty()).then(|| trial(behind, SIDE_CONFLICTS)));
+        trials
     }
 
     pub fn record(&mut self, round: Vec<Trial<'a>>, rulings: Vec<Ruling>) {
@@ -128,4 +136,14 @@ impl<'a> Agenda<'a> {
             ..self.attempt
         }
     }
+}
+
+/// Leaves the sums that are too many for a later round.
+fn within_sum_limit(mut relations: Vec<Relation>) -> Vec<Relation> {
+    let mut sums = 0;
+    relations.retain(|relation| {
+        sums += usize::from(relation.terms.len() > 1);
+        relation.terms.len() == 1 || sums <= SUMS_PER_TRIAL
+    });
+    relations
 }

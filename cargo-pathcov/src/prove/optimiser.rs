@@ -53,6 +53,7 @@ pub fn rule_on(subject: &Subject, planner: &Planner, trials: &[&Trial]) -> Resul
             &subject.fingerprint,
             trial.site.identity(),
             &trial.relations,
+            trial.conflicts,
         );
         subject
             .cache

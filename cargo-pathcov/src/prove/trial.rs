@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use pathcov_flow::RUNTIME;
 use pathcov_flow::edit::Edit;
-use pathcov_solver::{Answer, DEFAULT_CONFLICTS, Module};
+use pathcov_solver::{Answer, Module};
 use serde::{Deserialize, Serialize};
 
 use super::site::Site;
@@ -17,6 +17,8 @@ pub struct Trial<'a> {
     pub site: Site<'a>,
     /// One with a single term claims that no call takes that outcome.
     pub relations: Vec<Relation>,
+    /// What the solver may spend on each.
+    pub conflicts: u64,
 }
 
 /// What came of a trial.
@@ -71,6 +73,7 @@ impl Trial<'_> {
 pub struct Markers {
     control: String,
     relations: Vec<String>,
+    conflicts: u64,
 }
 
 impl Markers {
@@ -80,6 +83,7 @@ impl Markers {
         Markers {
             control: format!("pathcov.{number}.control"),
             relations: relations.collect(),
+            conflicts: trial.conflicts,
         }
     }
 
@@ -97,7 +101,7 @@ impl Markers {
                 return Judgement::Unknown;
             }
             questions += 1;
-            match module.can_call(marker, DEFAULT_CONFLICTS) {
+            match module.can_call(marker, self.conflicts) {
                 Answer::Unreachable => Judgement::Proved,
                 Answer::Suggestion { arguments, .. } => Judgement::Suspected(arguments),
                 Answer::Unknown => {
@@ -107,5 +111,29 @@ impl Markers {
             }
         });
         Ruling::Judged(judgements.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judge(calls: &str) -> Vec<Judgement> {
+        let markers = Markers {
+            control: "control".to_owned(),
+            relations: vec!["broken".to_owned()],
+            conflicts: 0,
+        };
+        let text = format!("define void @f() {{\nstart:\n  {calls}\n  ret void\n}}\n");
+        match markers.judge(&Module::parse(&text)) {
+            Ruling::Judged(judgements) => judgements,
+            Ruling::Rejected(message) => panic!("{message}"),
+        }
+    }
+
+    #[test]
+    fn a_missing_marker_is_a_proof_only_where_the_control_survives() {
+        assert_eq!(judge("call void @control()"), [Judgement::Proved]);
+        assert_eq!(judge(""), [Judgement::Unknown]);
     }
 }
