@@ -7,6 +7,7 @@
 mod definitions;
 mod dependencies;
 mod exits;
+mod impls;
 mod matcher;
 mod names;
 mod rules;
@@ -19,6 +20,7 @@ use syn::ext::IdentExt;
 
 use crate::source::{Crate, Function};
 
+pub use impls::generated_impls;
 pub(crate) use scope::Scope;
 
 /// A crate whose exported macros may be called.

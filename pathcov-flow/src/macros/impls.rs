@@ -1,0 +1,56 @@
+//! The `impl` blocks that a crate's own macros write.
+
+use proc_macro2::TokenStream;
+
+use super::definitions::{Meaning, name_of};
+use super::{Macros, names::Names};
+use crate::source::{Crate, ModuleId};
+
+/// For all the expansions of one call.
+const MAX_TOKENS: usize = 20_000;
+const MAX_DEPTH: usize = 16;
+
+/// Those that can be read, each with the module of its call. No `cfg` in them has been applied.
+pub fn generated_impls(krate: &Crate) -> Vec<(ModuleId, syn::ItemImpl)> {
+    let Macros { names } = Macros::new(krate, Vec::new());
+    let mut impls = Vec::new();
+    for (id, module) in (0..).map(ModuleId).zip(&krate.modules) {
+        for item in &module.items {
+            if let syn::Item::Macro(call) = item {
+                let found = impls_in(&names, &call.mac, 0, &mut { MAX_TOKENS });
+                impls.extend(found.into_iter().map(|block| (id, block)));
+            }
+        }
+    }
+    impls
+}
+
+fn impls_in(
+    names: &Names,
+    call: &syn::Macro,
+    depth: usize,
+    tokens_left: &mut usize,
+) -> Vec<syn::ItemImpl> {
+    let file = expand(names, call, tokens_left)
+        .filter(|_| depth < MAX_DEPTH)
+        .and_then(|tokens| syn::parse2::<syn::File>(tokens).ok());
+    let items = file.into_iter().flat_map(|file| file.items);
+    items
+        .flat_map(|item| match item {
+            syn::Item::Impl(block) => vec![block],
+            syn::Item::Macro(inner) => impls_in(names, &inner.mac, depth + 1, tokens_left),
+            _ => Vec::new(),
+        })
+        .collect()
+}
+
+fn expand(names: &Names, call: &syn::Macro, tokens_left: &mut usize) -> Option<TokenStream> {
+    let Meaning::Rules(definitions) =
+        names.anywhere(&name_of(&call.path.segments.last()?.ident))?
+    else {
+        return None;
+    };
+    definitions
+        .iter()
+        .find_map(|definition| definition.rules()?.expand(&call.tokens, tokens_left))
+}
