@@ -48,7 +48,7 @@ pub struct Formatting {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Daring {
     Bold,
-    /// Every argument is `'static`, and the result is left as it is.
+    /// Every argument is `'static`, every type is spelled out, and the result is left as it is.
     Cautious,
 }
 
@@ -145,16 +145,21 @@ impl Recipes<'_> {
                     daring,
                     Some(arguments),
                 )?;
-                (!self.is_rejected(&driver.key)
-                    && driver.form.parts().all(|part| self.is_buildable(part)))
-                .then_some(driver)
+                self.is_usable(&driver).then_some(driver)
             })
+    }
+
+    pub fn is_usable(&self, driver: &Driver) -> bool {
+        !self.is_rejected(&driver.key) && driver.form.parts().all(|part| self.is_buildable(part))
     }
 
     /// The call itself, and its type.
     fn entry_call(&mut self, instance: &Signature, daring: Daring) -> Option<(Form, Ty)> {
         let module = instance.module;
         let mut instance = instance.clone();
+        if daring == Daring::Cautious && !instance.params.iter().any(Ty::is_generic) {
+            (instance.needs_turbofish, instance.needs_self_type) = (true, true);
+        }
         if let Some(formatter) = instance.formatter() {
             instance.inputs[formatter].ty = Ty::format();
         }

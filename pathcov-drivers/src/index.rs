@@ -1,6 +1,7 @@
 //! All that is known of a crate before any target is chosen.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use pathcov_flow::source::{Crate, Function, FunctionId};
 
@@ -8,6 +9,7 @@ use crate::Library;
 use crate::names::{ItemId, ModuleId, Names};
 use crate::recipes::standard;
 use crate::tokens::mentions;
+use crate::types::fakes::{Fake, fakes};
 use crate::types::lower::{Scope, param_names};
 use crate::types::signature::Signature;
 use crate::types::{Goal, Head, Impls, Solver, Ty};
@@ -19,6 +21,7 @@ pub struct Index<'a> {
     pub krate: &'a Crate,
     pub names: Names<'a>,
     pub impls: Impls,
+    pub fakes: Arc<[Fake]>,
     /// Those of the crate under test come first, at the positions of their `FunctionId`s.
     pub functions: Vec<(&'a Function, Signature)>,
     /// For each type, the functions that are its own or that return it, perhaps inside another.
@@ -69,13 +72,15 @@ impl<'a> Index<'a> {
                 }
             }
         }
-        let impls = Impls::new(&names);
+        let fakes: Arc<[Fake]> = fakes(&names).into();
+        let impls = Impls::new(&names, &fakes);
         let (holders, bodies, std_patterns) =
             (holders(&names), bodies(krate), standard::patterns(&names));
         Index {
             krate,
             names,
             impls,
+            fakes,
             functions,
             related,
             blocks,

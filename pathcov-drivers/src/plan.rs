@@ -36,6 +36,8 @@ pub struct Planning<'p> {
     literal_calls: &'p LiteralCalls,
     recipes: Recipes<'p>,
     direct: HashMap<FunctionId, Result<Drivers, Refusal>>,
+    /// The functions of which rustc has rejected a driver.
+    troubled: BTreeSet<FunctionId>,
 }
 
 impl<'p> Planning<'p> {
@@ -51,6 +53,7 @@ impl<'p> Planning<'p> {
             literal_calls,
             recipes: Recipes::new(index, rejected),
             direct: HashMap::new(),
+            troubled: BTreeSet::new(),
         }
     }
 
@@ -64,7 +67,12 @@ impl<'p> Planning<'p> {
                 table.len() as u32 - 1
             });
         }
-        let snippets = worker_code::snippets(&self.recipes, &table);
+        let reserves = self.reserves();
+        let reserves: Vec<&Driver> = reserves
+            .iter()
+            .filter(|driver| !numbers.contains_key(&driver.key))
+            .collect();
+        let snippets = worker_code::snippets(&self.recipes, &table, &reserves);
 
         let entries: Arc<[Entry]> = self.recipes.entries.into();
         let has_std = self.index.has_std_prelude();
@@ -76,6 +84,7 @@ impl<'p> Planning<'p> {
             Wording {
                 entries: entries.clone(),
                 spelling: spelling.clone(),
+                fakes: self.index.fakes.clone(),
                 driver: driver.clone(),
             }
         };
@@ -97,6 +106,29 @@ impl<'p> Planning<'p> {
             snippets,
             calls: calls.collect(),
         }
+    }
+
+    /// Every driver that a troubled function might fall back on, through its generic callers too.
+    /// Trying them one after another would take a compilation for each.
+    fn reserves(&mut self) -> Vec<Driver> {
+        let callers = self
+            .troubled
+            .iter()
+            .flat_map(|&function| self.graph.callers(function).take(MAX_CALLERS));
+        let generic = callers.filter(|caller| !self.index.functions[caller.0].1.params.is_empty());
+        let functions: BTreeSet<FunctionId> =
+            generic.chain(self.troubled.iter().copied()).collect();
+        let mut reserves = BTreeMap::new();
+        for function in functions {
+            for instance in self.index.callable_instances(function).unwrap_or_default() {
+                for daring in [Daring::Bold, Daring::Cautious] {
+                    let driver = self.recipes.driver(function, &instance, daring, None);
+                    let usable = driver.filter(|driver| self.recipes.is_usable(driver));
+                    reserves.extend(usable.map(|driver| (driver.key.clone(), driver)));
+                }
+            }
+        }
+        reserves.into_values().collect()
     }
 
     /// The drivers of `target`, and the inputs to start from.
@@ -232,7 +264,9 @@ impl<'p> Planning<'p> {
                 .form
                 .parts()
                 .find(|&part| !self.recipes.is_buildable(part));
-            if obstacle.is_none() && !self.recipes.is_rejected(&driver.key) {
+            if self.recipes.is_rejected(&driver.key) {
+                self.troubled.insert(function);
+            } else if obstacle.is_none() {
                 return Ok(driver);
             }
         }

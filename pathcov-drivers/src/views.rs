@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::names::{ModuleId, name, spelled};
 use crate::recipes::{RecipeId, Recipes};
-use crate::types::{Head, Ty};
+use crate::types::{Head, Ty, is_unsized};
 
 const MAX_PATTERNS: usize = 64;
 const MAX_FIELDS: usize = 8;
@@ -217,7 +217,8 @@ impl Recipes<'_> {
                     .fields(item, ty)
                     .into_iter()
                     .filter(|(.., reach)| self.index.names.is_visible(*reach, from));
-                visible.map(|(member, ty, _)| (member, ty)).collect()
+                let sized = visible.filter(|(_, ty, _)| !is_unsized(&self.index.names, ty));
+                sized.map(|(member, ty, _)| (member, ty)).collect()
             }
             _ => Vec::new(),
         }
@@ -225,7 +226,9 @@ impl Recipes<'_> {
 
     fn is_steady(&self, ty: &Ty) -> bool {
         self.index.all_within(ty, |part| {
-            !UNSTEADY.contains(&part.std_name()) && part.head != Head::FnPointer
+            // The errors of other crates often show a backtrace.
+ let is_foreign_error = matches!(&part.head, Head::External(path) if part.std_path().is_none() && (path.ends_with("::Error") || path.ends_with("::Report")));
+ !UNSTEADY.contains(&part.std_name()) && !is_foreign_error && part.head != Head::FnPointer
         }) != Some(false)
     }
 

@@ -18,7 +18,8 @@ const OPTION: &str = "std::option::Option";
 /// The runtime's `input` module, until the code is spelled for a mirror.
 pub const INPUT: &str = "__pathcov_input";
 
-pub fn snippets(recipes: &Recipes, drivers: &[&Driver]) -> Vec<Snippet> {
+/// The `reserves` are only compiled, so that rustc rejects in one go all that it is going to.
+pub fn snippets(recipes: &Recipes, drivers: &[&Driver], reserves: &[&Driver]) -> Vec<Snippet> {
     let mut spelling = Spelling::for_mirror();
     spelling.shorten(INPUT.into(), format!("{RUNTIME}::input"));
     let mut writer = Writer {
@@ -28,13 +29,17 @@ pub fn snippets(recipes: &Recipes, drivers: &[&Driver]) -> Vec<Snippet> {
     };
     for id in closure(
         &recipes.entries,
-        drivers.iter().flat_map(|driver| driver.form.parts()),
+        drivers
+            .iter()
+            .chain(reserves)
+            .flat_map(|driver| driver.form.parts()),
     ) {
         writer.builder(id);
     }
-    for (number, driver) in drivers.iter().enumerate() {
-        writer.driver(number, driver);
+    for (number, driver) in drivers.iter().chain(reserves).enumerate() {
+        writer.driver(number, driver, number < drivers.len());
     }
+    writer.fakes();
     writer.table(drivers.len());
     writer.snippets
 }
@@ -57,6 +62,29 @@ impl Writer<'_> {
         });
     }
 
+    /// Declares the fakes that the code so far names.
+    fn fakes(&mut self) {
+        for fake in self
+            .recipes
+            .index
+            .fakes
+            .iter()
+            .filter(|fake| !self.recipes.is_rejected(&fake.path))
+        {
+            if self
+                .snippets
+                .iter()
+                .any(|snippet| fake.is_named_in(&snippet.code))
+            {
+                self.add(
+                    fake.path.clone(),
+                    ROOT,
+                    &fake.declaration.replacen("struct crate::", "struct ", 1),
+                );
+            }
+        }
+    }
+
     /// Symbols let the root reach drivers in modules that it cannot see.
     fn table(&mut self, count: usize) {
         let declarations = (0..count).map(|number| {
@@ -75,7 +103,7 @@ impl Writer<'_> {
         self.add("table of drivers".to_owned(), ROOT, &code);
     }
 
-    fn driver(&mut self, number: usize, driver: &Driver) {
+    fn driver(&mut self, number: usize, driver: &Driver, is_in_table: bool) {
         let mut body = format!("let __a = &{INPUT}::Arena::new(__c); ");
         let mut arguments = Vec::new();
         for (position, hole) in driver.form.holes.iter().enumerate() {
@@ -135,8 +163,13 @@ impl Writer<'_> {
                 .iter()
                 .map(|(position, views)| observe(views, &format!("__{position}"))),
         );
+        let export = if is_in_table {
+            format!("#[unsafe(export_name = \"__pathcov_driver_{number}\")] ")
+        } else {
+            String::new()
+        };
         let code = format!(
-            "#[unsafe(export_name = \"__pathcov_driver_{number}\")] fn __pathcov_driver_{number}{} {{ {body}{OPTION}::Some(()) }}",
+            "{export}fn __pathcov_driver_{number}{} {{ {body}{OPTION}::Some(()) }}",
             driver_signature()
         );
         self.add(driver.key.clone(), driver.module, &code);
@@ -189,19 +222,22 @@ impl Writer<'_> {
         };
         let recipes = self.recipes;
         let home = recipes.subjects[id.0].home;
-        let subject = if self.is_step(id) {
-            format!(", mut __s: {ty}")
+        let (subject, subject_type) = if self.is_step(id) {
+            (", mut __s", format!(", {ty}"))
         } else {
-            String::new()
+            ("", String::new())
         };
-        let function = |name: String, value: String, body: String| {
+        // With one parameter, a lifetime that syntax does not show in the result is elided to its own.
+        let function = |name: String, value: &str, value_type: String, body: String| {
             format!(
-                "fn {name}<'__a>({value}, __a: &'__a {INPUT}::Arena{subject}) -> {OPTION}<{ty}> {{ {OPTION}::Some({body}) }}"
+                "fn {name}<'__a>(({value}, __a{subject}): (&'__a {value_type}, &'__a {INPUT}::Arena{subject_type})) \
+                 -> {OPTION}<{ty}> {{ {OPTION}::Some({body}) }}"
             )
         };
         let code = function(
             format!("__pathcov_{}", id.0),
-            format!("__v: &'__a {INPUT}::Value"),
+            "__v",
+            format!("{INPUT}::Value"),
             self.body(id),
         );
         self.add(recipes.key(id), home, &code);
@@ -213,7 +249,8 @@ impl Writer<'_> {
             {
                 let code = function(
                     format!("__pathcov_{}_{position}", id.0),
-                    format!("__f: &'__a [{INPUT}::Value]"),
+                    "__f",
+                    format!("[{INPUT}::Value]"),
                     self.form(id, form),
                 );
                 self.add(recipes.form_key(id, form), home, &code);
@@ -236,7 +273,7 @@ impl Writer<'_> {
         });
         match (builder, &self.recipes.entries[id.0].recipe) {
             (Some(builder), _) => format!(
-                "{builder}({value}, __a{})?",
+                "{builder}(({value}, __a{}))?",
                 if self.is_step(id) { ", __s" } else { "" }
             ),
             (_, Recipe::Int { name, .. }) => format!("({INPUT}::int({value})? as {name})"),
@@ -303,7 +340,7 @@ impl Writer<'_> {
                 let subject = if self.is_step(id) { ", __s" } else { "" };
                 let arm = |(position, form): (usize, &Form)| match form.is_doubtful && is_shared {
                     true => format!(
-                        "{position} => __pathcov_{}_{position}(__f, __a{subject})?,",
+                        "{position} => __pathcov_{}_{position}((__f, __a{subject}))?,",
                         id.0
                     ),
                     false => format!("{position} => {},", self.form(id, form)),

@@ -56,10 +56,10 @@ impl Index<'_> {
         }
         if instances.is_empty() {
             let describe = |ty| Speller::describe(&self.names, ty);
-            let bounds = signature
-                .goals
-                .iter()
-                .filter(|goal| !matches!(goal.bound.head, Head::Const(_) | Head::Projection(_)));
+            let bounds = signature.goals.iter().filter(|goal| {
+                !matches!(goal.bound.head, Head::Const(_) | Head::Projection(_))
+                    && goal.bound.std_name() != "Sized"
+            });
             let bounds = bounds
                 .map(|goal| format!("{}: {}", describe(&goal.ty), describe(&goal.bound)))
                 .join(", ");

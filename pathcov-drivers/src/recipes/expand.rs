@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Form, Part, Recipe, Recipes, Resort, Subject, Typing};
+use super::{Form, Hole, Part, Recipe, Recipes, Subject, Typing};
 use crate::names::{ItemId, ModuleId, Reach, name, spelled};
 use crate::tokens::mentions;
 use crate::types::lower::Scope;
 use crate::types::spell::borrows;
-use crate::types::{Goal, Head, INTEGERS, Ty};
+use crate::types::{Goal, Head, INTEGERS, Ty, is_unsized};
 
 /// The most items in a `Vec` or slice.
 const MAX_ITEMS: usize = 4096;
@@ -93,6 +93,9 @@ impl Recipes<'_> {
                 max: MAX_ITEMS,
                 is_array: false,
             },
+            Head::External(_) if ty.is_fake() => {
+                Recipe::Choice(Vec::from_iter(self.fake(ty, home)))
+            }
             Head::External(_) if *ty == Ty::format() => Recipe::Format,
             Head::External(_) => Recipe::Choice(self.guesses(ty, home)),
             _ => Recipe::Choice(Vec::new()),
@@ -104,6 +107,9 @@ impl Recipes<'_> {
         let is_slice = referent.head == Head::Slice;
         let owner = match referent.head {
             Head::Primitive("str") => return Recipe::Str,
+            Head::Item(item) if is_unsized(&self.index.names, referent) => {
+                return Recipe::Choice(self.constructors(item, ty, home));
+            }
             Head::Slice => self.of(&Ty::standard("Vec", referent.args.clone()), home),
             _ => self.of(referent, home),
         };
@@ -185,12 +191,56 @@ impl Recipes<'_> {
         Some(forms.collect())
     }
 
+    fn fake(&mut self, ty: &Ty, home: ModuleId) -> Option<Form> {
+        let index = self.index;
+        let fake = index
+            .fakes
+            .iter()
+            .find(|fake| fake.ty() == *ty && !self.is_rejected(&fake.path))?;
+        let holes = fake.fields.iter().map(|(_, field)| Hole {
+            is_static: true,
+            ..self.hole(field, home, Some(Typing::Coerced))
+        });
+        let fields = fake
+            .fields
+            .iter()
+            .enumerate()
+            .map(|(position, (name, _))| format!("{name}: ${position}"));
+        let form = Form::new(
+            format!("{} {{ {} }}", fake.path, fields.format(", ")),
+            holes.collect(),
+        );
+        Some(Form {
+            is_doubtful: true,
+            is_private: !index.names.is_exported(fake.of),
+            ..form
+        })
+    }
+
     /// The usual ways to make a type whose source is not at hand.
     pub(super) fn guesses(&mut self, ty: &Ty, home: ModuleId) -> Vec<Form> {
         let speller = self.speller(home);
         let Some((text, start)) = speller.ty(ty).zip(speller.in_expression(ty)) else {
             return Vec::new();
         };
+        let default = format!("{start}::default()");
+        if let Some(path) = ty.std_path() {
+            // Each guess that fails costs a compilation, and std's handles have no constructor to guess.
+            let is_handle = [
+                "fs::",
+                "net::",
+                "os::",
+                "process::",
+                "thread::",
+                "convert::",
+            ]
+            .iter()
+            .any(|module| path.starts_with(module));
+            return Vec::from_iter((!is_handle).then(|| Form {
+                is_doubtful: true,
+                ..Form::new(default, Vec::new())
+            }));
+        }
         let from = |given: Ty| (format!("{start}::from($0)"), Some(given));
         let collected = |item: Ty| {
             (
@@ -199,7 +249,8 @@ impl Recipes<'_> {
             )
         };
         let mut guesses = vec![
-            (format!("{start}::default()"), None),
+            (default, None),
+            (format!("{start}::new()"), None),
             (format!("$0.parse::<{text}>().ok()$?"), Some(Ty::str_ref())),
         ];
         guesses.push(match &ty.args[..] {
@@ -223,7 +274,7 @@ impl Recipes<'_> {
             ] => collected(item.clone()),
             [key, value, ..] => collected(Ty::new(Head::Tuple, [key.clone(), value.clone()])),
         });
-        let mut forms: Vec<Form> = guesses
+        guesses
             .into_iter()
             .map(|(text, given)| {
                 let holes = given.map(|given| self.hole(&given, home, Some(Typing::Exact)));
@@ -232,13 +283,7 @@ impl Recipes<'_> {
                     ..Form::new(text, Vec::from_iter(holes))
                 }
             })
-            .collect();
-        forms.push(Form {
-            is_doubtful: true,
-            resort: Resort::Second,
-            ..Form::new(format!("{start}::new()"), Vec::new())
-        });
-        forms
+            .collect()
     }
 
     fn declared(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Recipe {

@@ -6,7 +6,7 @@ use super::constructors::{touches_the_world, with_modest_sizes};
 use super::{Form, Recipes, Typing};
 use crate::names::{ItemId, ModuleId, Reach};
 use crate::tokens::mentions;
-use crate::types::{Head, Ty};
+use crate::types::{Head, Ty, is_unsized};
 
 const MAX_KINDS_OF_STEP: usize = 24;
 
@@ -78,7 +78,7 @@ impl Recipes<'_> {
                         head: Head::RefMut,
                         args,
                     },
-                ) if args[0] != *ty && !args[0].is_unsized() => {
+                ) if args[0] != *ty && !is_unsized(&index.names, &args[0]) => {
                     form.text = format!("*{} = ${}", form.text, form.holes.len());
                     form.holes
                         .push(self.hole(&args[0], home, Some(Typing::Coerced)));

@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 
+use pathcov_flow::macros::generated_impls;
+
+use super::fakes::Fake;
 use super::lower::{Scope, generics_of, param_names};
 use super::{Head, Substitution, Ty};
 use crate::names::{ItemId, ModuleId, Names, name, segments, standard};
@@ -36,6 +39,7 @@ pub struct Impl {
     pub needs: Vec<Goal>,
     /// Whether it may behave unlike the impls before it, and so deserves a driver of its own.
     pub is_distinct: bool,
+    pub is_of_std: bool,
 }
 
 /// Impls by their trait, those of std first.
@@ -47,7 +51,7 @@ pub struct Impls {
 }
 
 impl Impls {
-    pub fn new(names: &Names) -> Impls {
+    pub fn new(names: &Names, fakes: &[Fake]) -> Impls {
         let mut impls = Impls::default();
         let model =
             syn::parse_file(include_str!("std_impls.txt")).expect("the model of std is Rust");
@@ -63,8 +67,38 @@ impl Impls {
                 }
             }
         }
+        for root in (0..names.modules.len())
+            .map(ModuleId)
+            .filter(|&id| names.module(id).root == id)
+        {
+            for (module, block) in generated_impls(names.module(root).krate) {
+                impls.add_block(Scope::new(names, Some(ModuleId(root.0 + module.0))), &block);
+            }
+        }
         for (item, _) in names.items() {
             impls.add_derives(names, item);
+        }
+        for fake in fakes {
+            let gives = Goal {
+                ty: fake.ty(),
+                bound: fake.bound.clone(),
+            };
+            impls.add(Impl {
+                params: Vec::new(),
+                gives,
+                needs: Vec::new(),
+                is_distinct: true,
+                is_of_std: false,
+            });
+            // Early enough to be tried however many others there are.
+            if let Some(later) = impls
+                .by_trait
+                .get_mut(&fake.bound.head)
+                .and_then(|all| all.get_mut(2..))
+                && !later.is_empty()
+            {
+                later.rotate_right(1);
+            }
         }
         impls
     }
@@ -82,7 +116,8 @@ impl Impls {
     }
 
     fn add_block(&mut self, mut scope: Scope, block: &syn::ItemImpl) {
-        let is_distinct = scope.module.is_some() || !block.attrs.is_empty();
+        let is_of_std = scope.module.is_none();
+        let is_distinct = !is_of_std || !block.attrs.is_empty();
         let (ty, bound, needs) = scope.enter_impl(block);
         let Some(mut bound) = bound.filter(|_| block.modifiers.polarity.is_none()) else {
             return;
@@ -100,6 +135,7 @@ impl Impls {
             gives: Goal { ty, bound },
             needs,
             is_distinct,
+            is_of_std,
         });
     }
 
@@ -130,6 +166,7 @@ impl Impls {
                 gives,
                 needs,
                 is_distinct: true,
+                is_of_std: false,
             });
         }
     }

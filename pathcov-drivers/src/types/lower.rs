@@ -64,6 +64,15 @@ impl<'n> Scope<'n> {
                 self.bounds(&param.bounds),
             ));
         }
+        for param in generics
+            .type_params()
+            .filter(|param| !may_be_unsized(param, generics))
+        {
+            goals.extend(Goal::all(
+                &self.generics[&name(&param.ident)],
+                [Ty::standard("Sized", [])],
+            ));
+        }
         for param in generics.const_params() {
             let bound = Ty::new(Head::Const(String::new()), [self.ty(&param.ty)]);
             goals.extend(Goal::all(&self.generics[&name(&param.ident)], [bound]));
@@ -294,6 +303,23 @@ impl<'n> Scope<'n> {
     }
 }
 
+fn may_be_unsized(param: &syn::TypeParam, generics: &syn::Generics) -> bool {
+    let predicates = generics
+        .where_clause
+        .iter()
+        .flat_map(|clause| &clause.predicates);
+    let later = predicates.filter_map(|predicate| match predicate {
+        syn::WherePredicate::Type(syn::PredicateType {
+            bounded_ty: syn::Type::Path(ty),
+            bounds,
+            ..
+        }) => ty.path.is_ident(&param.ident).then_some(bounds),
+        _ => None,
+    });
+    let mut bounds = param.bounds.iter().chain(later.flatten());
+    bounds.any(|bound| matches!(bound, syn::TypeParamBound::Trait(bound) if bound.maybe.is_some()))
+}
+
 /// Expands std's own aliases.
 fn external_type(path: String, mut args: Vec<Ty>) -> Ty {
     let external = |path: &str| Ty::leaf(Head::External(path.to_owned()));
@@ -324,6 +350,14 @@ fn external_type(path: String, mut args: Vec<Ty>) -> Ty {
         }
         (Some("io::Result"), _) => {
             args.push(external("std::io::Error"));
+            Ty::standard("Result", args)
+        }
+        // By convention, `a::Result<T>` is `Result<T, a::Error>`.
+        (None, _) if args.len() == 1 && path.ends_with("::Result") => {
+            args.push(external(&format!(
+                "{}Error",
+                path.trim_end_matches("Result")
+            )));
             Ty::standard("Result", args)
         }
         (Some("ops::ControlFlow"), _) if args.len() == 1 => {

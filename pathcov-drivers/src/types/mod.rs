@@ -1,8 +1,10 @@
 //! Types, traits and signatures, as far as syntax shows them.
 
 mod constant;
+pub mod fakes;
 mod impls;
 pub mod lower;
+mod presumptions;
 pub mod signature;
 mod solution;
 mod solve;
@@ -14,6 +16,7 @@ use crate::names::{ItemId, standard};
 
 pub use constant::integer_literal;
 pub use impls::{Goal, Impls, derives};
+pub use presumptions::is_unsized;
 pub use solution::Solution;
 pub use solve::Solver;
 
@@ -152,9 +155,8 @@ impl Ty {
         }
     }
 
-    pub fn is_unsized(&self) -> bool {
-        matches!(self.head, Head::Slice | Head::Dyn | Head::Primitive("str"))
-            || matches!(self.std_name(), "Path" | "OsStr" | "CStr")
+    pub fn is_fake(&self) -> bool {
+        matches!(&self.head, Head::External(path) if path.starts_with(fakes::PREFIX))
     }
 
     pub fn is_fn_trait(&self) -> bool {

@@ -97,22 +97,14 @@ impl Signature {
                 }
                 fresh += 1;
                 let param = Ty::param(format!("impl Trait#{fresh}"));
-                goals.extend(Goal::all(&param, ty.args));
+                goals.extend(Goal::all(
+                    &param,
+                    ty.args.into_iter().chain([Ty::standard("Sized", [])]),
+                ));
                 param
             });
             input.is_generic = input.ty.is_generic();
         }
-        let own_params: Vec<Ty> = param_names(&syntax.generics).map(Ty::param).collect();
-        let is_inferred = |param: &Ty| {
-            let is_bound = |goal: &Goal| goal.bound.bindings().any(|(_, ty)| ty.contains(param));
-            inputs.iter().any(|input| input.ty.contains(param)) || goals.iter().any(is_bound)
-        };
-        let needs_turbofish = !own_params.iter().all(is_inferred);
-        let needs_self_type = self_ty
-            .iter()
-            .flat_map(|ty| &ty.args)
-            .any(|arg| !matches!(arg.head, Head::Param(_)) || !is_inferred(arg));
-
         let mut projections = Vec::new();
         let mut named = |ty: &Ty| Solver::name_projections(ty, &mut projections, &mut fresh);
         for input in &mut inputs {
@@ -125,6 +117,19 @@ impl Signature {
             };
         }
         goals.extend(projections);
+        let own_params: Vec<Ty> = param_names(&syntax.generics).map(Ty::param).collect();
+        let is_inferred = |param: &Ty| {
+            let is_bound = |goal: &Goal| {
+                !goal.ty.contains(param) && goal.bound.bindings().any(|(_, ty)| ty.contains(param))
+            };
+            inputs.iter().any(|input| input.ty.contains(param)) || goals.iter().any(is_bound)
+        };
+        let needs_turbofish = !own_params.iter().all(is_inferred);
+        let needs_self_type = self_ty
+            .iter()
+            .flat_map(|ty| &ty.args)
+            .any(|arg| !matches!(arg.head, Head::Param(_)) || !is_inferred(arg));
+
         let mut params: Vec<Ty> = scope
             .generics
             .values()
@@ -238,9 +243,9 @@ impl Signature {
 
     /// Whether `param` is an associated type, which other parameters settle.
     pub fn is_determined(&self, param: &Ty) -> bool {
-        self.goals
-            .iter()
-            .any(|goal| goal.bound.bindings().any(|(_, ty)| ty == param))
+        self.goals.iter().any(|goal| {
+            !goal.ty.contains(param) && goal.bound.bindings().any(|(_, ty)| ty == param)
+        })
     }
 
     /// Whether another crate can call it.

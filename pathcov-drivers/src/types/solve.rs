@@ -3,7 +3,8 @@
 //! Where syntax cannot tell, the answer is a guess, and rustc has the last word.
 
 use super::impls::Impl;
-use super::{Goal, Head, Impls, Solution, Substitution, Ty};
+use super::presumptions::{constants, guesses, is_common, needs_of_common_trait};
+use super::{Goal, Head, Impls, Solution, Substitution, Ty, fakes};
 use crate::names::Names;
 
 /// Bounds the search, since blanket impls can lead on for ever.
@@ -11,30 +12,10 @@ const MAX_STEPS: usize = 2000;
 const MAX_DEPTH: usize = 5;
 const MAX_SOLUTIONS: usize = 8;
 
-/// Traits that say little about a type, so they are checked and never chosen from.
-const COMMON_TRAITS: &[&str] = &[
-    "Any",
-    "Clone",
-    "Copy",
-    "Debug",
-    "Default",
-    "Display",
-    "Eq",
-    "Hash",
-    "Ord",
-    "PartialEq",
-    "PartialOrd",
-    "RefUnwindSafe",
-    "Send",
-    "Sized",
-    "Sync",
-    "ToString",
-    "Unpin",
-    "UnwindSafe",
-];
-
 /// A goal, and how many impls deep it arose.
 type Pending = (Goal, usize);
+/// One way to meet a goal, and what it needs in turn.
+type Choice = (Solution, Vec<Goal>);
 
 pub struct Solver<'n> {
     names: &'n Names<'n>,
@@ -134,6 +115,7 @@ impl<'n> Solver<'n> {
     /// Checks come first, then the choices that say the most.
     fn urgency(&self, solution: &Solution, goal: &Goal) -> u8 {
         match (solution.apply(&goal.ty).head, &goal.bound.head) {
+            (Head::Param(_), _) if goal.bound.std_name() == "Sized" => 6,
             (Head::Param(_), Head::Projection(_)) => 5,
             (Head::Param(_), Head::Item(_)) if !self.impls.of(&goal.bound.head).is_empty() => 1,
             (Head::Param(_), _) if is_common(&goal.bound) => 4,
@@ -143,10 +125,14 @@ impl<'n> Solver<'n> {
         }
     }
 
-    /// Whether nothing is known of the types that have this trait.
+    /// Whether some of the types that have this trait are out of sight.
     fn is_guesswork(&self, bound: &Ty) -> bool {
-        let is_special = bound.is_fn_trait() || matches!(bound.head, Head::Const(_));
-        !is_special && self.impls.of(&bound.head).is_empty()
+        let impls = self.impls.of(&bound.head);
+        match bound.head {
+            Head::Item(_) => impls.iter().all(|found| found.gives.ty.is_fake()),
+            Head::External(_) => !bound.is_fn_trait() && !impls.iter().any(|found| found.is_of_std),
+            _ => false,
+        }
     }
 
     /// Gives a plain type to each parameter that no bound has settled.
@@ -175,38 +161,32 @@ impl<'n> Solver<'n> {
         }
     }
 
-    /// Each way to meet `goal`, and what it needs in turn.
-    fn choices(
-        &mut self,
-        solution: &Solution,
-        goal: &Goal,
-        depth: usize,
-    ) -> Vec<(Solution, Vec<Goal>)> {
+    /// Each way to meet `goal`.
+    fn choices(&mut self, solution: &Solution, goal: &Goal, depth: usize) -> Vec<Choice> {
         let Goal { ty, bound } = goal;
         let is_open = matches!(ty.head, Head::Param(_));
-        let attempt = |pairs: &[(&Ty, &Ty)], needs: Vec<Goal>, is_distinct| {
-            let mut solution = Solution {
-                is_distinct,
-                ..solution.clone()
-            };
-            pairs
-                .iter()
-                .all(|(left, right)| solution.unify(left, right))
-                .then_some((solution, needs))
+        let as_each = |candidates: Vec<Ty>, needs: &[Goal], is_distinct| -> Vec<Choice> {
+            let attempts = candidates.iter().filter_map(|candidate| {
+                let mut solution = Solution {
+                    is_distinct,
+                    ..solution.clone()
+                };
+                solution
+                    .unify(ty, candidate)
+                    .then(|| (solution, needs.to_vec()))
+            });
+            attempts.collect()
         };
         if let Head::Const(_) = bound.head {
-            let values: &[&str] = match bound.args[0].head {
-                _ if !is_open => return Vec::from_iter(attempt(&[], Vec::new(), false)),
-                Head::Primitive("bool") => &["false", "true"],
-                Head::Primitive("char") => &["'a'"],
-                _ => &["4", "1", "0"],
-            };
-            let values = values
-                .iter()
-                .map(|value| Ty::leaf(Head::Const((*value).to_owned())));
-            return values
-                .filter_map(|value| attempt(&[(ty, &value)], Vec::new(), true))
-                .collect();
+            return as_each(
+                if is_open {
+                    constants(&bound.args[0])
+                } else {
+                    vec![ty.clone()]
+                },
+                &[],
+                true,
+            );
         }
         if let (true, [inputs, output]) = (bound.is_fn_trait(), &bound.args[..]) {
             let head = if ty.head == Head::FnPointer {
@@ -214,87 +194,108 @@ impl<'n> Solver<'n> {
             } else {
                 Head::Closure
             };
-            let function = Ty::new(head, [inputs.clone(), output.args[0].clone()]);
-            return Vec::from_iter(attempt(&[(ty, &function)], Vec::new(), false));
-        }
-        if is_open && (is_common(bound) || self.is_guesswork(bound)) {
-            let plain = ["i32", "f64"].map(|name| Ty::leaf(Head::Primitive(name)));
-            // What is left of std's traits are its operators.
-            let is_operator = !is_common(bound) && bound.std_path().is_some();
-            let guesses = plain
-                .into_iter()
-                .chain((!is_operator).then(|| Ty::standard("String", [])));
-            let is_guess = !is_common(bound);
-            return guesses
-                .filter_map(|guess| attempt(&[(ty, &guess)], vec![goal.clone()], is_guess))
-                .collect();
-        }
-        let mut choices = Vec::new();
-        let impls = self.impls;
-        let candidates: Vec<&Impl> = match &bound.head {
-            Head::Projection(name) => impls.with_binding(name).collect(),
-            head => impls.of(head).iter().collect(),
-        };
-        let is_candidate = |found: &&Impl| {
-            is_open
-                || found.gives.ty.head == ty.head
-                || matches!(found.gives.ty.head, Head::Param(_))
-        };
-        for found in candidates
-            .into_iter()
-            .filter(is_candidate)
-            .filter(|_| depth < MAX_DEPTH)
-        {
-            // The crate's own impls of std's traits are no better than std's, and harder to build.
-            let is_own_trait = matches!(bound.head, Head::Item(_));
-            let is_own_type = found
-                .gives
-                .ty
-                .parts()
-                .any(|part| matches!(part.head, Head::Item(_)));
-            let is_distinct = is_open && found.is_distinct && (is_own_trait || !is_own_type);
-            choices.extend(self.through(
-                Solution {
-                    is_distinct,
-                    ..solution.clone()
-                },
-                goal,
-                found,
-            ));
+            return as_each(
+                vec![Ty::new(head, [inputs.clone(), output.args[0].clone()])],
+                &[],
+                false,
+            );
         }
         if ty.head == Head::Dyn && ty.args.iter().any(|own| own.head == bound.head) {
-            choices.extend(attempt(&[], Vec::new(), false));
-        } else if choices.is_empty() && !is_open && (is_common(bound) || self.is_guesswork(bound)) {
-            // Operators and comparisons, unless an impl says otherwise, stay within one type.
-            let same: Vec<(&Ty, &Ty)> = bound
-                .args
+            return as_each(vec![ty.clone()], &[], false);
+        }
+        let is_vague = is_common(bound) || self.is_guesswork(bound);
+        let mut choices = Vec::new();
+        // A trait with a fake needs no guess.
+        if is_open
+            && is_vague
+            && !self
+                .impls
+                .of(&bound.head)
                 .iter()
-                .map(|arg| {
-                    if let Head::Binding(_) = arg.head {
-                        &arg.args[0]
-                    } else {
-                        arg
-                    }
-                })
-                .filter(|arg| bound.std_path().is_some() && arg.is_generic() && !arg.contains(ty))
-                .map(|arg| (arg, ty))
-                .collect();
-            let needs = if is_common(bound) {
-                self.has_common_trait(ty, bound)
+                .any(|found| found.gives.ty.is_fake())
+        {
+            choices = as_each(
+                guesses(bound),
+                std::slice::from_ref(goal),
+                !is_common(bound),
+            );
+        }
+        if depth < MAX_DEPTH {
+            let known = self.through_impls(solution, goal);
+            // What is known to have another crate's trait goes before the guesses.
+            let position = if bound.std_path().is_some() {
+                choices.len()
             } else {
-                Some(Vec::new())
+                0
             };
-            choices.extend(needs.and_then(|needs| attempt(&same, needs, false)));
+            choices.splice(position..position, known);
+        }
+        if choices.is_empty() && !is_open && is_vague {
+            choices.extend(self.presumed(solution, goal));
         }
         choices
     }
 
-    fn through(
-        &mut self,
-        mut solution: Solution,
-        goal: &Goal,
-        found: &Impl,
-    ) -> Option<(Solution, Vec<Goal>)> {
+    fn through_impls(&mut self, solution: &Solution, goal: &Goal) -> Vec<Choice> {
+        let is_open = matches!(goal.ty.head, Head::Param(_));
+        let candidates: Vec<&Impl> = match &goal.bound.head {
+            _ if is_open && is_common(&goal.bound) && !goal.bound.positional().any(has_item) => {
+                Vec::new()
+            }
+            Head::Projection(name) => self.impls.with_binding(name).collect(),
+            head => self.impls.of(head).iter().collect(),
+        };
+        let may_fit =
+            |own: &Ty| is_open || own.head == goal.ty.head || matches!(own.head, Head::Param(_));
+        let candidates = candidates
+            .into_iter()
+            .filter(|found| may_fit(&found.gives.ty));
+        candidates
+            .take(MAX_STEPS)
+            .filter_map(|found| {
+                // The crate's own impls of std's traits are no better than std's, and harder to build.
+                let is_distinct = is_open
+                    && found.is_distinct
+                    && (found.is_of_std || goal.bound.std_path().is_none());
+                self.through(
+                    Solution {
+                        is_distinct,
+                        ..solution.clone()
+                    },
+                    goal,
+                    found,
+                )
+            })
+            .collect()
+    }
+
+    /// Takes it that a type has a trait for which no impl is in sight, unless that is unlikely.
+    fn presumed(&self, solution: &Solution, Goal { ty, bound }: &Goal) -> Option<Choice> {
+        let mut solution = Solution {
+            is_distinct: false,
+            ..solution.clone()
+        };
+        if bound.std_path().is_none() {
+            return (!ty.is_fake()).then(|| (solution, Vec::new()));
+        }
+        if ty.is_fake() {
+            return fakes::TRAITS
+                .contains(&bound.std_name())
+                .then(|| (solution, Vec::new()));
+        }
+        // Comparisons and operators stay within one type.
+        let operands = bound.positional().chain(bound.bindings().map(|(_, ty)| ty));
+        let mut open = operands.filter(|operand| operand.is_generic() && !operand.contains(ty));
+        let needs = match is_common(bound) {
+            true => needs_of_common_trait(self.names, ty, bound)?,
+            false => matches!(ty.head, Head::Primitive(_) | Head::External(_) | Head::Ref)
+                .then(Vec::new)?,
+        };
+        open.all(|operand| solution.unify(operand, ty))
+            .then_some((solution, needs))
+    }
+
+    fn through(&mut self, mut solution: Solution, goal: &Goal, found: &Impl) -> Option<Choice> {
         self.fresh += 1;
         let renamed = |name: &String| {
             (
@@ -318,74 +319,8 @@ impl<'n> Solver<'n> {
             && solution.unify_bounds(&goal.ty, &goal.bound, &gives.bound))
         .then_some((solution, needs))
     }
-
-    /// What it takes for `ty` to have one of the common traits without an impl in sight.
-    fn has_common_trait(&self, ty: &Ty, bound: &Ty) -> Option<Vec<Goal>> {
-        let name = bound.std_name();
-        let of_parts = |name: &str| {
-            let parts = ty
-                .args
-                .iter()
-                .filter(|arg| !matches!(arg.head, Head::Const(_)));
-            Some(
-                parts
-                    .map(|part| Goal {
-                        ty: part.clone(),
-                        bound: Ty::standard(name, []),
-                    })
-                    .collect(),
-            )
-        };
-        let is_text = matches!(name, "Display" | "ToString");
-        let holds = match &ty.head {
-            _ if name == "Sized" => !ty.is_unsized(),
-            _ if matches!(
-                name,
-                "Any" | "Send" | "Sync" | "Unpin" | "UnwindSafe" | "RefUnwindSafe"
-            ) =>
-            {
-                true
-            }
-            Head::Item(_) if name == "ToString" => {
-                return Some(vec![Goal {
-                    ty: ty.clone(),
-                    bound: Ty::standard("Display", []),
-                }]);
-            }
-            // Derive macros of other crates often give these.
-            Head::Item(item) => {
-                name == "Display"
-                    && crate::tokens::mentions(self.names.item(*item).syntax, &["Error"])
-            }
-            Head::Primitive("f32" | "f64") => !matches!(name, "Eq" | "Ord" | "Hash"),
-            Head::Primitive("str") => !matches!(name, "Clone" | "Copy" | "Default"),
-            Head::Closure => matches!(name, "Clone" | "Copy"),
-            Head::Dyn | Head::Impl => false,
-            Head::Ref if matches!(name, "Clone" | "Copy" | "Default") => true,
-            Head::RefMut if matches!(name, "Clone" | "Copy" | "Default") => false,
-            Head::Ref | Head::RefMut => return of_parts(name),
-            Head::Tuple | Head::Array | Head::Slice => return of_parts(name).filter(|_| !is_text),
-            Head::External(_) => match ty.std_name() {
-                "String" | "Vec" | "Box" | "IntoIter" | "Chars" | "Cursor" | "Iter"
-                    if name == "Copy" =>
-                {
-                    false
-                }
-                "Vec" | "Option" | "Result" | "IntoIter" | "Cursor" if is_text => false,
-                "Vec" | "Option" if name == "Default" => true,
-                "Vec" | "Option" | "Result" | "Box" | "IntoIter" | "BufReader" | "Chain" => {
-                    return of_parts(name);
-                }
-                _ => {
-                    !matches!(&ty.head, Head::External(path) if path.starts_with(crate::template::HELPERS))
-                }
-            },
-            _ => true,
-        };
-        holds.then(Vec::new)
-    }
 }
 
-fn is_common(bound: &Ty) -> bool {
-    COMMON_TRAITS.contains(&bound.std_name())
+fn has_item(ty: &Ty) -> bool {
+    ty.parts().any(|part| matches!(part.head, Head::Item(_)))
 }

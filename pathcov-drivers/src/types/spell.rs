@@ -15,6 +15,8 @@ const BORROWING: &[&str] = &[
     "Context",
     "Cow",
     "Formatter",
+    "IoSlice",
+    "IoSliceMut",
     "Iter",
     "IterMut",
     "Lines",
@@ -184,7 +186,7 @@ fn lifetimes(names: &Names, ty: &Ty) -> usize {
             generics_of(names.item(item).syntax).map_or(0, |generics| generics.lifetimes().count())
         }
         _ => (BORROWING.contains(&ty.std_name())
-            && !ty.std_path().is_some_and(|path| path.starts_with("io::")))
+            && !matches!(ty.std_path(), Some("io::Bytes" | "io::Lines")))
         .into(),
     }
 }

@@ -6,11 +6,12 @@ mod test;
 
 use std::sync::Arc;
 
-use pathcov::input::{self, Format, Value};
+use pathcov::input::{Format, Value};
 
 use crate::driver::{Driver, Formatting};
 use crate::recipes::{Entry, Place};
 use crate::template::Spelling;
+use crate::types::fakes::Fake;
 use printer::{Printer, Site};
 
 /// All that it takes to write the calls of one driver.
@@ -18,6 +19,7 @@ use printer::{Printer, Site};
 pub struct Wording {
     pub entries: Arc<[Entry]>,
     pub spelling: Arc<Spelling>,
+    pub fakes: Arc<[Fake]>,
     pub driver: Arc<Driver>,
 }
 
@@ -53,7 +55,7 @@ impl Wording {
     }
 
     fn printer(&self) -> Printer<'_> {
-        Printer::new(&self.entries, &self.spelling)
+        Printer::new(self)
     }
 
     fn call(&self, printer: &mut Printer, fields: &[Value]) -> String {
@@ -116,13 +118,4 @@ impl Wording {
             format.placeholder(formatting.kind.unwrap_or_default())
         )
     }
-}
-
-/// The source of a helper, with the paths that any crate with `extern crate std` can use.
-fn helper(name: &str) -> String {
-    let (_, source) = input::helpers::SOURCES
-        .iter()
-        .find(|(known, _)| *known == name)
-        .expect("the printer found it there");
-    source.replace("pub ", "")
 }

@@ -5,7 +5,7 @@ use pathcov::job::Observed;
 use pathcov::value::Value;
 
 use super::printer::{Life, Printer, Site};
-use super::{Wording, helper, literal};
+use super::{Wording, literal};
 use crate::driver::Formatting;
 use crate::examples::matcher::{self, Matcher};
 use crate::recipes::{Form, Place, Recipe, RecipeId, Typing};
@@ -36,7 +36,7 @@ impl Wording {
         }
         Ok(Test {
             entry: self.driver.entry,
-            helpers: printer.helpers.iter().map(|name| helper(name)).collect(),
+            helpers: Vec::from_iter(printer.helpers),
             statements: printer.statements,
         })
     }

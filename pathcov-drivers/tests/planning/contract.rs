@@ -13,7 +13,11 @@ fn check(subject: &Subject) -> Vec<&str> {
 fn written_tests_of_many_types_pass_and_satisfy_clippy() {
     assert_eq!(
         check(&Subject::fixture("inputs")),
-        ["generics::Filter<F>::new", "objects::<Guard as Drop>::drop"]
+        [
+            "generics::Filter<F>::new",
+            "objects::<Guard as Drop>::drop",
+            "objects::Name::new"
+        ]
     );
 }
 
@@ -67,8 +71,8 @@ fn a_rejected_constructor_or_guess_costs_only_itself() {
         macro_rules! declare { ($name:ident) => { #[derive(Debug, Default)] pub struct $name(u8); } }
         declare!(Hidden);
         pub fn hidden(value: Hidden) -> u8 { value.0 }
-        pub trait Wide: Copy { fn wide(self) -> f64; }
-        macro_rules! wide { ($ty:ty) => { impl Wide for $ty { fn wide(self) -> f64 { self } } } }
+        pub trait Wide: Copy + PartialOrd { fn wide(self) -> f64; }
+        macro_rules! wide { ($ty:ty) => { const _: () = { impl Wide for $ty { fn wide(self) -> f64 { self } } }; } }
         wide!(f64);
         pub fn widen(value: impl Wide) -> bool { value.wide() > 0.0 }
         #[derive(Debug)] pub struct Meter(f64);

@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 
 use pathcov::input::{self, Value};
 
-use super::literal;
-use crate::recipes::{Entry, Form, Hole, Place, Recipe, RecipeId, Typing};
-use crate::template::{HELPERS, Piece, Spelling, pieces};
+use super::{Wording, literal};
+use crate::recipes::{Form, Hole, Place, Recipe, RecipeId, Typing};
+use crate::template::{HELPERS, Piece, pieces};
+use crate::types::fakes;
 
 /// Where an expression stands.
 #[derive(Clone, Copy)]
@@ -58,21 +59,20 @@ impl<'a> Site<'a> {
 }
 
 pub struct Printer<'a> {
-    entries: &'a [Entry],
-    spelling: &'a Spelling,
+    wording: &'a Wording,
     /// What must run before the expressions that have been written so far.
     pub statements: Vec<String>,
-    pub helpers: BTreeSet<&'static str>,
+    /// The source of the items that they need.
+    pub helpers: BTreeSet<String>,
     /// Whether anything written so far could be written only inside the crate.
     pub is_private: bool,
     variables: BTreeSet<String>,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(entries: &'a [Entry], spelling: &'a Spelling) -> Self {
+    pub fn new(wording: &'a Wording) -> Self {
         Printer {
-            entries,
-            spelling,
+            wording,
             statements: Vec::new(),
             helpers: BTreeSet::new(),
             is_private: false,
@@ -81,17 +81,33 @@ impl<'a> Printer<'a> {
     }
 
     pub fn recipe(&self, id: RecipeId) -> &'a Recipe {
-        &self.entries[id.0].recipe
+        &self.wording.entries[id.0].recipe
     }
 
     /// Fits the paths in `code` to the module.
     pub fn spell(&mut self, code: &str) -> String {
-        let used = input::helpers::SOURCES
+        let Wording {
+            spelling, fakes, ..
+        } = self.wording;
+        let fit = |code: &str| {
+            spelling.apply(
+                &code
+                    .replace(&format!("{HELPERS}::"), "")
+                    .replace(fakes::PREFIX, ""),
+            )
+        };
+        let helpers = input::helpers::SOURCES
             .iter()
             .filter(|(name, _)| code.contains(&format!("{HELPERS}::{name}")));
-        self.helpers.extend(used.map(|(name, _)| *name));
-        self.spelling
-            .apply(&code.replace(&format!("{HELPERS}::"), ""))
+        self.helpers
+            .extend(helpers.map(|(_, source)| source.replace("pub ", "")));
+        self.helpers.extend(
+            fakes
+                .iter()
+                .filter(|fake| fake.is_named_in(code))
+                .map(|fake| fit(&fake.declaration)),
+        );
+        fit(code)
     }
 
     /// One expression for all that `write` writes, with the statements that it needs inside it.
@@ -193,7 +209,7 @@ impl<'a> Printer<'a> {
                 self.spell("std::string::String::new()")
             }
             ("std::boxed::Box::new($0)", [content]) if is_default(content) => {
-                match &self.entries[id.0].type_text {
+                match &self.wording.entries[id.0].type_text {
                     Some(ty) => self.spell(&ty.replacen('<', "::<", 1)) + "::default()",
                     None => text,
                 }
@@ -211,7 +227,7 @@ impl<'a> Printer<'a> {
     }
 
     fn cast(&mut self, id: RecipeId, text: String, coerces: bool, site: Site) -> String {
-        match &self.entries[id.0].type_text {
+        match &self.wording.entries[id.0].type_text {
             Some(ty) if coerces && site.typing != Typing::Coerced => {
                 let operand = if text.starts_with(['|', '{'])
                     || text.contains('|') && text.starts_with('&')
@@ -232,7 +248,7 @@ impl<'a> Printer<'a> {
             text,
             is_mutable,
             if name.is_empty() {
-                &self.entries[id.0].noun
+                &self.wording.entries[id.0].noun
             } else {
                 name
             },
@@ -246,7 +262,7 @@ impl<'a> Printer<'a> {
         let is_free = |name: &String| {
             !matches!(name.as_str(), "f" | "self" | "super" | "crate")
                 && !self.variables.contains(name)
-                && !self.spelling.is_reserved(name)
+                && !self.wording.spelling.is_reserved(name)
                 && crate::names::spelled(name) == *name
         };
         let name = names.find(is_free).expect("the numbers do not end");

@@ -15,7 +15,7 @@ impl Printer<'_> {
             place: Place::Argument,
             ..Site::CALL.of(hole)
         };
-        let mut trial = Printer::new(self.entries, self.spelling);
+        let mut trial = Printer::new(self.wording);
         trial.value(hole.recipe, value, site);
         // Nothing that a block declares can be borrowed after it.
         let site = if trial.statements.is_empty() {
@@ -184,7 +184,7 @@ impl Printer<'_> {
     ) -> String {
         let is_array = is_array || site.place == Place::Array;
         let item_type = item
-            .and_then(|item| self.entries[item.0].type_text.as_ref())
+            .and_then(|item| self.wording.entries[item.0].type_text.as_ref())
             .filter(|_| site.typing == Typing::Exact);
         let (Some(item), [first, rest @ ..]) = (item, items) else {
             return match (item_type, is_array) {
