@@ -133,17 +133,6 @@ impl<'l, 's, 'a> Solver<'l, 's, 'a> {
         self.depth == 0 && self.solve_bitwise(task, &movers)
     }
 
-    /// Turns some knob a little and locks it, so that solving anew ends somewhere else.
-    pub fn kick(&mut self, input: &mut Value) {
-        let breeder = &mut self.lab.breeder;
-        let knobs = knobs(&breeder.space, input, true, &[Notation::Decimal]);
-        if let Some((knob, position)) = breeder.dice.any(&knobs) {
-            let step = breeder.dice.sign() as f64 * (1 + breeder.dice.skewed(256)) as f64;
-            knob.set(&breeder.space, input, position.plus(step));
-            self.locked.push(knob.clone());
-        }
-    }
-
     /// In the order in which to try them: what worked before, then lengths and numerals, which are few.
     fn free_knobs(&mut self, task: &Task) -> Vec<(Knob, Number)> {
         let breeder = &mut self.lab.breeder;

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::search::lab::Lab;
+use crate::search::operators::LONGEST;
 use crate::search::operators::numbers::{LIMIT_BITS, SPECIAL_FLOATS};
 use crate::search::operators::space::Space;
 use crate::search::solve::knob::{Kind, Knob, knobs};
@@ -13,6 +14,8 @@ use crate::value::Value;
 
 /// What one comparison's edges may cost.
 const ALLOWANCE: u64 = 32;
+/// How many constants are tried as lengths, and on how many sequences.
+const MOST_CAPS: usize = 3;
 
 /// How much of `budget` goes to boundaries, whether or not the function is settled.
 pub fn share(budget: u64) -> u64 {
@@ -28,6 +31,9 @@ pub fn probe(lab: &mut Lab, memory: &mut Memory) {
         }
     }
     let witnesses = lab.archive.witnesses().to_vec();
+    if let Some(witness) = witnesses.last() {
+        lengthen(lab, &witness.input);
+    }
     let mut trials = Vec::new();
     for witness in &witnesses {
         for (knob, position) in knobs(
@@ -48,10 +54,7 @@ pub fn probe(lab: &mut Lab, memory: &mut Memory) {
         if lab.is_over() {
             return;
         }
-        let mut input: Value = witness.clone();
-        if knob.set(&lab.breeder.space, &mut input, limit).is_some() {
-            lab.test(&input);
-        }
+        try_position(lab, witness, &knob, limit);
     }
 }
 
@@ -69,6 +72,33 @@ fn straddle(lab: &mut Lab, memory: &mut Memory, index: usize) {
             Solver::new(lab, memory, ALLOWANCE / 4)
                 .solve(&mut equal.clone(), Aim::order(id, order));
         }
+    }
+}
+
+/// Makes each sequence one longer than the source's first few constants, any of which may be a cap.
+fn lengthen(lab: &mut Lab, witness: &Value) {
+    let caps = lab
+        .breeder
+        .dictionary
+        .ints
+        .iter()
+        .filter(|&&constant| (16..LONGEST as i128).contains(&constant));
+    let caps: Vec<i128> = caps.take(MOST_CAPS).copied().collect();
+    let knobs = knobs(&lab.breeder.space, witness, true, &[]);
+    let lengths = knobs
+        .iter()
+        .filter(|(knob, _)| matches!(knob.kind, Kind::Length { .. }));
+    for (knob, _) in lengths.take(MOST_CAPS) {
+        for cap in &caps {
+            try_position(lab, witness, knob, Number::Int(cap + 1));
+        }
+    }
+}
+
+fn try_position(lab: &mut Lab, witness: &Value, knob: &Knob, position: Number) {
+    let mut input = witness.clone();
+    if knob.set(&lab.breeder.space, &mut input, position).is_some() {
+        lab.test(&input);
     }
 }
 

@@ -131,19 +131,11 @@ fn aim(lab: &mut Lab, memory: &mut Memory) -> u64 {
     };
     if let Some(start) = start {
         let mut input = start.input.clone();
-        let mut solver = Solver::new(lab, memory, FIRST_ALLOWANCE << attempts.min(4));
-        match solver
-            .lab
-            .breeder
-            .dice
-            .below(if attempts > 1 { 3 } else { 1 })
-        {
-            0 => {}
-            1 => solver.lab.breeder.mutate(&mut input),
-            _ => solver.kick(&mut input),
+        if attempts > 1 && lab.breeder.dice.one_in(2) {
+            lab.breeder.mutate(&mut input);
         }
-        solver.lab.test(&input);
-        solver.solve(&mut input, aim);
+        lab.test(&input);
+        Solver::new(lab, memory, FIRST_ALLOWANCE << attempts.min(4)).solve(&mut input, aim);
     }
     lab.archive.sites[index].attempts = attempts + 1;
     match attempts {

@@ -52,6 +52,18 @@ fn a_wrapping_product_is_inverted() {
 }
 
 #[test]
+fn shifts_and_xors_are_undone() {
+    assert_found_within(
+        1_500,
+        &[U64],
+        driver!(|a| {
+            let word = int(&a[0]) as u64;
+            sensed!((word ^ word >> 13).rotate_left(9), ==, 0x0123_4567_89AB_CDEF, Equal)
+        }),
+    );
+}
+
+#[test]
 fn a_curve_is_followed_into_a_narrow_band() {
     assert_found_within(
         600,
