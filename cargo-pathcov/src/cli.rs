@@ -132,6 +132,9 @@ pub struct Flags {
     /// How to search
     #[arg(long, global = true, value_name = "NAME", help_heading = "Search", value_parser = PossibleValuesParser::new(pathcov::search::STRATEGIES))]
     pub strategy: Option<String>,
+    /// Also look for inputs that notice small changes of the code; `write` adds them as tests
+    #[arg(long, global = true, help_heading = "Search")]
+    pub mutants: bool,
     /// How many builds and searches to run at once [default: one for each core]
     #[arg(short, long, global = true, value_name = "N", help_heading = "Search")]
     pub jobs: Option<NonZeroUsize>,

@@ -9,6 +9,7 @@ mod failure;
 mod files;
 mod instrument;
 mod measure;
+mod mutants;
 mod os;
 mod output;
 mod progress;

@@ -36,6 +36,8 @@ pub struct Member<'a> {
     pub settings: &'a Settings,
     /// The units to report from this build, as indices into the survey's.
     pub units: Vec<usize>,
+    /// Under `--mutants`, more units: those that have only their mutants to report.
+    pub branchless: Vec<usize>,
     /// The functions to report that have no graph.
     pub refused: Vec<FunctionId>,
 }
@@ -74,6 +76,7 @@ impl<'a> Project<'a> {
                     survey,
                     settings: &target.settings,
                     units: Vec::new(),
+                    branchless: Vec::new(),
                     refused: Vec::new(),
                 });
             }
@@ -99,6 +102,7 @@ impl<'a> Project<'a> {
             survey,
             settings,
             units,
+            branchless,
             refused,
         } in &mut self.members
         {
@@ -125,6 +129,10 @@ impl<'a> Project<'a> {
                 .keys()
                 .copied()
                 .filter(|&id| admit(&krate.functions[id.0].name, id))
+                .collect();
+            *branchless = (survey.branchless.iter().copied())
+                .filter(|_| settings.mutants)
+                .filter(|&unit| admit(&survey.units[unit].name, survey.units[unit].function))
                 .collect();
 
             for unseen in krate
@@ -258,6 +266,7 @@ fn describe(members: &[Member], selection: &Selection) -> Run {
         shard: selection.shard.map(|shard| [shard.number, shard.count]),
         fingerprint: crate::files::hash_of(&(
             sources,
+            settings().any(|settings| settings.mutants),
             &selection.names,
             selection.diff.as_ref().map(|diff| diff.lines()),
         )),

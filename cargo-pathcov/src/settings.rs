@@ -22,6 +22,7 @@ const DEFAULT_BUDGET: u64 = 2_000_000;
 pub struct Settings {
     pub choice: Choice,
     pub search: SearchSettings,
+    pub mutants: bool,
     pub fail_under: Option<f64>,
     pub deny_findings: bool,
     pub nextest: bool,
@@ -53,6 +54,7 @@ pub struct Table {
     seed: Option<u64>,
     budget: Option<NonZeroU64>,
     strategy: Option<String>,
+    mutants: Option<bool>,
     fail_under: Option<f64>,
     deny_findings: Option<bool>,
     nextest: Option<bool>,
@@ -204,6 +206,7 @@ impl Settings {
                 strategy: strategy.map_or(STRATEGIES[0], String::as_str).into(),
                 sandboxed: !flags.no_sandbox,
             },
+            mutants: is_on(flags.mutants, |table| table.mutants),
             fail_under: flags
                 .fail_under
                 .or(package.fail_under)

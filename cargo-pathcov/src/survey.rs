@@ -17,6 +17,8 @@ pub struct Survey {
     pub refused: BTreeMap<FunctionId, Refusal>,
     /// The indices of the units that the user asked for.
     pub measured: Vec<usize>,
+    /// The functions that the user asked for but that have no decision, by their units' indices.
+    pub branchless: Vec<usize>,
 }
 
 impl Survey {
@@ -39,6 +41,9 @@ impl Survey {
             survey
                 .measured
                 .extend(range.clone().filter(is_measured).collect::<Vec<_>>());
+            if is_wanted && !range.is_empty() && !is_measured(&start) {
+                survey.branchless.push(start);
+            }
             survey.ranges.push(range);
         }
         survey.names = survey

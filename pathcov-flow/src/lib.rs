@@ -9,6 +9,7 @@ pub mod edit;
 pub mod graph;
 pub mod lower;
 pub mod macros;
+pub mod mutants;
 pub mod options;
 pub mod sensors;
 pub mod source;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::{Function, Report, Run, SCHEMA};
+use crate::{Branchless, Function, Report, Run, SCHEMA};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum MergeError {
@@ -30,11 +30,14 @@ pub fn merge(mut reports: Vec<Report>) -> Result<Report, MergeError> {
 
     reports.sort_by_key(|report| report.run.shard);
     let (mut functions, mut unmeasured) = (Vec::new(), Vec::new());
+    let mut branchless = Vec::new();
     for report in reports {
+        branchless.extend(report.branchless);
         functions.extend(report.functions);
         unmeasured.extend(report.unmeasured);
     }
     functions.sort_by(|a, b| order(a).cmp(&order(b)));
+    branchless.sort_by(Branchless::order);
     Ok(Report {
         schema: SCHEMA,
         run: Run {
@@ -42,6 +45,7 @@ pub fn merge(mut reports: Vec<Report>) -> Result<Report, MergeError> {
             ..first
         },
         functions,
+        branchless,
         // Every shard sees the same sources, so several may name the same code.
         unmeasured: unmeasured.into_iter().unique().collect(),
     })

@@ -15,6 +15,9 @@ pub struct Report {
     pub run: Run,
     /// Sorted by file, line and column.
     pub functions: Vec<Function>,
+    /// Under `--mutants`, the functions that have mutants but no decision. No gate judges them.
+    #[serde(default)]
+    pub branchless: Vec<Branchless>,
     /// Code that could not be seen, such as what a macro generates.
     pub unmeasured: Vec<Unmeasured>,
 }
@@ -194,6 +197,22 @@ pub struct Closest {
     pub call: String,
     pub left: String,
     pub right: String,
+}
+
+/// A function that is reported only for its mutants.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Branchless {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    pub mutants: Vec<Mutant>,
+}
+
+impl Branchless {
+    /// By file, line and name.
+    pub fn order(&self, other: &Branchless) -> std::cmp::Ordering {
+        (&self.file, self.line, &self.name).cmp(&(&other.file, other.line, &other.name))
+    }
 }
 
 /// One small change of the function, and whether an input notices it.

@@ -319,12 +319,19 @@ impl Report {
 
     /// Each mutant that lives, with its place and why.
     pub(crate) fn survivors(&self) -> impl Iterator<Item = (Place, &Mutant, &'static str)> {
-        self.functions.iter().flat_map(|function| {
-            function.mutants.iter().filter_map(|mutant| {
-                let place = function.place_at(mutant.line, mutant.column);
-                Some((place, mutant, mutant.survival()?))
-            })
-        })
+        let survivors = self.mutants().filter_map(|(file, mutant)| {
+            let (file, line, column) = (file.to_owned(), mutant.line, mutant.column);
+            Some((Place { file, line, column }, mutant, mutant.survival()?))
+        });
+        survivors.sorted_by(|a, b| a.0.cmp(&b.0))
+    }
+
+    /// Each mutant, with its file.
+    pub(crate) fn mutants(&self) -> impl Iterator<Item = (&str, &Mutant)> {
+        let functions = self.functions.iter().map(|it| (&it.file, &it.mutants));
+        let branchless = self.branchless.iter().map(|it| (&it.file, &it.mutants));
+        (functions.chain(branchless))
+            .flat_map(|(file, mutants)| mutants.iter().map(move |mutant| (file.as_str(), mutant)))
     }
 
     pub(crate) fn outcome(&self) -> &'static str {

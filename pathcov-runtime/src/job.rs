@@ -81,7 +81,10 @@ impl Finding {
     pub fn is_same_fault(&self, other: &Finding) -> bool {
         self.kind == other.kind
             && match self.kind {
-                FindingKind::Panic => other.place.as_ref().is_some_and(|place| self.is_panic_at(place, &other.input)),
+                FindingKind::Panic => other
+                    .place
+                    .as_ref()
+                    .is_some_and(|place| self.is_panic_at(place, &other.input)),
                 FindingKind::Crash | FindingKind::SideEffect => self.message == other.message,
                 FindingKind::Hang | FindingKind::Unrepeatable => true,
             }
@@ -136,4 +139,11 @@ pub struct Observed {
     pub values: Vec<Option<String>>,
     /// The message of a written `panic!` that ended the run.
     pub panic: Option<String>,
+}
+
+impl Observed {
+    /// The part of the panic's message that a test looks for. So much tells it from others.
+    pub fn expected_panic(&self) -> Option<String> {
+        Some(self.panic.as_ref()?.chars().take(200).collect())
+    }
 }

@@ -26,6 +26,8 @@ pub mod input;
 #[cfg(feature = "engine")]
 pub mod job;
 #[cfg(feature = "engine")]
+pub mod mutant;
+#[cfg(feature = "engine")]
 pub mod probe;
 #[cfg(feature = "engine")]
 pub mod proof;

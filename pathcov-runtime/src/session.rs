@@ -45,7 +45,7 @@ pub struct Run<'a> {
 pub struct Session<'a> {
     pub target: &'a Target,
     pub search: &'a Search,
-    runner: Runner<'a>,
+    pub(crate) runner: Runner<'a>,
     basis: Vec<Witness>,
     taken: Vec<bool>,
     /// `taken`, for runs that were not cut short for fear of harm.

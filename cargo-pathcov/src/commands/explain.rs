@@ -125,6 +125,7 @@ fn from_source(
         schema: SCHEMA,
         run: Run::default(),
         functions,
+        branchless: Vec::new(),
         unmeasured: Vec::new(),
     })
 }

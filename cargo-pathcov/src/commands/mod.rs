@@ -8,12 +8,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use pathcov_report::{Report, SCHEMA};
+use pathcov_report::{Branchless, Function, Report, SCHEMA};
 
 use crate::baseline::{self, Baseline};
 use crate::cli::{Cli, Command, Flags, GateKind};
 use crate::diff::Diff;
 use crate::failure::{Gate, usage};
+use crate::mutants::{self, Catch};
 use crate::output::{self, Outputs};
 use crate::project::Project;
 use crate::selection::{Names, Selection};
@@ -108,7 +109,7 @@ impl Context {
 
 /// Measures and judges every chosen unit. The baseline is not applied.
 fn report(project: &Project) -> Result<Report> {
-    let mut functions = Vec::new();
+    let (mut functions, mut branchless) = (Vec::new(), Vec::new());
     for member in &project.members {
         let krate = &member.subject.krate;
         let files: Vec<_> = krate
@@ -116,15 +117,26 @@ fn report(project: &Project) -> Result<Report> {
             .iter()
             .map(|file| project.workspace.relative(&file.path))
             .collect();
-        for measurement in measure::measure(project, member)? {
+        let measurements = measure::measure(project, member)?;
+        let catches = mutants::hunt(project, member, &measurements)?;
+        let mutants = |unit| catches.get(unit).map(Catch::reported).unwrap_or_default();
+        for number in &member.branchless {
+            let function = &krate.functions[member.survey.units[*number].function.0];
+            branchless.push(Branchless {
+                file: files[function.file.0].clone(),
+                line: function.region.line,
+                name: function.name.clone(),
+                mutants: mutants(number),
+            });
+        }
+        for (number, measurement) in member.units.iter().zip(measurements) {
             let function = &krate.functions[measurement.unit.function.0];
             let has_probes = !member.subject.record.unprobed.contains_key(&function.name);
-            functions.push(verdict::judge(
-                krate,
-                &measurement,
-                has_probes,
-                files[function.file.0].clone(),
-            ));
+            let file = files[function.file.0].clone();
+            functions.push(Function {
+                mutants: mutants(number),
+                ..verdict::judge(krate, &measurement, has_probes, file)
+            });
         }
         for &id in &member.refused {
             functions.push(verdict::refused(
@@ -138,10 +150,13 @@ fn report(project: &Project) -> Result<Report> {
     functions.sort_by(|a, b| {
         (&a.file, a.line, a.column, &a.name).cmp(&(&b.file, b.line, b.column, &b.name))
     });
+    branchless.retain(|function| !function.mutants.is_empty());
+    branchless.sort_by(Branchless::order);
     Ok(Report {
         schema: SCHEMA,
         run: project.run.clone(),
         functions,
+        branchless,
         unmeasured: project.unmeasured.clone(),
     })
 }

@@ -33,12 +33,13 @@ fn look_again(
 ) -> Result<()> {
     for _ in 1..MAX_PASSES {
         let open = pass.worth_another_look();
-        if open.is_empty() {
+        if open.is_empty() && !pass.may_kill_more() {
             break;
         }
         progress::status("Looking", "for paths that the new tests lead to");
         let mut project = context.project(Some(arguments))?;
-        for member in &mut project.members {
+        // A mutant may be killed by the test of any function, so a hunt leaves none out.
+        for member in project.members.iter_mut().filter(|it| !it.settings.mutants) {
             let units = &member.survey.units;
             member
                 .units

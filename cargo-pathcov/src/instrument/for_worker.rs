@@ -13,7 +13,9 @@ use super::places::Places;
 use super::{Concessions, Draft, Part, unprobed};
 use crate::build::Subject;
 use crate::files;
+use crate::mutants::Catalogue;
 use crate::progress::Stage;
+use crate::project::Member;
 use crate::run::Worker;
 use crate::survey::Survey;
 
@@ -35,15 +37,58 @@ pub fn build(
     targets: &[FunctionId],
     sandboxed: bool,
 ) -> Result<Built> {
+    let _stage = Stage::start("Probing", &subject.krate.name, 0);
+    Ok(build_with(subject, survey, planner, targets, sandboxed, None)?.0)
+}
+
+/// A second worker, that has the mutants of `catalogue` too, and what had to be given up for it.
+/// It calls the functions of the units with these `numbers`.
+pub fn build_mutated(
+    member: &Member,
+    planner: &Planner,
+    numbers: &[usize],
+    catalogue: &Catalogue,
+) -> Result<(Built, Concessions)> {
+    let (subject, survey) = (&member.subject, &member.survey);
+    let _stage = Stage::start("Mutating", &subject.krate.name, 0);
+    let targets: Vec<_> = numbers
+        .iter()
+        .map(|&it| survey.units[it].function)
+        .collect();
+    let sandboxed = member.settings.search.sandboxed;
+    build_with(
+        subject,
+        survey,
+        planner,
+        &targets,
+        sandboxed,
+        Some(catalogue),
+    )
+}
+
+fn build_with(
+    subject: &Subject,
+    survey: &Survey,
+    planner: &Planner,
+    targets: &[FunctionId],
+    sandboxed: bool,
+    catalogue: Option<&Catalogue>,
+) -> Result<(Built, Concessions)> {
     let krate = &subject.krate;
-    let _stage = Stage::start("Probing", &krate.name, 0);
-    let executable = subject.cache.join("worker");
-    let (conceded_path, built_path) = (subject.cache.join("conceded"), subject.cache.join("built"));
-    let mut concessions: Concessions = files::load_cached(&conceded_path).unwrap_or_default();
-    let incremental = format!(
-        "-Cincremental={}",
-        subject.folder.join("incremental").display()
-    );
+    // The two workers share no file. Mutants are numbered by which functions have them.
+    let name = catalogue.map_or("worker".into(), |it| {
+        format!("mutants-{}", it.changes.len())
+    });
+    let executable = subject.cache.join(&name);
+    let [conceded_path, built_path] = ["conceded", "built"].map(|it| executable.with_extension(it));
+    let name = if catalogue.is_some() {
+        "mutants"
+    } else {
+        "worker"
+    };
+    let conceded: Option<Concessions> = files::load_cached(&conceded_path);
+    let incremental = subject.folder.join(format!("{name}-incremental"));
+    let incremental = format!("-Cincremental={}", incremental.display());
     let flags = [
         "--crate-type=bin",
         "-Copt-level=2",
@@ -52,9 +97,27 @@ pub fn build(
         &incremental,
     ];
 
-    let draft = |concessions: &Concessions| {
+    let plain = |concessions: &Concessions| {
         let plan = planner.plan(targets, &concessions.rejected);
-        (draft(krate, survey, &plan, concessions), plan)
+        let draft = draft(krate, survey, &plan, concessions, catalogue.is_some());
+        (draft, plan)
+    };
+    let mut concessions = conceded.clone().unwrap_or_default();
+    if catalogue.is_some() && conceded.is_none() {
+        // Once all else is known to compile, whatever rustc rejects is the fault of a mutant.
+        let (flags, output) = (
+            [flags[0], "--emit=metadata"],
+            executable.with_extension("rmeta"),
+        );
+        let check = |edits: &[_]| subject.compile(name, edits, &flags, &output);
+        _ = concessions.settle(krate, plain, check)?;
+    }
+    let draft = |concessions: &Concessions| {
+        let (mut draft, plan) = plain(concessions);
+        if let Some(catalogue) = catalogue {
+            concessions.add_mutants(krate, catalogue, &mut draft);
+        }
+        (draft, plan)
     };
     let settled = concessions.settle(krate, draft, |edits| {
         let state = || {
@@ -68,7 +131,7 @@ pub fn build(
         if files::load_cached(&built_path) == Some(state()) {
             return Ok(Ok(edits.to_vec()));
         }
-        let compiled = subject.compile("worker", edits, &flags, &executable)?;
+        let compiled = subject.compile(name, edits, &flags, &executable)?;
         if compiled.is_ok() {
             files::store_cached(&built_path, &state())?;
         }
@@ -107,14 +170,22 @@ pub fn build(
         environment: invocation.environment.clone(),
         sandboxed,
     };
-    Ok(Built {
+    let built = Built {
         places,
         worker,
         calls: targets.iter().copied().zip(calls).collect(),
-    })
+    };
+    Ok((built, concessions))
 }
 
-fn draft(krate: &Crate, survey: &Survey, plan: &Plan, concessions: &Concessions) -> Draft {
+/// Under `frames_all`, a function without a decision can be a target too.
+fn draft(
+    krate: &Crate,
+    survey: &Survey,
+    plan: &Plan,
+    concessions: &Concessions,
+    frames_all: bool,
+) -> Draft {
     let mut draft = Draft::default();
     let sensors = sensors::Sensors::new(krate);
     let root = &krate.files[0].text;
@@ -136,7 +207,7 @@ fn draft(krate: &Crate, survey: &Survey, plan: &Plan, concessions: &Concessions)
         }
         for number in survey.units_of(id) {
             let unit = &survey.units[number];
-            if unit.graph.decisions.is_empty() && !function.options.annotated {
+            if unit.graph.decisions.is_empty() && !function.options.annotated && !frames_all {
                 continue;
             }
             let in_domain = if unit.is_closure {

@@ -3,9 +3,11 @@
 mod const_fns;
 pub mod for_tests;
 pub mod for_worker;
+mod mutants;
 pub mod places;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use anyhow::Result;
 use pathcov_flow::edit::Edit;
@@ -24,6 +26,8 @@ const MAX_ROUNDS: usize = 24;
 enum Part {
     Probes(FunctionId),
     Sensors(FunctionId),
+    /// The mutants of one expression, by the number of the first, with the bytes of the expression.
+    Mutants(FunctionId, u32, Range<usize>),
     /// Code of the drivers, by its key.
     Snippet(String),
     /// The copy of a `const fn` that compile-time callers use, or a call of that copy.
@@ -63,6 +67,8 @@ pub struct Concessions {
     unprobed: BTreeMap<usize, String>,
     rejected: BTreeSet<String>,
     const_fns: ConstFns,
+    /// Sites of mutants, by the number of the first.
+    unmutated: BTreeSet<u32>,
 }
 
 impl Concessions {
@@ -115,6 +121,9 @@ impl Concessions {
         {
             return;
         }
+        if self.give_up_mutants(krate, draft, complaint) {
+            return;
+        }
         for &(file, offset, edit) in &complaint.places {
             let function = match part_at(edit) {
                 Some(Part::Snippet(key)) => {
@@ -123,7 +132,9 @@ impl Concessions {
                 }
                 Some(&Part::ConstCopy(function)) => return self.const_fns.keep(function),
                 Some(&Part::Probes(function) | &Part::Sensors(function)) => Some(function),
-                Some(Part::Essential) | None => function_at(krate, file, offset),
+                Some(Part::Essential | Part::Mutants(..)) | None => {
+                    function_at(krate, file, offset)
+                }
             };
             match function {
                 Some(function) if draft.sensed.contains(&function) => {

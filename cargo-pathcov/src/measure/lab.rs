@@ -12,7 +12,6 @@ use rayon::prelude::*;
 
 use super::Measurement;
 use super::trial::Trial;
-use crate::failure::usage;
 use crate::instrument::for_worker::{self, Built};
 use crate::progress::Stage;
 use crate::project::{Member, Project};
@@ -63,11 +62,7 @@ pub(super) fn investigate(
     pending: &mut [Pending],
 ) -> Result<()> {
     let (subject, settings) = (&member.subject, &member.settings.search);
-    if settings.sandboxed {
-        run::check_sandbox().map_err(|error| {
-            usage!("{error:#}\nhint: `--no-sandbox` runs generated inputs unconfined")
-        })?;
-    }
+    run::check_settings(settings)?;
     let libraries = project.libraries(member)?;
     let planner = planner(&subject.krate, &libraries);
     let targets = pending

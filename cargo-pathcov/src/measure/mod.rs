@@ -172,7 +172,7 @@ pub fn measure<'a>(project: &Project, member: &'a Member) -> Result<Vec<Measurem
 }
 
 /// The variables of the environment that the source names, since the code may read them.
-fn named_variables(member: &Member) -> BTreeMap<String, String> {
+pub fn named_variables(member: &Member) -> BTreeMap<String, String> {
     let variables = std::env::vars_os().map(|(name, value)| {
         (
             name.to_string_lossy().into_owned(),

@@ -24,9 +24,13 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 use pathcov::job::{Finding, Observed, Search, Searched, Target};
+use pathcov::mutant::{Hunt, Hunted};
 use pathcov::value::Value;
 use pathcov::wire::Wire;
 use pathcov::worker::protocol::{Job, Reply, Request};
+
+use crate::failure::usage;
+use crate::settings::SearchSettings;
 
 /// A worker executable. Each job starts fresh processes of it, so threads can share this.
 ///
@@ -47,6 +51,15 @@ pub fn check_sandbox() -> Result<()> {
         "generated inputs need a sandbox, and this system cannot make one; \
          `--no-sandbox` runs them unconfined, where they may change or remove your files",
     )
+}
+
+/// Fails as bad usage if `settings` ask for a sandbox that cannot be had.
+pub fn check_settings(settings: &SearchSettings) -> Result<()> {
+    if !settings.sandboxed {
+        return Ok(());
+    }
+    check_sandbox()
+        .map_err(|error| usage!("{error:#}\nhint: `--no-sandbox` runs generated inputs unconfined"))
 }
 
 impl Worker {
@@ -97,6 +110,18 @@ impl Worker {
         match self.ask(command, target, Job::Observe(inputs.to_vec()))? {
             Reply::Observed(observed) => Ok(observed),
             _ => bail!("a worker answered another job than its inputs"),
+        }
+    }
+
+    /// Looks for inputs that kill mutants, in a worker that was built with them.
+    pub fn hunt(&self, target: &Target, hunt: &Hunt) -> Result<Hunted> {
+        match self.ask(
+            Command::new(&self.executable),
+            target,
+            Job::Hunt(hunt.clone()),
+        )? {
+            Reply::Hunted(hunted) => Ok(hunted),
+            _ => bail!("a worker answered another job than its hunt"),
         }
     }
 

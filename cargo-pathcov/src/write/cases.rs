@@ -18,13 +18,10 @@ use crate::build::Subject;
 use crate::run::Worker;
 use crate::workspace::Workspace;
 
-/// `should_panic` looks for a part of the message, and this many characters tell it from others.
-const MAX_EXPECTED: usize = 200;
-
 /// Inputs of one unit that deserve tests, each with a name and a comment.
 pub struct Wanted<'a> {
-    /// The index of the unit's gap.
-    pub gap: usize,
+    /// The index of the unit's gap, unless the inputs are for mutants.
+    pub gap: Option<usize>,
     pub function: FunctionId,
     pub target: Target,
     pub calls: &'a Calls,
@@ -66,6 +63,23 @@ impl<'a> Cases<'a> {
     /// Makes a case of each input that can be one. For each of `wanted`, gives the functions that
     /// were called in vain.
     pub fn add(&mut self, wanted: &[Wanted]) -> Result<Vec<BTreeSet<FunctionId>>> {
+        let mut barren = vec![BTreeSet::new(); wanted.len()];
+        for ((wanted, cases), barren) in wanted.iter().zip(self.each(wanted)?).zip(&mut barren) {
+            for ((input, _), case) in wanted.inputs.iter().zip(cases) {
+                match case {
+                    Ok(case) => self.made.push(case),
+                    Err(obstacle) => {
+                        self.obstacles.extend(wanted.gap.zip(Some(obstacle)));
+                        barren.insert(wanted.calls.entry(input));
+                    }
+                }
+            }
+        }
+        Ok(barren)
+    }
+
+    /// For each input of each of `wanted`, its case or why it has none.
+    pub fn each(&mut self, wanted: &[Wanted]) -> Result<Vec<Vec<Result<Case, String>>>> {
         let worker = self.worker;
         let observe = |Wanted { target, inputs, .. }: &Wanted| {
             let inputs = inputs.iter().map(|(input, _)| input.clone()).collect_vec();
@@ -74,24 +88,17 @@ impl<'a> Cases<'a> {
             Ok(here.into_iter().zip(elsewhere).map(steady).collect_vec())
         };
         let observed = wanted.par_iter().map(observe).collect::<Result<Vec<_>>>()?;
-        let mut barren = vec![BTreeSet::new(); wanted.len()];
-        for ((wanted, observed), barren) in wanted.iter().zip(observed).zip(&mut barren) {
-            for ((input, label), observed) in wanted.inputs.iter().zip(observed) {
-                let case =
-                    match observed.and_then(|observed| self.test(wanted.calls, input, observed)) {
-                        Ok((test, panic)) => self.case(wanted, label, test, panic)?,
-                        Err(obstacle) => Err(obstacle.into()),
-                    };
-                match case {
-                    Ok(case) => self.made.push(case),
-                    Err(obstacle) => {
-                        self.obstacles.push((wanted.gap, obstacle));
-                        barren.insert(wanted.calls.entry(input));
-                    }
+        let mut cases = Vec::new();
+        for (wanted, observed) in wanted.iter().zip(observed) {
+            let case = |((input, label), observed): (&(Value, Label), Result<_, &'static str>)| {
+                match observed.and_then(|observed| self.test(wanted.calls, input, observed)) {
+                    Ok((test, panic)) => self.case(wanted, label, test, panic),
+                    Err(obstacle) => Ok(Err(obstacle.into())),
                 }
-            }
+            };
+            cases.push(wanted.inputs.iter().zip(observed).map(case).try_collect()?);
         }
-        Ok(barren)
+        Ok(cases)
     }
 
     /// The cases, and for each other input its gap's index and why it is none.
@@ -114,7 +121,7 @@ impl<'a> Cases<'a> {
         if expects_no_caller(&self.krate.functions[test.entry.0]) {
             return Err("a test that calls it would break its `#[expect(dead_code)]`");
         }
-        Ok((test, observed.panic))
+        Ok((test, observed.expected_panic()))
     }
 
     fn case(
@@ -137,9 +144,10 @@ impl<'a> Cases<'a> {
             label: label.clone(),
             guards,
             allowed: BTreeSet::new(),
-            should_panic: panic.map(|text| text.chars().take(MAX_EXPECTED).collect()),
+            should_panic: panic,
             body,
             paths: Vec::new(),
+            goals: Vec::new(),
             fault: None,
         }))
     }

@@ -13,15 +13,25 @@ use super::{Case, Gap};
 type Paths = [(usize, Vec<PathVector>)];
 
 /// The indices of the cases to write, in order. None of them could be left out.
-pub fn fewest(gaps: &[Gap], cases: &[Case]) -> Vec<usize> {
-    let tested = gaps.iter().map(|gap| gap.tested.clone()).collect_vec();
+/// Each of `goals` counts as one more unit, after the gaps.
+pub fn fewest(gaps: &[Gap], goals: &[Basis], cases: &[Case]) -> Vec<usize> {
+    let tested = gaps.iter().map(|gap| &gap.tested).chain(goals);
+    let tested = tested.cloned().collect_vec();
     // Among equals, a test that every build has is best, and then a short one.
     let cost = |case: &Case| (case.guards.len(), case.body.concat().len());
     let sound = (0..cases.len()).filter(|&index| cases[index].fault.is_none());
     let sound = sound
         .sorted_by_key(|&index| cost(&cases[index]))
         .collect_vec();
-    let paths = sound.iter().map(|&index| &cases[index].paths[..]);
+    let worth = |Case { paths, goals, .. }: &Case| {
+        let goals = (goals.iter()).map(|(goal, vectors)| (gaps.len() + goal, vectors.clone()));
+        paths.iter().cloned().chain(goals).collect_vec()
+    };
+    let paths = sound
+        .iter()
+        .map(|&index| worth(&cases[index]))
+        .collect_vec();
+    let paths = paths.iter().map(Vec::as_slice);
     let chosen = cover(&tested, &paths.collect_vec()).into_iter();
     chosen.map(|position| sound[position]).sorted().collect()
 }

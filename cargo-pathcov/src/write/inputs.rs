@@ -156,7 +156,7 @@ impl<'a> Units<'a> {
             (input, label::of(krate, measurement.unit, &vector, &rivals))
         };
         Wanted {
-            gap,
+            gap: Some(gap),
             function: measurement.unit.function,
             target: trial.target,
             calls: trial.calls,

@@ -8,6 +8,7 @@ use pathcov::job::PathVector;
 use pathcov_flow::graph::{Decision, DecisionKind, Graph, outcome_of};
 use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Crate, Owner};
+use pathcov_report::Mutant;
 
 /// The most outcomes that describe a path.
 const MAX_OUTCOMES: usize = 3;
@@ -54,6 +55,25 @@ pub struct Label {
 
 /// Describes `path` by what tells it from `rivals`, the unit's other known paths.
 pub fn of(krate: &Crate, unit: &Unit, path: &PathVector, rivals: &[PathVector]) -> Label {
+    describe(&subject(krate, unit), &unit.graph, path, rivals)
+}
+
+/// Describes a test by a mutant that it kills, if it kills one of `unit`'s own.
+pub fn of_killer(krate: &Crate, unit: &Unit, victim: Option<&Mutant>) -> Label {
+    let name = stem(&subject(krate, unit));
+    let Some(Mutant { line, change, .. }) = victim else {
+        let (name, comment) = (name + "_result", String::new());
+        return Label { name, comment };
+    };
+    let file = &krate.files[krate.functions[unit.function.0].file.0];
+    let code = pathcov_report::clip(file.lines(*line..=*line).trim_end_matches('{').trim(), 120);
+    Label {
+        name: snake(&format!("{name} checks {}", in_words(&code)), MAX_NAME),
+        comment: format!("Fails if you {change} in `{code}`"),
+    }
+}
+
+fn subject(krate: &Crate, unit: &Unit) -> String {
     let function = &krate.functions[unit.function.0];
     let owner = match &function.owner {
         Owner::Free => None,
@@ -62,8 +82,27 @@ pub fn of(krate: &Crate, unit: &Unit, path: &PathVector, rivals: &[PathVector]) 
     };
     let own = syn::ext::IdentExt::unraw(&function.sig.ident).to_string();
     let closure = unit.is_closure.then(|| "closure".to_owned());
-    let subject = owner.into_iter().chain([own]).chain(closure).join(" ");
-    describe(&subject, &unit.graph, path, rivals)
+    owner.into_iter().chain([own]).chain(closure).join(" ")
+}
+
+/// The start of a test's name.
+fn stem(subject: &str) -> String {
+    let name = snake(subject, MAX_NAME);
+    match name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        true => name,
+        false => snake(&format!("call {name}"), MAX_NAME),
+    }
+}
+
+/// A line of code, short enough for a name.
+fn in_words(code: &str) -> String {
+    let comparisons = COMPARISONS.map(|(symbol, word, _)| (symbol, format!(" {word} ")));
+    let symbols = SYMBOLS.map(|(symbol, word)| (symbol, word.to_owned()));
+    let replace = |text: String, (symbol, word): (&str, String)| text.replace(symbol, &word);
+    let text = (comparisons.into_iter().chain(symbols)).fold(code.to_owned(), replace);
+    let is_filler =
+        |word: &&str| ["}", "if", "else", "let", "mut", "while", "return"].contains(word);
+    snake(&text.split(' ').skip_while(is_filler).join(" "), MAX_PHRASE)
 }
 
 pub fn type_name(ty: &syn::Type) -> Option<String> {
@@ -76,10 +115,7 @@ pub fn type_name(ty: &syn::Type) -> Option<String> {
 
 fn describe(subject: &str, graph: &Graph, path: &PathVector, rivals: &[PathVector]) -> Label {
     let columns = telling(path, rivals);
-    let mut name = snake(subject, MAX_NAME);
-    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        name = snake(&format!("call {name}"), MAX_NAME);
-    }
+    let mut name = stem(subject);
     let mut clauses = Vec::new();
     for (position, &column) in columns.iter().enumerate() {
         let (decision, side) = outcome_of(column).expect("the entry tells nothing");

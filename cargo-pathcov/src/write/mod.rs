@@ -12,6 +12,7 @@ mod conditions;
 mod confirmation;
 mod home;
 mod inputs;
+mod killers;
 mod label;
 mod layout;
 mod lints;
@@ -34,6 +35,7 @@ use crate::project::{Member, Project};
 use change::Change;
 use confirmation::Verdict;
 use home::Home;
+use killers::{Goals, Score};
 use label::Label;
 use layout::Layout;
 
@@ -57,8 +59,8 @@ struct Gap {
 
 /// A test that could be written.
 struct Case {
-    /// The index of the gap that it was made for.
-    gap: usize,
+    /// The index of the gap that it was made for, unless it was made for mutants.
+    gap: Option<usize>,
     home: Rc<Home>,
     label: Label,
     /// Its `cfg` attributes.
@@ -69,6 +71,8 @@ struct Case {
     body: Vec<String>,
     /// The paths that it took in the rehearsal, by the index of the gap.
     paths: Vec<(usize, Vec<PathVector>)>,
+    /// Likewise, what it does for the [`Goals`].
+    goals: Vec<(usize, Vec<PathVector>)>,
     /// Why it must not be written.
     fault: Option<String>,
 }
@@ -78,6 +82,7 @@ pub struct Pass {
     gaps: Vec<Gap>,
     /// For each of `gaps`, the rank with the new tests.
     reached: Vec<usize>,
+    score: Score,
     changes: Vec<Change>,
     /// The tests that failed once they were in place, each with the reason.
     taken_back: Vec<(String, String)>,
@@ -87,10 +92,12 @@ pub struct Pass {
 /// `arguments` go to the test harness.
 pub fn pass(project: &Project, arguments: &[String], is_dry_run: bool) -> Result<Pass> {
     let (mut gaps, mut cases) = (Vec::new(), Vec::new());
+    let mut goals = Goals::default();
     for member in &project.members {
         let measurements = measure::measure(project, member)?;
         gaps.extend((measurements.iter()).map(|found| Gap::measured(project, member, found)));
         cases.extend(inputs::cases(project, member, &measurements, &mut gaps)?);
+        killers::add(project, member, &measurements, &mut goals, &mut cases)?;
         gaps.extend((member.refused.iter()).map(|&id| Gap::refused(project, member, id)));
     }
     rehearsal::run(project, &gaps, &mut cases)?;
@@ -99,7 +106,7 @@ pub fn pass(project: &Project, arguments: &[String], is_dry_run: bool) -> Result
     let mut layout = Layout::default();
     // Each turn that does not end the loop rules out a case or allows a lint.
     let (chosen, changes) = loop {
-        let chosen = choice::fewest(&gaps, &cases);
+        let chosen = choice::fewest(&gaps, &goals.met, &cases);
         let blocks = layout.blocks(&cases, &chosen)?;
         if !lints::pass(project, &blocks, &mut cases, &mut layout)? {
             continue;
@@ -130,12 +137,16 @@ pub fn pass(project: &Project, arguments: &[String], is_dry_run: bool) -> Result
         }
     };
     let reached = choice::ranks(&gaps, &cases, &chosen);
+    let score = goals.score(&cases, &chosen);
     for case in cases {
-        gaps[case.gap].obstacles.extend(case.fault);
+        if let Some(gap) = case.gap {
+            gaps[gap].obstacles.extend(case.fault);
+        }
     }
     Ok(Pass {
         gaps,
         reached,
+        score,
         changes,
         taken_back,
     })
@@ -145,6 +156,11 @@ impl Pass {
     /// Its changes, as `git apply` reads them in the workspace's root.
     pub fn diff(&self) -> String {
         self.changes.iter().map(Change::diff).collect()
+    }
+
+    /// Whether a hunt that starts from the new tests might choose more.
+    pub fn may_kill_more(&self) -> bool {
+        self.score.mutants > 0 && !self.changes.is_empty()
     }
 
     /// The units in which a search that starts from the new tests might find more.

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use itertools::Itertools;
 use pathcov_report::{Place, clip, count, printable};
 
-use super::{Gap, Pass};
+use super::{Gap, Pass, Score};
 
 const WIDTH: usize = 100;
 /// Reasons quote rustc and panics, which can be of any length.
@@ -21,6 +21,7 @@ pub struct Summary {
     /// By name.
     units: BTreeMap<String, Standing>,
     taken_back: Vec<(String, String)>,
+    score: Score,
 }
 
 struct Standing {
@@ -43,6 +44,7 @@ impl Summary {
         for change in &pass.changes {
             *self.files.entry(change.name.clone()).or_default() += change.tests;
         }
+        self.score = pass.score;
         self.taken_back.extend_from_slice(&pass.taken_back);
         for (gap, &after) in pass.gaps.iter().zip(&pass.reached) {
             let earlier = self.units.get(&gap.name);
@@ -121,6 +123,22 @@ impl Display for Summary {
             unit.reasons
                 .iter()
                 .try_for_each(|reason| detail(f, reason))?;
+        }
+        if let Score {
+            mutants: mutants @ 1..,
+            killed,
+        } = self.score
+        {
+            let rest = if killed < mutants {
+                "; `cargo pathcov --mutants` lists the rest"
+            } else {
+                ""
+            };
+            writeln!(
+                f,
+                "The tests kill {killed} of {}{rest}.",
+                count(mutants, "mutant")
+            )?;
         }
         let total = |part: fn(&Standing) -> usize| self.units.values().map(part).sum::<usize>();
         let (before, after) = (total(|unit| unit.before), total(|unit| unit.after));

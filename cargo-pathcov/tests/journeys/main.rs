@@ -4,9 +4,10 @@ mod advice;
 mod support;
 
 mod adoption;
-mod layouts;
 mod inputs;
+mod layouts;
 mod main_job;
+mod mutants;
 mod own_tests;
 mod proofs;
 mod random_programs;

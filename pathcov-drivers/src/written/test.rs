@@ -1,6 +1,6 @@
 //! The body of a test: the call, and assertions on what it returned and changed.
 
-use pathcov::input::Format;
+use pathcov::input::{Format, holds_address};
 use pathcov::job::Observed;
 use pathcov::value::Value;
 
@@ -268,14 +268,4 @@ fn facts<'a>(views: &'a [View], texts: &mut impl Iterator<Item = Option<&'a str>
         facts.truncate(1);
     }
     facts
-}
-
-/// Whether `text` has what looks like a pointer, which differs from run to run.
-fn holds_address(text: &str) -> bool {
-    let digits = |rest: &str| {
-        rest.bytes()
-            .take_while(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-            .count()
-    };
-    text.split("0x").skip(1).any(|rest| digits(rest) >= 10)
 }

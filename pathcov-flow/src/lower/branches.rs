@@ -325,7 +325,7 @@ fn is_and(binary: &ExprBinary) -> Option<bool> {
 }
 
 /// The operands of a chain of `&&`, or of `||`, from left to right.
-fn operands(mut chain: &Expr, of_and: bool) -> Vec<&Expr> {
+pub fn operands(mut chain: &Expr, of_and: bool) -> Vec<&Expr> {
     let mut operands = Vec::new();
     while let Expr::Binary(binary) = chain
         && is_and(binary) == Some(of_and)

@@ -14,7 +14,9 @@ mod loops;
 mod probes;
 mod walk;
 
+pub(crate) use branches::operands;
 pub use columns::pinned_columns;
+pub(crate) use excerpt::{block_range, quote, span_of};
 
 use crate::edit::Edit;
 use crate::graph::{Graph, Region};
@@ -37,6 +39,7 @@ pub struct Unit {
     pub region: Region,
     pub graph: Graph,
     probes: probes::Probes,
+    leaves: body::Leaves,
 }
 
 impl Unit {
@@ -44,6 +47,13 @@ impl Unit {
     /// on entry with the parameters in scope, whose type implements `pathcov::probe::Frame`.
     pub fn probes(&self, frame: &str) -> Vec<Edit> {
         self.probes.edits(frame)
+    }
+
+    /// Columns that lead to the expression at `range` with no decision between. For one that the
+    /// graph does not see, as in a closure, that is the entry.
+    pub fn ways_to(&self, range: &std::ops::Range<usize>) -> &[usize] {
+        let first = self.leaves.range(range.clone()).next();
+        first.map_or(&[0], |(_, columns)| columns)
     }
 }
 
@@ -78,6 +88,7 @@ pub fn lower(krate: &Crate, id: FunctionId, macros: &Macros) -> Result<Vec<Unit>
         region: body.region,
         graph: body.graph,
         probes: body.probes,
+        leaves: body.leaves,
     });
     Ok(units.collect())
 }

@@ -101,6 +101,15 @@ impl<'a> Sensors<'a> {
     }
 }
 
+/// The arguments of `call`, if it is one of the [`TRANSPARENT_MACROS`].
+pub(crate) fn transparent_arguments(call: &syn::Macro) -> Vec<Expr> {
+    let is_transparent = (call.path.segments.last())
+        .is_some_and(|last| TRANSPARENT_MACROS.iter().any(|name| last.ident == name));
+    let list = syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated;
+    let arguments = is_transparent.then(|| call.parse_body_with(list).ok());
+    arguments.flatten().into_iter().flatten().collect()
+}
+
 fn is_packing(attribute: &syn::Attribute) -> bool {
     attribute.path().is_ident("repr")
         && attribute
@@ -271,19 +280,11 @@ impl<'ast> Visit<'ast> for Tapper<'_> {
     }
 
     fn visit_macro(&mut self, call: &'ast syn::Macro) {
-        let Some(name) = call.path.segments.last().map(|last| last.ident.to_string()) else {
-            return;
-        };
-        if name == "matches" {
+        if (call.path.segments.last()).is_some_and(|last| last.ident == "matches") {
             self.tap_matches(call);
-        } else if TRANSPARENT_MACROS.contains(&name.as_str()) {
-            let arguments = call.parse_body_with(
-                syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated,
-            );
-            arguments
-                .iter()
-                .flatten()
-                .for_each(|argument| self.visit_expr(argument));
+        }
+        for argument in transparent_arguments(call) {
+            self.visit_expr(&argument);
         }
     }
 

@@ -2,5 +2,6 @@
 
 mod graphs;
 mod macros;
+mod mutants;
 mod probes;
 mod support;

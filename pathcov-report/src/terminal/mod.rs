@@ -170,7 +170,7 @@ impl Screen {
     }
 
     fn mutants(&mut self, report: &Report) {
-        let mutants: usize = report.functions.iter().map(|f| f.mutants.len()).sum();
+        let mutants = report.mutants().count();
         if mutants == 0 {
             return;
         }

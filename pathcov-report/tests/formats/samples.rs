@@ -8,6 +8,7 @@ pub fn report(functions: Vec<Function>) -> Report {
         schema: SCHEMA,
         run: Run::default(),
         functions,
+        branchless: Vec::new(),
         unmeasured: Vec::new(),
     }
 }

@@ -9,7 +9,14 @@ mod operand;
 mod reading;
 
 pub use log::{Trace, other_took, reset, take, target_took};
+pub(crate) use operand::erased_type_id;
 pub use reading::{Operands, Reading, Test, int_gap};
+
+/// Whether `value` is a number or text, whose comparison is std's own.
+#[inline]
+pub(crate) fn is_known<T: ?Sized>(value: &T) -> bool {
+    operand::of(value).is_some()
+}
 
 /// Shows the left operand of the comparison at `site`.
 #[inline]

@@ -147,7 +147,7 @@ unsafe fn recognise<'a>(id: TypeId, reference: *const ()) -> Option<Operand<'a>>
 
 /// The `TypeId` that `T` would have if all its lifetimes were `'static`.
 #[inline(always)]
-fn erased_type_id<T: ?Sized>() -> TypeId {
+pub fn erased_type_id<T: ?Sized>() -> TypeId {
     trait Identified {
         fn id(&self) -> TypeId
         where

@@ -33,6 +33,8 @@ pub struct Head {
     pub varies: AtomicBool,
     /// The target's latest outcome in this execution.
     pub last_column: Cell<usize>,
+    /// One more than the number of the mutant that is on; 0 if none is.
+    pub mutant: Cell<u32>,
     pub executions: Cell<u64>,
     /// The part of the budget that is used.
     pub spent: Cell<u64>,

@@ -2,6 +2,7 @@
 
 use super::replay::Replayed;
 use crate::job::{Closest, Finding, Rise, Witness};
+use crate::mutant::Mark;
 use crate::value::Value;
 use crate::wire::wire_enum;
 
@@ -15,6 +16,12 @@ pub enum Entry {
     /// A simpler input for the finding with this index.
     ShrunkFinding(usize, Value),
     Replayed(Replayed),
+    /// A run got this far with the mutant of this number.
+    Sighted(u32, Mark, Value),
+    /// An input that deserves a test, and a mutant that it kills.
+    Kept(Value, Option<u32>),
+    /// The mutant of this number has been tried on the input being judged, and was killed or not.
+    Tried(u32, bool),
     /// The process did all that it was started for.
     Done,
     /// A fault in pathcov.
@@ -23,4 +30,5 @@ pub enum Entry {
 
 wire_enum!(Entry: 0 Rose(witness, rise), 1 Found(finding), 2 Survived(column), 3 Closest(closest),
     4 Shrunk(witness), 5 ShrunkFinding(index, input), 6 Replayed(replayed), 7 Done,
-    8 Failed(message));
+    8 Failed(message), 9 Sighted(number, mark, input), 10 Kept(input, victim),
+    11 Tried(number, is_killed));

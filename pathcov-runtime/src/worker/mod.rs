@@ -7,6 +7,7 @@ pub(crate) mod board;
 mod campaign;
 mod caution;
 pub(crate) mod entry;
+mod hunt;
 pub mod os;
 pub mod protocol;
 mod replay;
@@ -55,6 +56,7 @@ fn answer(request: &Request, drivers: &[Driver], channel: &os::Channel) -> io::R
     let supervisor = Supervisor::new(request, drivers, channel)?;
     Ok(match &request.job {
         Job::Search(search, known) => Reply::Searched(campaign::run(supervisor, search, known)?),
+        Job::Hunt(hunt) => Reply::Hunted(hunt::run(&supervisor, hunt)?),
         Job::Observe(inputs) => {
             let observe = |input| Ok(replay::observe(&supervisor, input)?.whole());
             Reply::Observed(inputs.iter().map(observe).collect::<io::Result<_>>()?)

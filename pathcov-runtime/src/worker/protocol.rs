@@ -1,6 +1,7 @@
 //! The one request that a worker reads, and the one reply that it writes.
 
 use crate::job::{Finding, Observed, Search, Searched, Target};
+use crate::mutant::{Hunt, Hunted};
 use crate::value::Value;
 use crate::wire::{wire_enum, wire_struct};
 
@@ -40,16 +41,18 @@ pub enum Job {
     /// With the findings of earlier searches, which need no confirming again.
     Search(Search, Vec<Finding>),
     Observe(Vec<Value>),
+    Hunt(Hunt),
 }
 
 pub enum Reply {
     Searched(Searched),
     Observed(Vec<Option<Observed>>),
+    Hunted(Hunted),
     Failed(String),
 }
 
 wire_struct!(Request: parent, sandbox, target, job);
 wire_struct!(Sandbox: ruleset, filter, child_filter);
 wire_struct!(Instruction: code, if_true, if_false, operand);
-wire_enum!(Job: 0 Search(search, known), 1 Observe(inputs));
-wire_enum!(Reply: 0 Searched(searched), 1 Observed(observed), 2 Failed(message));
+wire_enum!(Job: 0 Search(search, known), 1 Observe(inputs), 9 Hunt(hunt));
+wire_enum!(Reply: 0 Searched(searched), 1 Observed(observed), 2 Failed(message), 9 Hunted(hunted));

@@ -133,7 +133,7 @@ pub struct Archive {
 }
 
 /// The other outcome of the same decision.
-fn sibling(column: usize) -> usize {
+pub fn sibling(column: usize) -> usize {
     if column % 2 == 1 {
         column + 1
     } else {

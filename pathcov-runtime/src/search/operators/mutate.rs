@@ -5,6 +5,21 @@ use super::numbers::{char_of, wrap};
 use crate::value::{Shape, ShapeId, Value};
 
 impl Breeder<'_> {
+    /// Makes `child` from `parent` by a few changes, or now and then afresh.
+    pub fn breed(&mut self, child: &mut Value, parent: &Value, mate: &Value) {
+        if self.dice.one_in(12) {
+            return *child = self.input();
+        }
+        child.clone_from(parent);
+        for _ in 0..self.dice.pick(&[1, 1, 1, 1, 2, 2, 3, 5]) {
+            match self.dice.below(12) {
+                0 => self.cross(child, mate),
+                1..=2 => self.cross(child, parent),
+                _ => self.mutate(child),
+            }
+        }
+    }
+
     /// Makes one random change to `input`.
     pub fn mutate(&mut self, input: &mut Value) {
         self.mutate_part(self.space.root, input);

@@ -90,19 +90,7 @@ fn breed(lab: &mut Lab, child: &mut Value) -> u64 {
         .choose(&mut lab.breeder.dice)
         .unwrap_or_else(|| parent.clone());
     for _ in 0..LITTER * thrift(lab) {
-        let breeder = &mut lab.breeder;
-        if breeder.dice.one_in(12) {
-            *child = breeder.input();
-        } else {
-            child.clone_from(&parent.input);
-            for _ in 0..breeder.dice.pick(&[1, 1, 1, 1, 2, 2, 3, 5]) {
-                match breeder.dice.below(12) {
-                    0 => breeder.cross(child, &mate.input),
-                    1..=2 => breeder.cross(child, &parent.input),
-                    _ => breeder.mutate(child),
-                }
-            }
-        }
+        lab.breeder.breed(child, &parent.input, &mate.input);
         if lab.test(child) {
             parent = lab.archive.latest().unwrap_or(parent);
         }

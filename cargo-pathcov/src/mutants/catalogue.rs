@@ -1,0 +1,55 @@
+//! Every mutant of a crate, numbered. No filter changes it, so none changes a function's hunt.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use pathcov::mutant::{Change, Quarry};
+use pathcov_flow::lower::Unit;
+use pathcov_flow::mutants::{self, Mutant, Site};
+use pathcov_flow::source::{Crate, FunctionId};
+
+use crate::survey::Survey;
+
+#[derive(Default)]
+pub struct Catalogue {
+    sites: BTreeMap<FunctionId, Vec<Site>>,
+    /// By the mutant's number.
+    pub changes: Vec<Change>,
+}
+
+impl Catalogue {
+    pub fn new(krate: &Crate, survey: &Survey) -> Catalogue {
+        let mut catalogue = Catalogue::default();
+        let units = survey.measured.iter().chain(&survey.branchless);
+        let functions = units.map(|&unit| survey.units[unit].function);
+        for function in functions.sorted().dedup() {
+            let sites = mutants::sites(krate, function, catalogue.changes.len() as u32);
+            let mutants = sites.iter().flat_map(|site| &site.mutants);
+            (catalogue.changes).extend(mutants.map(|mutant| mutant.change));
+            catalogue.sites.insert(function, sites);
+        }
+        catalogue
+    }
+
+    pub fn sites(&self, function: FunctionId) -> &[Site] {
+        self.sites.get(&function).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The mutants of `sites`, each with its target path through `unit`.
+pub fn quarries<'a>(sites: &[&'a Site], unit: &Unit) -> Vec<(&'a Mutant, Quarry)> {
+    let (mut branches, mut quarries) = (Vec::new(), Vec::new());
+    for site in sites {
+        for mutant in &site.mutants {
+            branches.push(site.branch(mutant, unit));
+            let (number, approach) = (mutant.number, Vec::new());
+            quarries.push((mutant, Quarry { number, approach }));
+        }
+    }
+    for path in mutants::fuse(&unit.graph, &branches) {
+        for (branch, length) in path.branches {
+            quarries[branch].1.approach = path.columns[..length].to_vec();
+        }
+    }
+    quarries
+}

@@ -1,0 +1,206 @@
+//! Under `--mutants`, adds the cases that kill mutants, and says what each is worth.
+//!
+//! A mutant is a goal like a unit with one path, so one choice serves ranks and mutants alike.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use itertools::Itertools;
+use pathcov::basis::Basis;
+use pathcov::job::PathVector;
+use pathcov::value::Value;
+use pathcov::wire::Wire;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+use super::cases::{Cases, Wanted};
+use super::home::Home;
+use super::label;
+use super::{Case, has_harness};
+use crate::instrument::for_worker;
+use crate::measure::{self, Measurement, Trial};
+use crate::mutants::{self, Catalogue, Catch, Killer};
+use crate::project::{Member, Project};
+
+/// What tests are wanted for, besides ranks.
+#[derive(Default)]
+pub struct Goals {
+    /// How far the tests that are already written meet each. A mutant's is met at rank 1, and that
+    /// of a function's different results at rank 2.
+    pub met: Vec<Basis>,
+    /// The indices of those that are mutants.
+    mutants: Vec<usize>,
+}
+
+/// How many mutants there are, and how many the tests kill.
+#[derive(Clone, Copy, Default)]
+pub struct Score {
+    pub mutants: usize,
+    pub killed: usize,
+}
+
+impl Goals {
+    fn add(&mut self, columns: usize) -> usize {
+        self.met.push(Basis::new(columns));
+        self.met.len() - 1
+    }
+
+    /// With the `chosen` cases.
+    pub fn score(&self, cases: &[Case], chosen: &[usize]) -> Score {
+        let served = chosen.iter().flat_map(|&index| &cases[index].goals);
+        let served: HashSet<usize> = served.map(|(goal, _)| *goal).collect();
+        let is_killed = |&&goal: &&usize| self.met[goal].rank() > 0 || served.contains(&goal);
+        Score {
+            mutants: self.mutants.len(),
+            killed: self.mutants.iter().filter(is_killed).count(),
+        }
+    }
+}
+
+/// Adds the goals and the cases of one build. A case that is there for a path keeps its name.
+pub fn add(
+    project: &Project,
+    member: &Member,
+    measurements: &[Measurement],
+    goals: &mut Goals,
+    cases: &mut Vec<Case>,
+) -> Result<()> {
+    if !member.settings.mutants || !has_harness(member) {
+        return Ok(());
+    }
+    let catches = mutants::hunt(project, member, measurements)?;
+    let numbers = catches.values().flat_map(|catch| catch.mutants.keys());
+    let goal_of: BTreeMap<u32, usize> = numbers.map(|&number| (number, goals.add(1))).collect();
+    goals.mutants.extend(goal_of.values());
+
+    let identity = |case: &Case| (case.home.key(), case.body.clone());
+    let mut known: HashMap<_, usize> = cases.iter().map(identity).zip(0..).collect();
+    let mut written = Written::default();
+    for killers in cases_of(project, member, &catches)? {
+        let variety = goals.add(2);
+        for (killer, case) in killers {
+            let served = served(killer, &goal_of, variety);
+            if written.has(&case.home, &case.body) {
+                for (goal, vectors) in served {
+                    goals.met[goal].insert(&vectors[0]);
+                }
+                continue;
+            }
+            let index = *known.entry(identity(&case)).or_insert(cases.len());
+            if index == cases.len() {
+                cases.push(case);
+            }
+            let mut all = std::mem::take(&mut cases[index].goals);
+            all.extend(served);
+            cases[index].goals = all.into_iter().unique_by(|(goal, _)| *goal).collect();
+        }
+    }
+    Ok(())
+}
+
+/// For each function, those of its killers that can be tests.
+fn cases_of<'a>(
+    project: &Project,
+    member: &Member,
+    catches: &'a BTreeMap<usize, Catch>,
+) -> Result<Vec<Vec<(&'a Killer, Case)>>> {
+    if catches.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (subject, survey) = (&member.subject, &member.survey);
+    let libraries = project.libraries(member)?;
+    let planner = measure::planner(&subject.krate, &libraries);
+    let (numbers, catalogue) = (
+        catches.keys().copied(),
+        Catalogue::new(&subject.krate, survey),
+    );
+    // With no mutant on, the hunt's worker does what any other would.
+    let (built, _) =
+        for_worker::build_mutated(member, &planner, &numbers.collect_vec(), &catalogue)?;
+    let killers = catches.values().flat_map(|catch| &catch.killers);
+    let kill_counts = killers.flat_map(|killer| &killer.kills).counts();
+    let wanted = catches.iter().filter_map(|(&number, catch)| {
+        let unit = &survey.units[number];
+        let calls = built.calls[&unit.function].as_ref().ok()?;
+        let labelled = |killer: &Killer| {
+            // The mutant that fewest other tests kill says best what this one is for.
+            let own = (killer.kills.iter()).filter(|number| catch.mutants.contains_key(number));
+            let rarest = own.min_by_key(|number| kill_counts[number]);
+            let victim = rarest.map(|number| &catch.mutants[number]);
+            let input = Value::decode(&killer.input).expect("the cache has a checksum");
+            (input, label::of_killer(&subject.krate, unit, victim))
+        };
+        let wanted = Wanted {
+            gap: None,
+            function: unit.function,
+            target: Trial::new(number, unit, calls, Vec::new(), &member.settings.search).target,
+            calls,
+            inputs: catch.killers.iter().map(labelled).collect(),
+        };
+        Some((catch, wanted))
+    });
+    let (catches, wanted): (Vec<_>, Vec<_>) = wanted.unzip();
+    let cases = Cases::new(project.workspace, subject, &planner, &built.worker).each(&wanted)?;
+    let pair = |(catch, cases): (&'a Catch, Vec<Result<Case, String>>)| {
+        let pairs = catch.killers.iter().zip(cases);
+        (pairs.filter_map(|(killer, case)| Some((killer, case.ok()?)))).collect()
+    };
+    Ok(catches.into_iter().zip(cases).map(pair).collect())
+}
+
+/// Two different numbers of results give two independent vectors.
+fn served(
+    killer: &Killer,
+    goal_of: &BTreeMap<u32, usize>,
+    variety: usize,
+) -> Vec<(usize, Vec<PathVector>)> {
+    let kills = killer.kills.iter().filter_map(|number| goal_of.get(number));
+    let result = (killer.result).map(|result| (variety, vec![vec![1, result as u64]]));
+    (kills.map(|&goal| (goal, vec![vec![1]])).chain(result)).collect()
+}
+
+/// The bodies of the tests in each file. Only a test with the very statements of a case is known
+/// to assert what that case does.
+#[derive(Default)]
+struct Written(HashMap<PathBuf, HashSet<Vec<String>>>);
+
+impl Written {
+    fn has(&mut self, home: &Home, body: &[String]) -> bool {
+        let bodies = self.0.entry(home.path.clone()).or_insert_with(|| {
+            let mut bodies = HashSet::new();
+            gather_tests(home.text.parse().unwrap_or_default(), &mut bodies);
+            bodies
+        });
+        (body.join("\n").parse()).is_ok_and(|tokens| bodies.contains(&words(tokens)))
+    }
+}
+
+/// Reads tokens and not syntax, which in an old edition may not parse. A test's body is the first
+/// pair of braces after `#[test]`.
+fn gather_tests(tokens: TokenStream, bodies: &mut HashSet<Vec<String>>) {
+    let mut is_test = false;
+    for token in tokens {
+        let TokenTree::Group(group) = token else {
+            continue;
+        };
+        match (group.delimiter(), group.stream()) {
+            (Delimiter::Bracket, attribute) => is_test |= attribute.to_string() == "test",
+            (Delimiter::Brace, body) if std::mem::take(&mut is_test) => {
+                _ = bodies.insert(words(body))
+            }
+            (Delimiter::Brace, items) => gather_tests(items, bodies),
+            _ => {}
+        }
+    }
+}
+
+/// The tokens, without the braces, commas and semicolons that rustfmt may add or take away.
+fn words(tokens: TokenStream) -> Vec<String> {
+    let spell = |token| match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => words(group.stream()),
+        TokenTree::Group(group) => vec![format!("({})", words(group.stream()).join(" "))],
+        TokenTree::Punct(mark) if matches!(mark.as_char(), ',' | ';') => Vec::new(),
+        other => vec![other.to_string()],
+    };
+    tokens.into_iter().flat_map(spell).collect()
+}

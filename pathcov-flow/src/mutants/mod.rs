@@ -1,0 +1,57 @@
+//! Mutants of a function, as edits that put them all into one build.
+//!
+//! `sites` finds the expressions and writes their edits, `table` says what each may become, and
+//! [`fuse`] places the mutant branches on target paths. None of this touches the flow graph.
+
+mod fuse;
+mod sites;
+mod table;
+
+use std::ops::Range;
+
+use pathcov::mutant::Change;
+
+use crate::edit::Edit;
+use crate::graph::{DecisionKind, Region, column};
+use crate::lower::Unit;
+
+pub use fuse::{TargetPath, fuse};
+pub use sites::sites;
+
+/// An expression and its mutants, which compile or fail to together.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// The bytes of the expression.
+    pub range: Range<usize>,
+    pub region: Region,
+    pub edits: Vec<Edit>,
+    pub mutants: Vec<Mutant>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    /// Unique in the crate.
+    pub number: u32,
+    pub change: Change,
+    /// Of the operator, literal or pattern that it changes.
+    pub region: Region,
+    /// Such as "replace `<` with `<=`".
+    pub description: String,
+    /// The original's answer, if the mutant can differ only where it gives this one.
+    answer: Option<bool>,
+}
+
+impl Site {
+    /// The columns of `unit`, the function's own, of which a path through the branch of `mutant`
+    /// must take one.
+    pub fn branch(&self, mutant: &Mutant, unit: &Unit) -> Vec<usize> {
+        let decision = unit.graph.decisions.iter().position(|decision| {
+            matches!(decision.kind, DecisionKind::Condition | DecisionKind::Arm)
+                && decision.source.region == self.region
+        });
+        match decision.zip(mutant.answer) {
+            Some((decision, answer)) => vec![column(decision, answer)],
+            None => unit.ways_to(&self.range).to_vec(),
+        }
+    }
+}

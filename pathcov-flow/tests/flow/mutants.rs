@@ -1,0 +1,126 @@
+//! Which mutants a body has, and the target paths that their branches are fused into.
+
+use pathcov_flow::edit::rewrite;
+use pathcov_flow::lower::{Unit, lower};
+use pathcov_flow::macros::Macros;
+use pathcov_flow::mutants::{Site, TargetPath, fuse, sites};
+use pathcov_flow::source::FunctionId;
+
+use crate::support::{graph_of_body, load};
+
+fn mutated(body: &str) -> (String, Unit, Vec<Site>) {
+    let (folder, source) = (
+        tempfile::tempdir().unwrap(),
+        format!("fn f() -> T {{ {body} }}"),
+    );
+    let root = folder.path().join("lib.rs");
+    std::fs::write(&root, &source).unwrap();
+    let krate = load(&root, 2024);
+    let units = lower(&krate, FunctionId(0), &Macros::new(&krate, Vec::new()));
+    (
+        source,
+        units.unwrap().remove(0),
+        sites(&krate, FunctionId(0), 0),
+    )
+}
+
+fn changes(body: &str) -> Vec<String> {
+    let mutants = mutated(body).2.into_iter().flat_map(|site| site.mutants);
+    mutants.map(|mutant| mutant.description).collect()
+}
+
+fn path(columns: &[usize], branches: &[(usize, usize)]) -> TargetPath {
+    TargetPath {
+        columns: columns.into(),
+        branches: branches.into(),
+    }
+}
+
+#[test]
+fn branches_share_a_path_unless_they_contradict_it() {
+    // Columns: 1 and 2 for `a`, 3 and 4 for `b`, 5 and 6 for `c`, true first.
+    let graph = graph_of_body("if a { if b { x() } } if c { y() }");
+    let branches = [vec![6], vec![3], vec![0], vec![5], vec![2, 4], vec![4]];
+    assert_eq!(
+        fuse(&graph, &branches),
+        [
+            path(&[0, 2, 6], &[(0, 3), (2, 1), (4, 2)]),
+            path(&[0, 1, 3, 5], &[(1, 3), (3, 4)]),
+            path(&[0, 1, 4, 5], &[(5, 3)]),
+        ]
+    );
+}
+
+#[test]
+fn a_target_path_goes_round_a_loop_once_and_leaves_out_dead_code() {
+    let graph = graph_of_body("while a { if b { x() } } return; if c { y() }");
+    assert_eq!(
+        fuse(&graph, &[vec![5], vec![4], vec![2]]),
+        [path(&[0, 1, 4, 2], &[(1, 3), (2, 4)])]
+    );
+}
+
+#[test]
+fn a_branch_lies_where_its_expression_does_and_on_the_outcome_that_it_needs() {
+    let (_, unit, sites) = mutated("if a <= b { x * y } else { -z }");
+    let branches: Vec<_> = (sites.iter())
+        .flat_map(|site| site.mutants.iter().map(move |mutant| (site, mutant)))
+        .map(|(site, mutant)| (mutant.description.as_str(), site.branch(mutant, &unit)))
+        .collect();
+    assert_eq!(
+        branches,
+        [
+            // These two differ only for `a == b` and for `a < b`, where the original is true.
+            ("replace `<=` with `<`", vec![1]),
+            ("replace `<=` with `==`", vec![1]),
+            ("replace `<=` with `>`", vec![0]),
+            ("replace `*` with `+`", vec![1]),
+            ("replace `*` with `/`", vec![1]),
+            ("delete `-`", vec![2]),
+        ]
+    );
+}
+
+#[test]
+fn conditions_guards_and_arms_have_mutants() {
+    assert_eq!(
+        changes("match n { A => p && !q, B if r => true, _ => s }"),
+        [
+            "delete the arm `A`",
+            "replace `&&` with `||`",
+            "negate `p`",
+            "delete `!`",
+            "replace the guard `r` with `true`",
+            "replace the guard `r` with `false`",
+            "replace `true` with `false`",
+        ]
+    );
+}
+
+#[test]
+fn what_a_call_would_break_has_no_mutants() {
+    for body in [
+        "-1 as u64",
+        "&[1, 2]",
+        "[x; 2 + 2]",
+        "const { 1 + 1 }",
+        "match x { 1..=2 => a, y => b }",
+        "if let A = x && let B = y { a } else { b }",
+        "*first() += second()",
+    ] {
+        assert_eq!(changes(body), [""; 0], "{body}");
+    }
+}
+
+#[test]
+fn every_operand_is_written_once_and_stays_on_its_line() {
+    let (source, _, sites) = mutated("total +=\nleft * -right;\nlow < high ||\nthird == fourth");
+    let edits: Vec<_> = sites.into_iter().flat_map(|site| site.edits).collect();
+    let text = rewrite(&source, 0..source.len(), &edits).text;
+    syn::parse_file(&text).unwrap();
+    for name in ["total", "left", "right", "low", "high", "third", "fourth"] {
+        let lines =
+            |text: &str| -> Vec<_> { text.lines().map(|it| it.matches(name).count()).collect() };
+        assert_eq!(lines(&text), lines(&source), "{name} in {text}");
+    }
+}

@@ -1,0 +1,130 @@
+//! Runs one input as the original and as a mutant, and says whether a test would tell them apart.
+
+use std::collections::BTreeSet;
+
+use super::{Mark, switchboard};
+use crate::frame::trace::{LAST_PANIC, Stop};
+use crate::input::holds_address;
+use crate::job::Observed;
+use crate::value::Value;
+use crate::worker::runner::{AMPLE_FUEL, Ending, QUICK_FUEL, Runner};
+
+/// A mutant may fire this many times the original's probes before it is suspected of hanging.
+const SLOWDOWN: u64 = 16;
+
+/// What a test of an input asserts, and what the original took to get there.
+pub struct Expected {
+    pub observed: Observed,
+    work: u64,
+}
+
+pub enum Verdict {
+    Killed,
+    /// How far it got, and whether it changed the flow of control.
+    Lives(Mark, bool),
+}
+
+#[derive(Default)]
+pub struct Trials {
+    /// Mutants that have used up ample fuel once, and so need not be given it again.
+    hanging: BTreeSet<u32>,
+}
+
+/// Runs `input` as the switchboard stands, and gives what it returned and changed.
+fn observed_run(runner: &mut Runner, input: &Value, fuel: u64) -> (Ending, Observed) {
+    runner.call.observed = Some(Vec::new());
+    let ending = runner.run(input, fuel);
+    let message = || LAST_PANIC.with_borrow(|panic| panic.message.clone());
+    let observed = Observed {
+        vectors: Vec::new(),
+        values: runner.call.observed.take().unwrap_or_default(),
+        panic: (ending == Ending::WrittenPanic).then(message),
+    };
+    (ending, observed)
+}
+
+impl Expected {
+    /// Runs `input`, with no mutant on. `None`: it is no whole run, or shows nothing.
+    pub fn of(runner: &mut Runner, input: &Value) -> Option<Expected> {
+        let (ending, mut observed) = observed_run(runner, input, AMPLE_FUEL / SLOWDOWN);
+        for value in &mut observed.values {
+            value.take_if(|text| holds_address(text));
+        }
+        let shows = observed.panic.is_some() || observed.values.iter().any(Option::is_some);
+        let work = runner.work;
+        (ending.is_whole() && shows).then_some(Expected { observed, work })
+    }
+
+    /// Asserts only what all of an input's replays had in common, which is `steady`.
+    pub fn narrow_to(&mut self, steady: &Observed) {
+        self.observed.panic.clone_from(&steady.panic);
+        for (value, steady) in self.observed.values.iter_mut().zip(&steady.values) {
+            value.take_if(|_| steady.is_none());
+        }
+    }
+
+    /// Whether a test passes on a run that gave `actual`, and did not panic by accident.
+    pub fn is_met_by(&self, actual: &Observed) -> bool {
+        match (self.observed.expected_panic(), &actual.panic) {
+            (Some(expected), Some(message)) => message.contains(&expected),
+            (None, None) => {
+                let mut pairs = self.observed.values.iter().zip(&actual.values);
+                pairs.all(|(expected, actual)| expected.is_none() || expected == actual)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Trials {
+    /// If the process ends in here, the board names the mutant.
+    pub fn run(
+        &mut self,
+        runner: &mut Runner,
+        input: &Value,
+        expected: &Expected,
+        number: u32,
+    ) -> Verdict {
+        runner.board().head().mutant.set(number + 1);
+        switchboard::switch_on(number);
+        let fuel = (SLOWDOWN * expected.work).max(QUICK_FUEL);
+        let (mut ending, mut actual) = observed_run(runner, input, fuel);
+        let is_starved = |runner: &Runner| runner.trace.stop.get() == Some(Stop::OutOfFuel);
+        if is_starved(runner) && !self.hanging.contains(&number) {
+            // This happens about once for each mutant that hangs, so it is not charged.
+            let cost = runner.cost;
+            switchboard::switch_on(number);
+            (ending, actual) = observed_run(runner, input, AMPLE_FUEL);
+            runner.cost = cost;
+            self.hanging.extend(is_starved(runner).then_some(number));
+        }
+        let mark = switchboard::mark_of(number);
+        switchboard::switch_off();
+        runner.board().head().mutant.set(0);
+
+        let is_killed = match (runner.trace.stop.get(), ending) {
+            (Some(stop), _) => stop == Stop::OutOfFuel,
+            (None, Ending::Returned | Ending::WrittenPanic) => !expected.is_met_by(&actual),
+            (None, Ending::Avoided) => false,
+            (None, _) if !runner.call.started => false,
+            (None, _) => {
+                actual.panic = Some(LAST_PANIC.with_borrow(|panic| panic.message.clone()));
+                !expected.is_met_by(&actual)
+            }
+        };
+        match is_killed {
+            true => Verdict::Killed,
+            false => Verdict::Lives(mark, runner.work != expected.work),
+        }
+    }
+
+    pub fn kills(
+        &mut self,
+        runner: &mut Runner,
+        input: &Value,
+        expected: &Expected,
+        number: u32,
+    ) -> bool {
+        matches!(self.run(runner, input, expected, number), Verdict::Killed)
+    }
+}
