@@ -1,5 +1,7 @@
 //! Reads a Rust expression back as a value of a recipe: an example, or a result's `Debug` text.
 
+use std::cell::{Cell, RefCell};
+
 use pathcov::value::Value;
 use syn::Expr;
 use syn::punctuated::Punctuated;
@@ -18,10 +20,16 @@ const CONVERSIONS: &[&str] = &[
     "to_vec",
 ];
 
+/// Several forms may fit at each level, so a mismatch deep inside could take exponential time.
+const MAX_TRIES: usize = 20_000;
+
 pub struct Matcher<'a> {
-    pub entries: &'a [Entry],
+    entries: &'a [Entry],
     /// The value of an integer expression.
-    pub constants: &'a dyn Fn(&Expr) -> Option<i128>,
+    constants: &'a dyn Fn(&Expr) -> Option<i128>,
+    /// The matches under way. A trait object's forms can lead back to it with nothing read.
+    pending: RefCell<Vec<(RecipeId, *const Expr)>>,
+    tries_left: Cell<usize>,
 }
 
 /// Integers that need no names to be read.
@@ -37,9 +45,29 @@ pub fn literals(expr: &Expr) -> Option<i128> {
     }
 }
 
-impl Matcher<'_> {
+impl<'a> Matcher<'a> {
+    pub fn new(entries: &'a [Entry], constants: &'a dyn Fn(&Expr) -> Option<i128>) -> Self {
+        Matcher {
+            entries,
+            constants,
+            pending: RefCell::default(),
+            tries_left: Cell::new(MAX_TRIES),
+        }
+    }
+
     pub fn value(&self, id: RecipeId, expr: &Expr) -> Option<Value> {
         let expr = essential(expr);
+        self.tries_left.set(self.tries_left.get().checked_sub(1)?);
+        if self.pending.borrow().contains(&(id, expr)) {
+            return None;
+        }
+        self.pending.borrow_mut().push((id, expr));
+        let value = self.read(id, expr);
+        self.pending.borrow_mut().pop();
+        value
+    }
+
+    fn read(&self, id: RecipeId, expr: &Expr) -> Option<Value> {
         let recipe = &self.entries[id.0].recipe;
         match (recipe, literal(expr)) {
             (&Recipe::Int { name, min, max }, _) => {

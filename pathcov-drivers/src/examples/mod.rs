@@ -92,10 +92,8 @@ impl Recipes<'_> {
             return None;
         }
         let scope = Scope::new(&self.index.names, Some(driver.module));
-        let matcher = Matcher {
-            entries: &self.entries,
-            constants: &|expr| scope.integer(expr),
-        };
+        let constants = |expr: &syn::Expr| scope.integer(expr);
+        let matcher = Matcher::new(&self.entries, &constants);
         let holes = driver
             .form
             .parts()

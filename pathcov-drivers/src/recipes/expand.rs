@@ -73,7 +73,7 @@ impl Recipes<'_> {
             }
             Head::FnPointer | Head::Closure => {
                 let is_pointer = ty.head == Head::FnPointer;
-                let is_constant = is_pointer || ty.args[1] == Ty::unit() || ty.args.len() > 2;
+                let is_constant = is_pointer || ty.args[1] == Ty::unit();
                 let results = Part::Results(if is_constant { 1 } else { MAX_RESULTS });
                 let inputs = ty.args[0]
                     .args

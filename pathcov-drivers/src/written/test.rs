@@ -165,10 +165,7 @@ impl Wording {
         text: &str,
     ) -> Option<String> {
         let recipe = recipe.filter(|_| text.len() <= MAX_LITERAL_BYTES)?;
-        let matcher = Matcher {
-            entries: &self.entries,
-            constants: &matcher::literals,
-        };
+        let matcher = Matcher::new(&self.entries, &matcher::literals);
         let value = matcher.value(recipe, &syn::parse_str(text).ok()?)?;
         let site = Site {
             typing: Typing::Inferred,

@@ -262,3 +262,15 @@ fn a_stand_in_is_refused_wherever_the_type_could_be_seen() {
         );
     }
 }
+
+#[test]
+fn a_trait_object_that_has_its_own_trait_is_read_in_finite_time() {
+    let source = "
+        pub trait Node { fn size(&self) -> u8; }
+        impl Node for Box<dyn Node> { fn size(&self) -> u8 { 0 } }
+        impl Node for u8 { fn size(&self) -> u8 { *self } }
+        /// weigh(\"text\"); weigh(Box::new(7));
+        pub fn weigh(node: Box<dyn Node>) {}";
+    let calls = calls(source, "weigh");
+    assert_eq!(calls.examples.len(), 1);
+}

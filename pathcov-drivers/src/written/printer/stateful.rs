@@ -107,7 +107,11 @@ impl Printer<'_> {
                 site,
             );
         }
-        let counter = self.spell("std::sync::atomic::AtomicUsize::new(0)");
+        // By reference, so that the closure is `Copy` and its copies count together, as the worker's do.
+        let counter = self.spell(match site.life {
+            Life::Static => "&*std::boxed::Box::leak(std::boxed::Box::new(std::sync::atomic::AtomicUsize::new(0)))",
+            _ => "&std::sync::atomic::AtomicUsize::new(0)",
+        });
         let calls = self.bind(&counter, false, "calls");
         let call = format!("{calls}.fetch_add(1, std::sync::atomic::Ordering::Relaxed)");
         let body = if matches!(
