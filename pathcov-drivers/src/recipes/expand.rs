@@ -10,7 +10,7 @@ use crate::types::spell::borrows;
 use crate::types::{Goal, Head, INTEGERS, Ty, is_unsized};
 
 /// The most items in a `Vec` or slice.
-const MAX_ITEMS: usize = 4096;
+const MAX_ITEMS: usize = 5000;
 /// The longest array that is built item by item. A longer one repeats one item.
 const MAX_ARRAY: usize = 1024;
 /// The most calls that change a value before it is used.
