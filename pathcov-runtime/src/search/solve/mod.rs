@@ -1,12 +1,13 @@
 //! Changes an input so that one comparison gives a wanted answer, knowing only what runs show.
 //!
-//! It first writes one operand where the other came from (`substitute`), then turns the input's
-//! numbers one at a time (`line`), then its bits (`bitwise`). If a change makes the run leave before the comparison, the
-//! comparison that sent it away is solved back with another number (`route`). That is how a length
-//! field or a checksum is mended.
+//! It first writes one operand where the other came from (`substitute`). Then it turns the input's
+//! numbers one at a time (`line`), lengthens its lists (`grow`) and flips its bits (`bitwise`). If a
+//! change makes the run leave before the comparison, the comparison that sent it away (`route`) is
+//! solved back with another number. That is how a length field or a checksum is mended.
 
 mod aim;
 mod bitwise;
+mod grow;
 pub mod knob;
 mod line;
 pub mod number;
@@ -18,7 +19,7 @@ pub use aim::Aim;
 
 use super::archive::Table;
 use super::lab::Lab;
-use crate::sense::Test;
+use crate::sense::{Test, Trace};
 use crate::value::Value;
 use aim::Measure;
 use knob::{Kind, Knob, knobs};
@@ -61,6 +62,18 @@ struct Task {
     movers: Vec<Knob>,
     /// Sites that could not be mended for the current knob.
     unmendable: Vec<u32>,
+}
+
+impl Task {
+    /// Keeps the trial, whose run gave `trace`, if it is nearer than the best.
+    fn consider_trial(&mut self, trace: &Trace) -> Option<Measure> {
+        let measure = self.aim.measure(trace)?;
+        if measure.distance < self.measure.distance {
+            self.best.clone_from(&self.trial);
+            self.measure = measure;
+        }
+        Some(measure)
+    }
 }
 
 impl<'l, 's, 'a> Solver<'l, 's, 'a> {
@@ -121,7 +134,12 @@ impl<'l, 's, 'a> Solver<'l, 's, 'a> {
                     return task.measure.is_met();
                 }
             }
-            if task.measure.distance < before {
+            let may_grow =
+                self.depth == 0 && stride == Stride::Timid && task.aim.occurrence.is_none();
+            if task.measure.distance < before || (may_grow && self.grow(task)) {
+                if task.measure.is_met() {
+                    return true;
+                }
                 knobs = self.free_knobs(task);
             } else if stride == Stride::Timid && self.depth == 0 {
                 stride = Stride::Bold;
@@ -195,25 +213,21 @@ impl<'l, 's, 'a> Solver<'l, 's, 'a> {
             0
         };
         loop {
-            if let Some(measure) = task.aim.measure(&self.lab.trace) {
-                if measure.distance < task.measure.distance {
-                    task.best.clone_from(&task.trial);
-                    task.measure = measure;
-                }
+            if let Some(measure) = task.consider_trial(&self.lab.trace) {
                 return Some(measure);
             }
             mends_left = mends_left.checked_sub(1)?;
-            self.mend(task, turned)?;
+            let departure = task.route.departure(&self.lab.trace.readings)?;
+            self.mend(task, departure, turned)?;
         }
     }
 
-    /// Solves back the comparison at which the trial left the route.
-    fn mend(&mut self, task: &mut Task, turned: Option<&Knob>) -> Option<()> {
+    /// Solves back the reading at `index` of the latest run, at which the trial left the route.
+    fn mend(&mut self, task: &mut Task, index: usize, turned: Option<&Knob>) -> Option<()> {
         let readings = &self.lab.trace.readings;
-        let index = task
-            .route
-            .departure(readings)
-            .filter(|&index| !task.unmendable.contains(&readings[index].site))?;
+        if task.unmendable.contains(&readings[index].site) {
+            return None;
+        }
         let aim = Aim::flip(readings, index);
         // Turning the same knob back to a bound that it crossed keeps a part of the step.
         let may_turn_back = readings[index].test != Test::Equal && self.lab.breeder.dice.one_in(3);

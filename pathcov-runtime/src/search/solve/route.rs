@@ -17,16 +17,20 @@ impl Route {
         }
     }
 
+    /// The index of a late reading whose site always gave the other answer on the route.
+    pub fn contrary(&self, readings: &[Reading]) -> Option<usize> {
+        let has_given = |reading: &Reading, answer| self.steps.contains(&(reading.site, answer));
+        let mut late = readings.iter().enumerate().rev().take(32);
+        late.find(|(_, reading)| {
+            has_given(reading, !reading.holds) && !has_given(reading, reading.holds)
+        })
+        .map(|(index, _)| index)
+    }
+
     /// The index of the reading that most likely turned this run away.
     pub fn departure(&self, readings: &[Reading]) -> Option<usize> {
         // A loop may have run more often or less, so first go by answers that the route never gave.
-        // The one that ended the run is near its end.
-        let mut recent = readings.iter().enumerate().rev().take(32);
-        let contrary = recent.find(|(_, reading)| {
-            self.steps.contains(&(reading.site, !reading.holds))
-                && !self.steps.contains(&(reading.site, reading.holds))
-        });
-        if let Some((index, _)) = contrary {
+        if let Some(index) = self.contrary(readings) {
             return Some(index);
         }
         let parting = readings

@@ -146,6 +146,26 @@ fn a_streak_is_grown() {
 }
 
 #[test]
+fn a_chain_whose_items_depend_on_each_other_is_grown() {
+    assert_found_within(
+        6_000,
+        &[INTS],
+        driver!(|a| {
+            let (mut expected, mut links) = (0, 0);
+            for item in a[0].parts().iter().map(int) {
+                links = if sensed!(item, ==, expected, Equal) {
+                    links + 1
+                } else {
+                    0
+                };
+                expected = (item * 31 + links * 977 + 5) % 100_003;
+            }
+            sensed!(links, >=, 14, Less)
+        }),
+    );
+}
+
+#[test]
 fn boundaries_are_run_after_the_function_is_settled() {
     let off_by_one: Driver = driver!(|a| {
         let fits = sensed!(int(&a[0]) * 3, <=, 3_702, Greater);
