@@ -69,6 +69,9 @@ pub enum Command {
         /// Show only what the source says, and build nothing
         #[arg(long = "static", conflicts_with = "tested")]
         source_only: bool,
+        /// Show an input that reaches this line of its file, or else what blocks the way
+        #[arg(long, value_name = "LINE", conflicts_with_all = ["tested", "source_only"])]
+        goal: Option<u32>,
     },
     /// List the functions, their V(G), and whether they can be called
     List {

@@ -7,6 +7,7 @@ mod commands;
 mod diff;
 mod failure;
 mod files;
+mod goal;
 mod instrument;
 mod measure;
 mod mutants;

@@ -4,6 +4,7 @@ mod ci;
 mod escape;
 mod format;
 mod gate;
+mod goal;
 mod html;
 mod json;
 mod labelled;
@@ -16,6 +17,7 @@ mod words;
 
 pub use escape::{line as printable, rust_string};
 pub use format::{Format, UnknownFormat};
+pub use goal::{Answer, Goal};
 pub use json::{ReadError, json_schema};
 pub use merge::{MergeError, merge};
 pub use model::*;

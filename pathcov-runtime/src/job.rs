@@ -45,6 +45,29 @@ pub struct Search {
     pub constants: Vec<Constant>,
     /// Columns that are proved never to be taken, and so are not worth aiming at.
     pub dead: Vec<usize>,
+    pub outline: Outline,
+    /// Columns of which any one will do, in place of the rank. Usually there are none.
+    pub goal: Vec<usize>,
+}
+
+/// What the source says of each decision, for the strategies that read it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outline {
+    /// How many branches and loops enclose it.
+    pub depths: Vec<u32>,
+    /// The outcomes that lead to the assignments whose values it reads.
+    pub feeders: Vec<Vec<usize>>,
+}
+
+/// The outcomes that stand between every known run and a goal.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Blocked {
+    /// Each blocked the way once those before it were forced.
+    pub forced: Vec<usize>,
+    /// This blocked it next, and was not forced.
+    pub unforced: Option<usize>,
+    /// With all of them forced, a run took an outcome of the goal.
+    pub arrives: bool,
 }
 
 /// An input, and the vector of a whole path that running it gives.

@@ -11,6 +11,18 @@ pub trait Frame {
     /// The call took the outcome in this column of the path vector.
     fn take(&mut self, column: usize);
 
+    /// Takes the outcome of a condition, and gives the value that the call goes on with.
+    #[inline(always)]
+    fn decide(&mut self, value: bool, if_true: usize, if_false: usize) -> bool {
+        // Two calls with constant columns, so that a frame's counts can live in registers.
+        if value {
+            self.take(if_true);
+        } else {
+            self.take(if_false);
+        }
+        value
+    }
+
     /// Says how a drop of the frame, from now on, is to be read.
     fn expect(&mut self, exit: Exit);
 
@@ -37,6 +49,11 @@ impl<F: Frame> Frame for &mut F {
     #[inline(always)]
     fn take(&mut self, column: usize) {
         F::take(self, column);
+    }
+
+    #[inline(always)]
+    fn decide(&mut self, value: bool, if_true: usize, if_false: usize) -> bool {
+        F::decide(self, value, if_true, if_false)
     }
 
     #[inline(always)]
@@ -75,13 +92,7 @@ pub fn resumed<T>(_expected: (), value: T, frame: impl Frame) -> T {
 
 #[inline(always)]
 pub fn condition(value: bool, mut frame: impl Frame, if_true: usize, if_false: usize) -> bool {
-    // Two calls with constant columns, so that a frame's counts can live in registers.
-    if value {
-        frame.take(if_true);
-    } else {
-        frame.take(if_false);
-    }
-    value
+    frame.decide(value, if_true, if_false)
 }
 
 /// Ends the test of a pattern with the outcome in `column`, unless that test has ended already.

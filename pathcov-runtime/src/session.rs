@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use crate::basis::Basis;
 use crate::input::Driver;
 use crate::job::{Finding, Rise, Search, Target, Witness};
 use crate::value::Value;
@@ -152,6 +153,16 @@ impl<'a> Session<'a> {
     /// The inputs that raised the rank, with their vectors.
     pub fn basis(&self) -> &[Witness] {
         &self.basis
+    }
+
+    /// What the vectors of [`Self::basis`] span.
+    pub fn span(&self) -> &Basis {
+        &self.runner.trace.basis
+    }
+
+    /// How often the latest run took `column`.
+    pub fn latest_count(&self, column: usize) -> u64 {
+        self.runner.board().counts()[column].get()
     }
 
     /// `B[m]`.

@@ -3,7 +3,8 @@
 //! Both ends are built from the same source, so it has no version of its own.
 
 use crate::job::{
-    Closest, Constant, Finding, FindingKind, Observed, Rise, Search, Searched, Target, Witness,
+    Blocked, Closest, Constant, Finding, FindingKind, Observed, Outline, Rise, Search, Searched,
+    Target, Witness,
 };
 use crate::value::{Shape, ShapeId, Value};
 
@@ -192,7 +193,9 @@ wire_enum!(Value: 0 Int(n), 1 Float(n), 2 Text(text), 3 List(items), 4 Variant(i
 wire_enum!(Constant: 0 Int(n), 1 Float(n), 2 Char(c), 3 Text(text), 4 Bytes(content));
 wire_enum!(FindingKind: 0 Panic, 1 Hang, 2 Crash, 3 SideEffect, 4 Unrepeatable);
 wire_struct!(Target: unit, successors, shapes, root, drivers);
-wire_struct!(Search: strategy, seed, budget, bound, starts, constants, dead);
+wire_struct!(Search: strategy, seed, budget, bound, starts, constants, dead, outline, goal);
+wire_struct!(Outline: depths, feeders);
+wire_struct!(Blocked: forced, unforced, arrives);
 wire_struct!(Witness: input, vector);
 wire_struct!(Finding: kind, input, message, place, partial);
 wire_struct!(Rise: executions, seconds);

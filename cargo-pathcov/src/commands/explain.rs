@@ -12,7 +12,7 @@ use crate::failure::{Failure, Gate, usage};
 use crate::output::Outputs;
 use crate::selection::Names;
 use crate::survey::Survey;
-use crate::{os, progress, verdict};
+use crate::{goal, os, progress, verdict};
 
 /// It explains and does not gate, so it passes whatever the function's status.
 pub(super) fn run(
@@ -22,13 +22,7 @@ pub(super) fn run(
     source_only: bool,
     outputs: &Outputs,
 ) -> Result<Gate> {
-    let mut context = Context::open(flags, Names::Exactly(function.clone()))?;
-    // Being named here is enough for a function to be measured.
-    context
-        .workspace
-        .targets
-        .iter_mut()
-        .for_each(|target| target.settings.choice.all_functions = true);
+    let context = open(flags, &function)?;
     let measured = || super::report(&context.project(tested.then_some(&[]))?);
     let report = match if source_only {
         from_source(&context)
@@ -44,22 +38,7 @@ pub(super) fn run(
         }
         report => report?,
     };
-    let names = report
-        .functions
-        .iter()
-        .filter_map(|unit| unit.name.split("::{").next())
-        .unique()
-        .collect_vec();
-    match names[..] {
-        [] => return Err(usage!("no function with a decision is called `{function}`")),
-        [_] => {}
-        _ => {
-            return Err(usage!(
-                "`{function}` could be any of these:\n  {}",
-                names.join("\n  ")
-            ));
-        }
-    }
+    check_is_one(&function, report.functions.iter().map(|unit| &unit.name))?;
     outputs.write(|format| {
         Ok(match format {
             Format::Text => report
@@ -71,6 +50,56 @@ pub(super) fn run(
         })
     })?;
     Ok(Gate::Passed)
+}
+
+/// `--goal`, which passes if an input reaches the line.
+pub(super) fn reach(flags: &Flags, function: &str, line: u32, outputs: &Outputs) -> Result<Gate> {
+    if (flags.format.iter()).any(|format| !matches!(format, Format::Text | Format::Json)) {
+        return Err(usage!("`--goal` has only the formats text and json"));
+    }
+    let context = open(flags, function)?;
+    let project = context.project(None)?;
+    let units = project.members.iter().flat_map(|member| {
+        let name = move |&unit: &usize| (member, &member.survey.units[unit].name);
+        member.units.iter().map(name)
+    });
+    let units = units.collect_vec();
+    check_is_one(function, units.iter().map(|unit| unit.1))?;
+    let goal = goal::pursue(&project, units[0].0, line)?;
+    outputs.write(|format| {
+        Ok(match format {
+            Format::Json => goal.json(),
+            _ => goal.text(),
+        })
+    })?;
+    Ok(if goal.is_reached() {
+        Gate::Passed
+    } else {
+        Gate::Failed
+    })
+}
+
+/// Being named here is enough for a function to be measured.
+fn open(flags: &Flags, function: &str) -> Result<Context> {
+    let mut context = Context::open(flags, Names::Exactly(function.into()))?;
+    for target in &mut context.workspace.targets {
+        target.settings.choice.all_functions = true;
+    }
+    Ok(context)
+}
+
+/// Refuses unless the `units` that `function` names are one function and its closures.
+fn check_is_one<'a>(function: &str, units: impl Iterator<Item = &'a String>) -> Result<()> {
+    let names = units.filter_map(|name| name.split("::{").next());
+    let names = names.unique().collect_vec();
+    match names[..] {
+        [] => Err(usage!("no function with a decision is called `{function}`")),
+        [_] => Ok(()),
+        _ => Err(usage!(
+            "`{function}` could be any of these:\n  {}",
+            names.join("\n  ")
+        )),
+    }
 }
 
 /// Without a build, what a build script sets and what other crates' macros do is not known.

@@ -54,8 +54,14 @@ pub fn run(
         }) => write::run(&open(filters)?, &arguments, dry_run),
         Some(Command::Explain {
             function,
+            goal: Some(line),
+            ..
+        }) => explain::reach(&flags, &function, line, &outputs),
+        Some(Command::Explain {
+            function,
             tested,
             source_only,
+            goal: None,
         }) => explain::run(&flags, function, tested, source_only, &outputs),
         Some(Command::List { filters }) => list::run(&open(filters)?, &outputs),
         Some(Command::Baseline { filters, only }) => record_baseline(&open(filters)?, only),

@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use pathcov_flow::edit::{self, Edit};
 use pathcov_flow::source::{Crate, FileId};
+use pathcov_report::Place;
+
+use crate::workspace::Workspace;
 use unicode_width::UnicodeWidthChar;
 
 use crate::build::mirror;
@@ -18,6 +21,20 @@ pub struct Places {
 }
 
 impl Places {
+    /// The user's place for a file, line and column that a worker names.
+    pub fn locate(
+        &self,
+        workspace: &Workspace,
+        krate: &Crate,
+        &(ref name, line, column): &(String, u32, u32),
+    ) -> Place {
+        let (file, column) = match self.original(krate, name, line, column) {
+            Some((file, column)) => (workspace.relative(&krate.files[file.0].path), column),
+            None => (name.clone(), column),
+        };
+        Place { file, line, column }
+    }
+
     /// The file and column of a panic; `None` if it is not in this crate.
     pub fn original(
         &self,

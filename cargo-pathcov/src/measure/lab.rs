@@ -7,16 +7,16 @@ use pathcov::search::STRATEGIES;
 use pathcov_drivers::{Calls, Library, Planner};
 use pathcov_flow::constants::Constants;
 use pathcov_flow::source::{Crate, FunctionId};
-use pathcov_report::Place;
 use rayon::prelude::*;
 
-use super::Measurement;
 use super::trial::Trial;
+use super::{Found, Measurement};
 use crate::instrument::for_worker::{self, Built};
 use crate::progress::Stage;
 use crate::project::{Member, Project};
 use crate::prove::{self, Attempt, Goal};
 use crate::run;
+use crate::settings::SearchSettings;
 
 /// Most functions are settled by this many executions, and need no proof build.
 const BRIEF_BUDGET: u64 = 20_000;
@@ -78,6 +78,11 @@ pub(super) fn investigate(
         settings.sandboxed,
     )?;
     let constants = Constants::new(&subject.krate);
+    // Whatever the strategy, it is the default's brief search that shows what there is to prove.
+    let scouting = SearchSettings {
+        strategy: STRATEGIES[0].into(),
+        ..settings.clone()
+    };
     let mut trials = Vec::new();
     for (number, measurement) in pending.iter_mut() {
         let function = measurement.unit.function;
@@ -91,7 +96,7 @@ pub(super) fn investigate(
                 measurement.unit,
                 calls,
                 constants_for(function, calls, &planner, &constants),
-                settings,
+                &scouting,
             )
         }));
     }
@@ -104,15 +109,12 @@ pub(super) fn investigate(
         pending,
         trials,
     };
-    // A published strategy is compared with others, so it runs once and whole.
-    let brief = if settings.strategy == STRATEGIES[0] {
-        BRIEF_BUDGET.min(settings.budget)
-    } else {
-        settings.budget
-    };
+    let brief = BRIEF_BUDGET.min(settings.budget);
     let short = lab.search(&(0..lab.pending.len()).collect_vec(), brief)?;
     let short = lab.prove(&short)?;
-    if brief < settings.budget {
+    if settings.strategy != scouting.strategy {
+        lab.search_afresh(settings)?;
+    } else if brief < settings.budget {
         let ranks: Vec<_> = lab
             .pending
             .iter()
@@ -132,7 +134,28 @@ pub(super) fn investigate(
     Ok(())
 }
 
-impl Lab<'_, '_, '_> {
+impl<'c> Lab<'_, '_, 'c> {
+    /// Keeps only the proofs, so that the rank is one strategy's own, and it stops at the bound.
+    fn search_afresh(&mut self, settings: &'c SearchSettings) -> Result<()> {
+        let mut ranks = Vec::new();
+        for ((_, measurement), trial) in self.pending.iter_mut().zip(&mut self.trials) {
+            let scouted = std::mem::take(&mut measurement.found);
+            ranks.push(scouted.paths.len());
+            measurement.found = Found {
+                proofs: scouted.proofs,
+                refusal: scouted.refusal,
+                obstacle: scouted.obstacle,
+                ..Found::default()
+            };
+            trial
+                .iter_mut()
+                .for_each(|trial| trial.start_over(settings));
+        }
+        let mut short = self.search(&(0..ranks.len()).collect_vec(), settings.budget)?;
+        short.retain(|&index| self.pending[index].1.found.paths.len() > ranks[index]);
+        self.prove(&short).map(drop)
+    }
+
     /// Those of `indices` whose rank is below their bound. A waiver does not end the search, which
     /// tries to refute it.
     fn short(&self, indices: &[usize]) -> Vec<usize> {
@@ -168,22 +191,8 @@ impl Lab<'_, '_, '_> {
                 stage.step();
                 Ok((*index, searched?))
             });
-        let (krate, places) = (&self.member.subject.krate, &self.built.places);
-        let workspace = self.project.workspace;
-        let locate = |&(ref name, line, column): &(String, u32, u32)| match places
-            .original(krate, name, line, column)
-        {
-            Some((file, column)) => Place {
-                file: workspace.relative(&krate.files[file.0].path),
-                line,
-                column,
-            },
-            None => Place {
-                file: name.clone(),
-                line,
-                column,
-            },
-        };
+        let (krate, workspace) = (&self.member.subject.krate, self.project.workspace);
+        let locate = |place: &_| self.built.places.locate(workspace, krate, place);
         for (index, searched) in results.collect::<Result<Vec<_>>>()? {
             let trial = self.trials[index].as_mut().expect("it was searched");
             trial.absorb(searched, &mut self.pending[index].1.found, &locate);

@@ -1,6 +1,6 @@
 //! One unit's searches: what to ask of a worker next, and how to read its answer.
 
-use pathcov::job::{self, Constant, Search, Searched, Target};
+use pathcov::job::{self, Constant, Outline, Search, Searched, Target};
 use pathcov::value::Value;
 use pathcov::wire::Wire;
 use pathcov_drivers::Calls;
@@ -23,6 +23,7 @@ pub struct Trial<'a> {
     name: &'a str,
     settings: &'a SearchSettings,
     constants: Vec<Constant>,
+    outline: Outline,
     /// The inputs of the best basis so far.
     witnesses: Vec<Value>,
     suggestions: Vec<Value>,
@@ -59,10 +60,25 @@ impl<'a> Trial<'a> {
             name: &unit.name,
             settings,
             constants,
+            outline: unit.outline(),
             witnesses: Vec::new(),
             suggestions: Vec::new(),
             spent: (0, 0.0),
         }
+    }
+
+    /// Goes on from the basis of an earlier trial.
+    pub fn resume(&mut self, found: &Found) {
+        let inputs = found.inputs.iter();
+        self.witnesses = inputs.filter_map(|input| Value::decode(input)).collect();
+    }
+
+    /// Forgets all that was run, to search again with other `settings`.
+    pub fn start_over(&mut self, settings: &'a SearchSettings) {
+        (self.settings, self.spent) = (settings, (0, 0.0));
+        self.findings.clear();
+        self.witnesses.clear();
+        self.suggestions.clear();
     }
 
     pub fn suggest(&mut self, inputs: Vec<Value>) {
@@ -88,6 +104,8 @@ impl<'a> Trial<'a> {
             .concat(),
             constants: self.constants.clone(),
             dead: account.dead.clone(),
+            outline: self.outline.clone(),
+            goal: Vec::new(),
         }
     }
 

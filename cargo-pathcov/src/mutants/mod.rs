@@ -141,6 +141,8 @@ fn hunt_anew(
                 starts: witnesses.chain(calls.examples.iter().cloned()).collect(),
                 constants: measure::constants_for(unit.function, calls, &planner, &constants),
                 dead: Vec::new(),
+                outline: unit.outline(),
+                goal: Vec::new(),
             };
             let writable = writable(calls);
             // Deleting the body is a mutant already where there is no result to make constant.

@@ -23,7 +23,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use pathcov::job::{Finding, Observed, Search, Searched, Target};
+use pathcov::job::{Blocked, Finding, Observed, Search, Searched, Target};
 use pathcov::mutant::{Hunt, Hunted};
 use pathcov::value::Value;
 use pathcov::wire::Wire;
@@ -122,6 +122,15 @@ impl Worker {
         )? {
             Reply::Hunted(hunted) => Ok(hunted),
             _ => bail!("a worker answered another job than its hunt"),
+        }
+    }
+
+    /// What keeps runs that took `taken` from the goal of `search`. Only a sandboxed worker forces.
+    pub fn blockers(&self, target: &Target, search: &Search, taken: &[bool]) -> Result<Blocked> {
+        let job = Job::Force(search.clone(), taken.to_vec());
+        match self.ask(Command::new(&self.executable), target, job)? {
+            Reply::Blocked(blocked) => Ok(blocked),
+            _ => bail!("a worker answered another job than its goal"),
         }
     }
 

@@ -7,6 +7,7 @@ mod adoption;
 mod inputs;
 mod layouts;
 mod main_job;
+mod methods;
 mod mutants;
 mod own_tests;
 mod proofs;

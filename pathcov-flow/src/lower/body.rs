@@ -8,6 +8,7 @@ use super::excerpt::Quote;
 use super::feeds::{Variable, Variables};
 use super::loops::Target;
 use super::probes::Probes;
+use super::stretches::Stretches;
 use crate::graph::{Decision, DecisionKind, Excerpt, Graph, Next, Region, column};
 
 /// By the byte at which a name or a literal starts, columns that lead to it.
@@ -16,6 +17,7 @@ pub type Leaves = BTreeMap<usize, Vec<usize>>;
 pub struct Lowered {
     pub region: Region,
     pub graph: Graph,
+    pub stretches: Stretches,
     pub probes: Probes,
     pub leaves: Leaves,
 }
@@ -64,6 +66,8 @@ impl Body {
         for (number, (index, _)) in found.iter().enumerate() {
             numbers[*index] = number;
         }
+        let outcomes = found.iter().flat_map(|(_, found)| found.next);
+        let stretches = self.edges.stretches(outcomes);
         let mut follow = |point| match self.edges.follow(point) {
             Next::Decision(index) => Next::Decision(numbers[index]),
             end => end,
@@ -88,6 +92,7 @@ impl Body {
             region,
             graph,
             leaves: leaves.collect(),
+            stretches,
             probes: self.probes.finish(range, numbers),
         }
     }

@@ -67,6 +67,7 @@ impl Walk<'_> {
         position: Position,
         semicolon: Option<&Token![;]>,
     ) {
+        self.body.edges.mark(call.bang_token.span);
         if let Effect::Evaluates(arguments, ending) = effect {
             return self.std_call(call, &arguments, ending, position);
         }

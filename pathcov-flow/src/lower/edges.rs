@@ -1,6 +1,9 @@
 //! The edges of a flow graph while it is being laid, when most jumps lead to code not yet seen.
 
-use crate::graph::Next;
+use proc_macro2::Span;
+
+use super::stretches::{Mark, Stretches};
+use crate::graph::{Next, Region};
 
 /// A place in the body that control can be at.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +27,7 @@ pub struct Edges {
     arrivals: Vec<Vec<Outcome>>,
     /// Where the walk stands. After a jump it is a point that nothing leads to.
     here: Point,
+    marks: Vec<Mark>,
 }
 
 impl Edges {
@@ -34,6 +38,7 @@ impl Edges {
             onward: vec![Onward::Next(Next::Return)],
             arrivals: vec![vec![None]],
             here: Edges::ENTRY,
+            marks: Vec::new(),
         }
     }
 
@@ -82,6 +87,27 @@ impl Edges {
     fn leave(&mut self, onward: Onward) {
         self.onward[self.here.0] = onward;
         self.here = self.point();
+    }
+
+    /// Notes that the code at `span` runs where the walk stands.
+    pub fn mark(&mut self, span: Span) {
+        let Region { line, column, .. } = span.into();
+        self.marks.push(Mark {
+            place: (line, column),
+            order: self.marks.len(),
+            point: self.here.0,
+        });
+    }
+
+    /// `outcomes` has the point of each outcome, in column order. No edge may have been followed.
+    pub fn stretches(&mut self, outcomes: impl Iterator<Item = Point>) -> Stretches {
+        let onward = self.onward.iter().map(|onward| match onward {
+            Onward::Point(point) => Some(point.0),
+            Onward::Next(_) => None,
+        });
+        let starts = [Edges::ENTRY].into_iter().chain(outcomes);
+        let marks = std::mem::take(&mut self.marks);
+        Stretches::new(marks, onward, starts.map(|point| point.0))
     }
 
     /// The first decision or end that control meets from `point` on.

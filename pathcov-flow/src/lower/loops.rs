@@ -5,7 +5,7 @@ use syn::{Block, Expr, Label, Lit};
 
 use super::branches::Pending;
 use super::edges::Point;
-use super::excerpt::{block_range, range_of};
+use super::excerpt::{block_range, range_of, span_of};
 use super::probes::{Shape, Step};
 use super::walk::Walk;
 use crate::graph::DecisionKind;
@@ -110,6 +110,7 @@ impl Walk<'_> {
 
     /// A `return`, `break` or `continue`.
     pub fn jump(&mut self, whole: &Expr, jump: &Jump, value: Option<&Expr>) {
+        self.body.edges.mark(span_of(whole));
         // rustc rejects a jump without a destination, and says so better than we could.
         let Some(Destination { point, exit }) = self.destination(jump) else {
             return;

@@ -12,11 +12,13 @@ mod excerpt;
 mod feeds;
 mod loops;
 mod probes;
+mod stretches;
 mod walk;
 
 pub(crate) use branches::operands;
 pub use columns::pinned_columns;
 pub(crate) use excerpt::{block_range, quote, span_of};
+pub use stretches::Stretches;
 
 use crate::edit::Edit;
 use crate::graph::{Graph, Region};
@@ -38,6 +40,7 @@ pub struct Unit {
     pub is_closure: bool,
     pub region: Region,
     pub graph: Graph,
+    pub stretches: Stretches,
     probes: probes::Probes,
     leaves: body::Leaves,
 }
@@ -87,6 +90,7 @@ pub fn lower(krate: &Crate, id: FunctionId, macros: &Macros) -> Result<Vec<Unit>
         is_closure: index > 0,
         region: body.region,
         graph: body.graph,
+        stretches: body.stretches,
         probes: body.probes,
         leaves: body.leaves,
     });

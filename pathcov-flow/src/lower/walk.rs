@@ -194,7 +194,11 @@ impl Walk<'_> {
                     walk.block(&future.block, Some(Exit::Return));
                 });
             }
+            Expr::Tuple(unit) if unit.elems.is_empty() => {
+                self.body.edges.mark(unit.paren_token.span.open());
+            }
             Expr::Path(path) => {
+                self.visit_path(&path.path);
                 if let Some(name) = path.path.get_ident() {
                     self.variables.read(name);
                 }
@@ -207,6 +211,7 @@ impl Walk<'_> {
     }
 
     pub fn block(&mut self, block: &Block, exit: Option<Exit>) {
+        self.body.edges.mark(block.brace_token.span.open());
         let (variables, macros) = (self.variables.open(), self.scope.open(&block.stmts));
         for (index, statement) in block.stmts.iter().enumerate() {
             let is_last = index + 1 == block.stmts.len();
@@ -295,6 +300,14 @@ impl Walk<'_> {
 impl Visit<'_> for Walk<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         self.expr(expr, None);
+    }
+
+    fn visit_ident(&mut self, name: &syn::Ident) {
+        self.body.edges.mark(name.span());
+    }
+
+    fn visit_lit(&mut self, literal: &syn::Lit) {
+        self.body.edges.mark(literal.span());
     }
 
     fn visit_attribute(&mut self, _: &syn::Attribute) {}

@@ -4,4 +4,5 @@ mod graphs;
 mod macros;
 mod mutants;
 mod probes;
+mod stretches;
 mod support;

@@ -1,7 +1,7 @@
 //! What `cargo pathcov explain` prints: the marked source, and each labelled path with its standing.
 
 use itertools::Itertools;
-use pathcov_flow::graph::{Graph, outcome_of};
+use pathcov_flow::graph::{Decision, Graph, outcome_of};
 use unicode_width::UnicodeWidthStr;
 
 use super::function::INDENT;
@@ -33,12 +33,12 @@ pub fn explain(function: &Function, run: &Run) -> String {
 }
 
 /// The margin of a fact about one labelled path.
-fn fact(name: &str) -> String {
+pub(super) fn fact(name: &str) -> String {
     format!("{:>14} ", format!("{name}:"))
 }
 
 impl Screen {
-    fn marked_source(&mut self, function: &Function) {
+    pub fn marked_source(&mut self, function: &Function) {
         self.heading("Source");
         let legend = "Outcomes taken: none, left (only true), right (only false) or double (both).";
         self.prose(INDENT, DIM, legend);
@@ -158,6 +158,10 @@ impl Screen {
         if let Some(closest) = function.closest_at(reference.wanted) {
             self.closest(&fact("closest"), closest);
         }
+        self.feeds(decision);
+    }
+
+    pub fn feeds(&mut self, decision: &Decision) {
         for feed in &decision.feeds {
             let feed = format!("`{}` on line {}", feed.text, feed.region.line);
             self.prose(Margin(DIM, &fact("fed by")), PLAIN, &feed);

@@ -3,6 +3,7 @@
 pub mod explain;
 mod fold;
 mod function;
+mod goal;
 pub mod list;
 mod screen;
 

@@ -40,6 +40,11 @@ impl<const N: usize> probe::Frame for Frame<N> {
     }
 
     #[inline]
+    fn decide(&mut self, value: bool, if_true: usize, if_false: usize) -> bool {
+        self.call.decide(&mut self.counts, value, if_true, if_false)
+    }
+
+    #[inline]
     fn expect(&mut self, exit: Exit) {
         self.call.exit = exit;
     }
@@ -77,9 +82,24 @@ impl Call {
         panicking() && self.inside_panic != Some(trace::panics())
     }
 
-    // A future may move between threads, so each probe asks afresh which thread it is on.
+    #[inline(never)]
+    fn decide(&self, counts: &mut [u64], value: bool, if_true: usize, if_false: usize) -> bool {
+        let other = if value { if_false } else { if_true };
+        let is_overruled =
+            self.counted && trace::with(|trace| trace.is_some_and(|trace| trace.forces(other)));
+        let value = value != is_overruled;
+        self.record(counts, if value { if_true } else { if_false });
+        value
+    }
+
     #[inline(never)]
     fn take(&self, counts: &mut [u64], column: usize) {
+        self.record(counts, column);
+    }
+
+    // A future may move between threads, so each probe asks afresh which thread it is on.
+    #[inline(always)]
+    fn record(&self, counts: &mut [u64], column: usize) {
         if self.counted {
             counts[column] += 1;
         }

@@ -54,6 +54,8 @@ pub struct Trace {
     pub basis: Basis,
     /// By column: whether taking it stops the execution.
     pub barred: Vec<bool>,
+    /// Outcomes that their conditions take whatever their values. Only `worker::forcing` has any.
+    pub forced: Vec<usize>,
     /// Probes that may still fire.
     pub fuel: Cell<u64>,
     pub stop: Cell<Option<Stop>>,
@@ -134,6 +136,7 @@ impl Trace {
             board,
             basis: Basis::new(columns),
             barred: vec![false; columns],
+            forced: Vec::new(),
             fuel: Cell::new(0),
             stop: Cell::new(None),
             depth: Cell::new(0),
@@ -199,6 +202,11 @@ impl Trace {
             self.board.counts()[0].update(|calls| calls + 1);
         }
         counted
+    }
+
+    #[inline]
+    pub(super) fn forces(&self, column: usize) -> bool {
+        !self.forced.is_empty() && self.forced.contains(&column)
     }
 
     #[inline]

@@ -13,12 +13,24 @@ mod strategies;
 mod tests;
 
 pub use shrink::shrink;
+pub(crate) use strategies::paths::Map;
 
 use crate::job::Closest;
 use crate::session::Session;
 
 /// The names that `--strategy` takes. The first is the default.
-pub const STRATEGIES: &[&str] = &["default", "random", "rank-ga"];
+pub const STRATEGIES: &[&str] = &[
+    "default",
+    "random",
+    "rank-ga",
+    "single-pop",
+    "multi-pop",
+    "key-edge",
+    GOAL_STRATEGY,
+];
+
+/// The strategy that heeds [`crate::job::Search::goal`].
+pub const GOAL_STRATEGY: &str = "chain";
 
 /// Runs the strategy that the session's search names, until it is settled or spent.
 pub fn run(session: &mut Session) -> Vec<Closest> {
@@ -26,6 +38,10 @@ pub fn run(session: &mut Session) -> Vec<Closest> {
         "default" => strategies::default::run(session),
         "random" => strategies::random::run(session),
         "rank-ga" => strategies::rank_ga::run(session),
+        "single-pop" => strategies::single_pop::run(session),
+        "multi-pop" => strategies::multi_pop::run(session),
+        "key-edge" => strategies::key_edge::run(session),
+        GOAL_STRATEGY => strategies::chain::run(session),
         other => unreachable!("`{other}` is not among STRATEGIES"),
     }
 }

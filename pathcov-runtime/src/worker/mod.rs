@@ -7,6 +7,7 @@ pub(crate) mod board;
 mod campaign;
 mod caution;
 pub(crate) mod entry;
+mod forcing;
 mod hunt;
 pub mod os;
 pub mod protocol;
@@ -57,6 +58,10 @@ fn answer(request: &Request, drivers: &[Driver], channel: &os::Channel) -> io::R
     Ok(match &request.job {
         Job::Search(search, known) => Reply::Searched(campaign::run(supervisor, search, known)?),
         Job::Hunt(hunt) => Reply::Hunted(hunt::run(&supervisor, hunt)?),
+        Job::Force(search, taken) => {
+            let may_force = request.sandbox.is_some();
+            Reply::Blocked(forcing::run(&supervisor, search, taken, may_force)?)
+        }
         Job::Observe(inputs) => {
             let observe = |input| Ok(replay::observe(&supervisor, input)?.whole());
             Reply::Observed(inputs.iter().map(observe).collect::<io::Result<_>>()?)

@@ -1,6 +1,6 @@
 //! The one request that a worker reads, and the one reply that it writes.
 
-use crate::job::{Finding, Observed, Search, Searched, Target};
+use crate::job::{Blocked, Finding, Observed, Search, Searched, Target};
 use crate::mutant::{Hunt, Hunted};
 use crate::value::Value;
 use crate::wire::{wire_enum, wire_struct};
@@ -42,17 +42,21 @@ pub enum Job {
     Search(Search, Vec<Finding>),
     Observe(Vec<Value>),
     Hunt(Hunt),
+    /// Finds what blocks the search's goal, given the outcomes that real runs have taken.
+    Force(Search, Vec<bool>),
 }
 
 pub enum Reply {
     Searched(Searched),
     Observed(Vec<Option<Observed>>),
     Hunted(Hunted),
+    Blocked(Blocked),
     Failed(String),
 }
 
 wire_struct!(Request: parent, sandbox, target, job);
 wire_struct!(Sandbox: ruleset, filter, child_filter);
 wire_struct!(Instruction: code, if_true, if_false, operand);
-wire_enum!(Job: 0 Search(search, known), 1 Observe(inputs), 9 Hunt(hunt));
-wire_enum!(Reply: 0 Searched(searched), 1 Observed(observed), 2 Failed(message), 9 Hunted(hunted));
+wire_enum!(Job: 0 Search(search, known), 1 Observe(inputs), 2 Force(search, taken), 9 Hunt(hunt));
+wire_enum!(Reply: 0 Searched(searched), 1 Observed(observed), 2 Failed(message), 3 Blocked(blocked),
+    9 Hunted(hunted));

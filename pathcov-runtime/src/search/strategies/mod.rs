@@ -1,10 +1,16 @@
 //! The strategies. Each runs inputs through a session until it is settled or spent.
 
 mod boundaries;
+pub mod chain;
 pub mod default;
 mod explore;
+pub mod key_edge;
+pub mod multi_pop;
+pub mod paths;
+pub mod population;
 pub mod random;
 pub mod rank_ga;
+pub mod single_pop;
 
 use crate::session::Session;
 

@@ -1,5 +1,6 @@
 //! Functions of one decision, with their probes and sensors written out, to search and shrink.
 
+mod methods;
 mod operators;
 mod quality;
 mod shrinking;
@@ -92,6 +93,8 @@ fn search(
         starts: Vec::new(),
         constants: Vec::new(),
         dead: Vec::new(),
+        outline: Default::default(),
+        goal: Vec::new(),
     };
     let drivers = [driver];
     let mut session = Session::new(&target, &search, &drivers);

@@ -1,0 +1,105 @@
+//! Which outcomes lead straight to a piece of code. The graph has decisions only, and cannot say.
+
+use itertools::Itertools;
+use pathcov::job::Outline;
+
+use super::Unit;
+use crate::graph::{Decision, Region};
+
+/// A decision has no more feeders than this.
+const MOST_FEEDERS: usize = 32;
+
+/// A token that runs.
+#[derive(Clone, Debug)]
+pub(super) struct Mark {
+    /// Its line and column.
+    pub place: (u32, u32),
+    /// Among the marks, in the order in which they run.
+    pub order: usize,
+    pub point: usize,
+}
+
+/// The code between a body's decisions.
+#[derive(Clone, Debug)]
+pub struct Stretches {
+    /// In source order.
+    marks: Vec<Mark>,
+    /// By point: the points that go on to it, and the columns that start at it.
+    sources: Vec<Vec<usize>>,
+    columns: Vec<Vec<usize>>,
+}
+
+impl Stretches {
+    /// `onward` has the point that each point goes on to, and `starts` the point of each column.
+    pub(super) fn new(
+        mut marks: Vec<Mark>,
+        onward: impl ExactSizeIterator<Item = Option<usize>>,
+        starts: impl Iterator<Item = usize>,
+    ) -> Self {
+        marks.sort_by_key(|mark| mark.place);
+        let mut sources = vec![Vec::new(); onward.len()];
+        let mut columns = sources.clone();
+        for (point, onward) in onward.enumerate() {
+            onward.into_iter().for_each(|to| sources[to].push(point));
+        }
+        for (column, point) in starts.enumerate() {
+            columns[point].push(column);
+        }
+        Stretches {
+            marks,
+            sources,
+            columns,
+        }
+    }
+
+    /// The columns after which the first code on `line` runs, with no decision between. There are
+    /// none for code after a jump. `None`: the body has no code there.
+    pub fn before_line(&self, line: u32) -> Option<Vec<usize>> {
+        let marks = self.between((line, 0), (line, u32::MAX));
+        let first = marks.iter().min_by_key(|mark| mark.order)?;
+        Some(self.before(first.point).sorted().collect())
+    }
+
+    /// The columns after which some code in `region` runs. They may repeat.
+    fn within(&self, region: Region) -> impl Iterator<Item = usize> {
+        let (start, end) = (
+            (region.line, region.column),
+            (region.end_line, region.end_column),
+        );
+        let points = self.between(start, end).iter().map(|mark| mark.point);
+        points.dedup().flat_map(|point| self.before(point))
+    }
+
+    fn between(&self, start: (u32, u32), end: (u32, u32)) -> &[Mark] {
+        let index = |place| self.marks.partition_point(|mark| mark.place < place);
+        &self.marks[index(start)..index(end)]
+    }
+
+    fn before(&self, goal: usize) -> impl Iterator<Item = usize> {
+        let mut pending = vec![goal];
+        let points = std::iter::from_fn(move || {
+            let point = pending.pop()?;
+            // A point goes on to one other, so only a loop through the goal can repeat any.
+            pending.extend(self.sources[point].iter().filter(|&&from| from != goal));
+            Some(point)
+        });
+        points.flat_map(|point| self.columns[point].iter().copied())
+    }
+}
+
+impl Unit {
+    /// What a search may want to know of the source.
+    pub fn outline(&self) -> Outline {
+        let feeders = |decision: &Decision| {
+            let feeds = decision.feeds.iter().rev();
+            let columns = feeds.flat_map(|feed| self.stretches.within(feed.region));
+            let outcomes = columns.filter(|&column| column != 0);
+            outcomes.take(MOST_FEEDERS).sorted().dedup().collect()
+        };
+        let decisions = &self.graph.decisions;
+        Outline {
+            depths: decisions.iter().map(|decision| decision.depth).collect(),
+            feeders: decisions.iter().map(feeders).collect(),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The answer to `explain --goal`, as data: an input that reaches a line, or why there is none.
+
+use serde::Serialize;
+
+use crate::{Finding, Function, SCHEMA};
+
+/// One line of a function, and what is known of reaching it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Goal {
+    pub line: u32,
+    #[serde(flatten)]
+    pub answer: Answer,
+    pub function: Function,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "answer", rename_all = "snake_case")]
+pub enum Answer {
+    /// This call runs the line, and is a whole path.
+    Reached { call: String },
+    /// This call runs the line, and then is a finding.
+    ReachedByFinding { finding: Finding },
+    /// Calls take an outcome that leads to the line, but none is known to get that far.
+    CutShort { finding: Option<Finding> },
+    /// No way leads to the line but through outcomes that are proved dead.
+    Dead,
+    /// No call was seen to get past these outcomes, each a column of the path vector.
+    Blocked {
+        /// Each blocked the way once those before it were forced.
+        forced: Vec<usize>,
+        /// This blocked it next, and was not forced.
+        unforced: Option<usize>,
+        /// With all of them forced, a run got to the line.
+        arrives: bool,
+    },
+    /// The function cannot be called.
+    Skipped,
+}
+
+impl Goal {
+    pub fn is_reached(&self) -> bool {
+        matches!(
+            self.answer,
+            Answer::Reached { .. } | Answer::ReachedByFinding { .. }
+        )
+    }
+
+    pub fn json(&self) -> String {
+        let whole = serde_json::json!({ "schema": SCHEMA, "goal": self });
+        format!("{whole:#}\n")
+    }
+}
