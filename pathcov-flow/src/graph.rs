@@ -116,21 +116,18 @@ impl Graph {
         std::iter::once(self.entry).chain(self.decisions.iter().flat_map(|decision| decision.next))
     }
 
+    /// For each column, the index of the decision that runs next; `None` at an exit.
+    pub fn next_decisions(&self) -> impl Iterator<Item = Option<u32>> {
+        self.successors().map(|next| match next {
+            Next::Decision(decision) => Some(decision as u32),
+            _ => None,
+        })
+    }
+
     /// Whether `vector` is one entry's worth of flow that leaves each decision as often as it arrives.
     pub fn conserves_flow(&self, vector: &[u64]) -> bool {
-        if vector.len() != self.columns() || vector[0] != 1 {
-            return false;
-        }
-        let mut arrivals = vec![0u128; self.decisions.len()];
-        for (next, &count) in self.successors().zip(vector) {
-            if let Next::Decision(decision) = next {
-                arrivals[decision] += u128::from(count);
-            }
-        }
-        let departures = vector[1..]
-            .chunks(2)
-            .map(|pair| u128::from(pair[0]) + u128::from(pair[1]));
-        departures.eq(arrivals)
+        vector.len() == self.columns()
+            && pathcov::basis::conserves_flow(self.next_decisions(), vector)
     }
 
     /// Equal for two graphs whose vectors mean the same, wherever their lines are.

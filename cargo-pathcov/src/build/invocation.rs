@@ -57,6 +57,13 @@ impl Invocation {
         self.values(flag).next_back()
     }
 
+    /// The value of `-C name=value`.
+    pub fn codegen_option(&self, name: &str) -> Option<&str> {
+        self.values("-C")
+            .rev()
+            .find_map(|option| option.strip_prefix(name)?.strip_prefix('='))
+    }
+
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.environment
             .iter()
@@ -76,9 +83,7 @@ impl Invocation {
 
     /// The crate's name with cargo's hash, which no other unit of the build has.
     pub fn stem(&self) -> String {
-        let extra = self
-            .values("-C")
-            .find_map(|option| option.strip_prefix("extra-filename="));
+        let extra = self.codegen_option("extra-filename");
         format!(
             "{}{}",
             self.value("--crate-name").unwrap_or_default(),

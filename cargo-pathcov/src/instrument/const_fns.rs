@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pathcov_flow::edit::{Edit, Layer};
+use pathcov_flow::edit::{Edit, Layer, one_line};
 use pathcov_flow::source::{Crate, FileId, Function, FunctionId, Owner};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -197,10 +197,10 @@ fn copy_of(function: &Function, callees: &[&Function]) -> String {
         Owner::Free => quote::quote!(#vis enum #name {} impl #name { #vis #renamed #body }),
         _ => quote::quote!(#vis #renamed #body),
     };
-    copy.to_string()
+    one_line(&copy.to_string())
 }
 
-/// Points calls of `callees` at their copies, and puts each string literal on one line.
+/// Points calls of `callees` at their copies.
 fn redirect(tokens: TokenStream, callees: &[&Function]) -> TokenStream {
     let mut tokens = tokens.into_iter().peekable();
     let mut redirected = TokenStream::new();
@@ -219,15 +219,6 @@ fn redirect(tokens: TokenStream, callees: &[&Function]) -> TokenStream {
             {
                 redirected.extend(copy_name(callee).parse::<TokenStream>());
             }
-            TokenTree::Literal(literal) => match syn::Lit::new(literal.clone()) {
-                syn::Lit::Str(text) => {
-                    proc_macro2::Literal::string(&text.value()).to_tokens(&mut redirected)
-                }
-                syn::Lit::ByteStr(bytes) => {
-                    proc_macro2::Literal::byte_string(&bytes.value()).to_tokens(&mut redirected)
-                }
-                _ => token.to_tokens(&mut redirected),
-            },
             _ => token.to_tokens(&mut redirected),
         }
     }

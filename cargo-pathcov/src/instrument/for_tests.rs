@@ -8,7 +8,6 @@ use itertools::Itertools;
 use pathcov_flow::edit::Edit;
 use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Crate, FileId, FunctionId};
-use quote::ToTokens;
 
 use super::{Concessions, Draft, Part};
 use crate::build::dep_info::DepInfo;
@@ -53,9 +52,14 @@ pub fn compile(
             .for_each(|path| concessions.const_fns.keep_named(&krate, path));
     }
     let draft = |concessions: &Concessions| (draft(record, &krate, &survey, concessions), ());
+    // Probes make small functions look large, and most of their cost would be lost inlining.
+    let flags: &[&str] = match invocation.codegen_option("opt-level") {
+        Some("2" | "3") => &["-Cllvm-args=-inline-threshold=1000"],
+        _ => &[],
+    };
     let settled = concessions.settle(&krate, draft, |edits| {
         let mirror = Mirror::create(folder.join(invocation.stem()), &krate, edits)?;
-        let compiled = compile::compile(invocation, &invocation.out_dir(), &mirror, &[])?;
+        let compiled = compile::compile(invocation, &invocation.out_dir(), &mirror, flags)?;
         if compiled.is_ok() {
             // cargo must watch the user's files, not the mirror's.
             let mut dep_info = DepInfo::read(dep_info_path)?;
@@ -134,20 +138,7 @@ fn draft(record: &Record, krate: &Crate, survey: &Survey, concessions: &Concessi
         }
         let function = &krate.functions[id.0];
         for unit in units {
-            let conditions = function
-                .options
-                .requires
-                .iter()
-                .filter(|_| !unit.is_closure);
-            let conditions = conditions
-                .map(|condition| format!("({})", condition.to_token_stream()))
-                .join(" && ");
-            let in_domain = if conditions.is_empty() {
-                "true"
-            } else {
-                &conditions
-            };
-            let frame = recorded::frame(key(record, unit), &unit.graph, in_domain);
+            let frame = recorded::frame(key(record, unit), &unit.graph, &unit.in_domain(function));
             draft.add(Part::Probes(id), function.file, unit.probes(&frame));
         }
         draft.add(

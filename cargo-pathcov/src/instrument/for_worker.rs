@@ -87,8 +87,8 @@ fn build_with(
         "worker"
     };
     let conceded: Option<Concessions> = files::load_cached(&conceded_path);
-    let incremental = subject.folder.join(format!("{name}-incremental"));
-    let incremental = format!("-Cincremental={}", incremental.display());
+    let leftovers = subject.folder.join(format!("{name}-incremental"));
+    let incremental = format!("-Cincremental={}", leftovers.display());
     let flags = [
         "--crate-type=bin",
         "-Copt-level=2",
@@ -131,7 +131,17 @@ fn build_with(
         if files::load_cached(&built_path) == Some(state()) {
             return Ok(Ok(edits.to_vec()));
         }
-        let compiled = subject.compile(name, edits, &flags, &executable)?;
+        let had_leftovers = leftovers.exists();
+        let mut compiled = subject.compile(name, edits, &flags, &executable)?;
+        // A damaged incremental cache shows as a failure at no place in the code.
+        if had_leftovers
+            && compiled
+                .as_ref()
+                .is_err_and(|errors| errors[0].places.is_empty())
+        {
+            files::empty_folder(&leftovers)?;
+            compiled = subject.compile(name, edits, &flags, &executable)?;
+        }
         if compiled.is_ok() {
             files::store_cached(&built_path, &state())?;
         }

@@ -99,6 +99,11 @@ impl Concessions {
             for complaint in &complaints {
                 self.concede(krate, &draft, complaint, &before);
             }
+            if *self == before {
+                // Nothing is to blame in particular, and sensors are all that can be spared.
+                self.unsensed
+                    .extend(draft.sensed.iter().map(|function| function.0));
+            }
             if *self == before || round == MAX_ROUNDS {
                 return Ok(Err(complaints[0].message.clone()));
             }

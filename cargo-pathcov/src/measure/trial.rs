@@ -4,7 +4,6 @@ use pathcov::job::{self, Constant, Outline, Search, Searched, Target};
 use pathcov::value::Value;
 use pathcov::wire::Wire;
 use pathcov_drivers::Calls;
-use pathcov_flow::graph::Next;
 use pathcov_flow::lower::Unit;
 use pathcov_report::{Closest, Finding, FindingKind, Place};
 
@@ -39,16 +38,9 @@ impl<'a> Trial<'a> {
         constants: Vec<Constant>,
         settings: &'a SearchSettings,
     ) -> Self {
-        let successor = |next| {
-            if let Next::Decision(decision) = next {
-                Some(decision as u32)
-            } else {
-                None
-            }
-        };
         let target = Target {
             unit: number as u32,
-            successors: unit.graph.successors().map(successor).collect(),
+            successors: unit.graph.next_decisions().collect(),
             shapes: calls.shapes.clone(),
             root: calls.root,
             drivers: calls.drivers.clone(),

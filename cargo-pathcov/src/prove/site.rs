@@ -6,10 +6,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use pathcov_drivers::{Instance, Planner};
-use pathcov_flow::edit::{Edit, Layer, rewrite};
+use pathcov_flow::edit::{Edit, Layer, one_line, rewrite};
 use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Crate, Function, Owner};
-use proc_macro2::{Group, Literal, TokenStream, TokenTree};
 use syn::spanned::Spanned;
 
 use super::fidelity::{Fidelity, tracks_caller};
@@ -83,10 +82,7 @@ impl<'a> Site<'a> {
 
     /// An expression that says, on entry, whether the call is in the domain.
     pub fn in_domain(&self) -> String {
-        let conditions = self.function.options.requires.iter();
-        let conditions = conditions.filter(|_| !self.unit.is_closure);
-        let conditions = conditions.map(|condition| quote::quote!((#condition)).to_string());
-        one_line(&conditions.chain(["true".to_owned()]).join(" && "))
+        self.unit.in_domain(self.function)
     }
 
     /// The edits of the function's file that probe the unit with `frame` and have it compiled.
@@ -208,26 +204,4 @@ impl<'a> Site<'a> {
 
 fn range(node: &impl Spanned) -> Range<usize> {
     node.span().byte_range()
-}
-
-/// `code` without comments and line breaks, so that the lines after it stay where they are.
-fn one_line(code: &str) -> String {
-    fn join(tokens: TokenStream) -> TokenStream {
-        let tokens = tokens.into_iter().map(|token| match token {
-            TokenTree::Group(group) => Group::new(group.delimiter(), join(group.stream())).into(),
-            TokenTree::Literal(literal) if literal.to_string().contains('\n') => {
-                TokenTree::Literal(match syn::Lit::new(literal.clone()) {
-                    syn::Lit::Str(text) => Literal::string(&text.value()),
-                    syn::Lit::ByteStr(bytes) => Literal::byte_string(&bytes.value()),
-                    syn::Lit::CStr(text) => Literal::c_string(&text.value()),
-                    _ => literal,
-                })
-            }
-            token => token,
-        });
-        tokens.collect()
-    }
-    // Text that does not lex is left for rustc to reject, which steps it down.
-    let tokens = code.replace("\r\n", "\n").parse();
-    tokens.map_or_else(|_| "!".to_owned(), |tokens| join(tokens).to_string())
 }

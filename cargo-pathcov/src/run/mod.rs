@@ -1,20 +1,5 @@
 //! Starts the sandboxed workers that generated inputs run in, one for each job.
 
-#[cfg(all(
-    target_os = "linux",
-    any(target_arch = "x86_64", target_arch = "aarch64")
-))]
-mod sandbox;
-#[cfg(not(all(
-    target_os = "linux",
-    any(target_arch = "x86_64", target_arch = "aarch64")
-)))]
-mod sandbox {
-    pub fn get() -> anyhow::Result<&'static pathcov::worker::protocol::Sandbox> {
-        anyhow::bail!("there is one only for Linux on x86-64 and AArch64")
-    }
-}
-
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
@@ -30,6 +15,7 @@ use pathcov::wire::Wire;
 use pathcov::worker::protocol::{Job, Reply, Request};
 
 use crate::failure::usage;
+use crate::os::sandbox;
 use crate::settings::SearchSettings;
 
 /// A worker executable. Each job starts fresh processes of it, so threads can share this.
@@ -45,21 +31,17 @@ pub struct Worker {
     pub sandboxed: bool,
 }
 
-/// Fails, with the cause, where this system cannot confine a worker.
-pub fn check_sandbox() -> Result<()> {
-    sandbox::get().map(drop).context(
-        "generated inputs need a sandbox, and this system cannot make one; \
-         `--no-sandbox` runs them unconfined, where they may change or remove your files",
-    )
-}
-
 /// Fails as bad usage if `settings` ask for a sandbox that cannot be had.
 pub fn check_settings(settings: &SearchSettings) -> Result<()> {
     if !settings.sandboxed {
         return Ok(());
     }
-    check_sandbox()
-        .map_err(|error| usage!("{error:#}\nhint: `--no-sandbox` runs generated inputs unconfined"))
+    sandbox::get().map(drop).map_err(|error| {
+        usage!(
+            "generated inputs need a sandbox, and this system cannot make one: {error:#}\n\
+             hint: `--no-sandbox` runs them unconfined, where they may change or remove your files"
+        )
+    })
 }
 
 impl Worker {

@@ -46,6 +46,16 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// An expression on one line that says, on entry, whether a call obeys `function`'s `requires`.
+    pub fn in_domain(&self, function: &crate::source::Function) -> String {
+        let conditions = function
+            .options
+            .requires
+            .iter()
+            .filter(|_| !self.is_closure);
+        crate::edit::one_line(&quote::quote!(#((#conditions) &&)* true).to_string())
+    }
+
     /// The edits of the function's file that probe this unit alone. `frame` is an expression, run
     /// on entry with the parameters in scope, whose type implements `pathcov::probe::Frame`.
     pub fn probes(&self, frame: &str) -> Vec<Edit> {

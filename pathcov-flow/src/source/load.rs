@@ -1,5 +1,7 @@
 //! Follows `mod` and `include!` from the crate root, and gathers modules and functions.
 
+mod folder;
+mod functions;
 mod generated;
 
 use std::path::{Path, PathBuf};
@@ -10,9 +12,10 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{Attribute, Item};
 
+use self::folder::{Folder, path_attribute};
+use self::functions::Parts;
 use super::{
-    Cfg, Crate, FileId, Function, Module, ModuleId, Owner, SourceFile, Unseen, names, normalise,
-    parse,
+    Cfg, Crate, FileId, Module, ModuleId, Owner, SourceFile, Unseen, names, normalise, parse,
 };
 use crate::graph::Region;
 use crate::options::{Options, Placement};
@@ -65,31 +68,6 @@ impl Crate {
     }
 }
 
-/// Where `mod name;` looks for its file.
-#[derive(Clone)]
-struct Folder {
-    path: PathBuf,
-    /// In `a.rs`, children are in `a/`, though a `#[path]` starts beside `a.rs`.
-    below: Option<String>,
-}
-
-impl Folder {
-    fn beside(file: &Path) -> Folder {
-        Folder {
-            path: file.parent().unwrap_or(file).into(),
-            below: None,
-        }
-    }
-
-    fn child(&self, name: &str) -> PathBuf {
-        self.path
-            .iter()
-            .chain(self.below.as_deref().map(AsRef::as_ref))
-            .collect::<PathBuf>()
-            .join(name)
-    }
-}
-
 /// What an item inherits from where it stands.
 #[derive(Clone)]
 struct Scope {
@@ -100,15 +78,6 @@ struct Scope {
     folder: Folder,
     options: Options,
     is_test: bool,
-}
-
-/// What free functions and methods have alike.
-struct Parts<'a> {
-    item: proc_macro2::Span,
-    attrs: &'a [Attribute],
-    vis: &'a syn::Visibility,
-    sig: &'a syn::Signature,
-    block: &'a syn::Block,
 }
 
 struct Loader<'a> {
@@ -348,163 +317,6 @@ impl Loader<'_> {
         let Crate { modules, files, .. } = &self.krate;
         std::iter::successors(Some(module), |module| modules[module.0].parent)
             .any(|module| files[modules[module.0].file.0].path == files[file.0].path)
-    }
-
-    fn impl_block(&mut self, scope: &Scope, block: Rc<syn::ItemImpl>) -> Loaded {
-        let mut inner = self.inside(scope, &block.attrs, Placement::Group)?;
-        inner.path = format!("{}::{}", scope.path, names::of_impl(&block));
-        for item in &block.items {
-            match item {
-                syn::ImplItem::Fn(syn::ImplItemFn {
-                    attrs,
-                    vis,
-                    sig,
-                    block: body,
-                    ..
-                }) => {
-                    let parts = Parts {
-                        item: item.span(),
-                        attrs,
-                        vis,
-                        sig,
-                        block: body,
-                    };
-                    self.function(&inner, Owner::Impl(block.clone()), parts)?;
-                }
-                syn::ImplItem::Macro(call) => self.opaque_macro(&inner, &call.mac),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn trait_block(&mut self, scope: &Scope, block: Rc<syn::ItemTrait>) -> Loaded {
-        let mut inner = self.inside(scope, &block.attrs, Placement::Group)?;
-        inner.path = format!("{}::{}", scope.path, block.ident.unraw());
-        for item in &block.items {
-            match item {
-                syn::TraitItem::Fn(syn::TraitItemFn {
-                    attrs,
-                    sig,
-                    default: Some(body),
-                    ..
-                }) => {
-                    let parts = Parts {
-                        item: item.span(),
-                        attrs,
-                        vis: &syn::Visibility::Inherited,
-                        sig,
-                        block: body,
-                    };
-                    self.function(&inner, Owner::Trait(block.clone()), parts)?;
-                }
-                syn::TraitItem::Macro(call) => self.opaque_macro(&inner, &call.mac),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn function(&mut self, scope: &Scope, owner: Owner, parts: Parts) -> Loaded {
-        let mut inner = self.inside(scope, parts.attrs, Placement::Function)?;
-        if inner.is_test {
-            return Ok(());
-        }
-        inner.path = self
-            .names
-            .claim(format!("{}::{}", scope.path, parts.sig.ident.unraw()));
-        let start = match parts.vis {
-            syn::Visibility::Inherited => parts.sig.span(),
-            written => written.span(),
-        };
-        let options = inner.options.clone();
-        inner.options = options.for_nested_functions();
-        self.krate.functions.push(Function {
-            name: inner.path.clone(),
-            module: scope.module,
-            file: scope.file,
-            owner,
-            range: parts.item.byte_range(),
-            region: start
-                .join(parts.block.brace_token.span.close())
-                .unwrap_or(start)
-                .into(),
-            attrs: parts.attrs.to_vec(),
-            vis: parts.vis.clone(),
-            sig: parts.sig.clone(),
-            block: parts.block.clone(),
-            options,
-        });
-        self.nested_items(&inner, |finder| finder.visit_block(parts.block))
-    }
-
-    /// Makes a module of each block with items that `visit` comes by.
-    fn nested_items<'ast>(
-        &mut self,
-        scope: &Scope,
-        visit: impl FnOnce(&mut ItemBlocks<'ast>),
-    ) -> Loaded {
-        let mut finder = ItemBlocks::default();
-        visit(&mut finder);
-        let mut modules: Vec<ModuleId> = Vec::new();
-        for (outer, items) in finder.found {
-            let parent = outer.map_or(scope.module, |outer| modules[outer]);
-            modules.push(ModuleId(self.krate.modules.len()));
-            // The end of a block may be its value, so new items go before its first item.
-            let insert_at = items[0].span().byte_range().start;
-            self.module(
-                None,
-                Some(parent),
-                insert_at,
-                scope.clone(),
-                items.into_iter().cloned().collect(),
-            )?;
-        }
-        Ok(())
-    }
-}
-
-fn path_attribute(attrs: &[Attribute]) -> Option<String> {
-    let attr = attrs.iter().find(|attr| attr.path().is_ident("path"))?;
-    match &attr.meta.require_name_value().ok()?.value {
-        syn::Expr::Lit(syn::ExprLit {
-            lit: syn::Lit::Str(path),
-            ..
-        }) => Some(path.value()),
-        _ => None,
-    }
-}
-
-/// Finds the blocks of one body that declare items.
-#[derive(Default)]
-struct ItemBlocks<'ast> {
-    /// Each block's items, with the index of the nearest such block around it.
-    found: Vec<(Option<usize>, Vec<&'ast Item>)>,
-    current: Option<usize>,
-}
-
-impl<'ast> Visit<'ast> for ItemBlocks<'ast> {
-    fn visit_item(&mut self, _: &'ast Item) {}
-
-    fn visit_block(&mut self, block: &'ast syn::Block) {
-        let outer = self.current;
-        let items: Vec<_> = block
-            .stmts
-            .iter()
-            .filter_map(|stmt| {
-                if let syn::Stmt::Item(item) = stmt {
-                    Some(item)
-                } else {
-                    None
-                }
-            })
-            .collect();
-        if !items.is_empty() {
-            self.current = Some(self.found.len());
-            self.found.push((outer, items));
-        }
-        syn::visit::visit_block(self, block);
-        self.current = outer;
     }
 }
 

@@ -1,4 +1,19 @@
-//! What building needs of the operating system.
+//! All that depends on which Unix this is.
+
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+pub mod sandbox;
+#[cfg(not(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)))]
+pub mod sandbox {
+    pub fn get() -> anyhow::Result<&'static pathcov::worker::protocol::Sandbox> {
+        anyhow::bail!("there is one only for Linux on x86-64 and AArch64")
+    }
+}
 
 use std::path::Path;
 use std::process::Command;

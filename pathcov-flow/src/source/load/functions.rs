@@ -1,0 +1,169 @@
+//! Functions, and the `impl`s, traits and bodies that hold them.
+
+use std::rc::Rc;
+
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit::Visit;
+use syn::{Attribute, Item};
+
+use super::{Loaded, Loader, Scope};
+use crate::options::Placement;
+use crate::source::{Function, ModuleId, Owner, names};
+
+/// What free functions and methods have alike.
+pub(super) struct Parts<'a> {
+    pub(super) item: proc_macro2::Span,
+    pub(super) attrs: &'a [Attribute],
+    pub(super) vis: &'a syn::Visibility,
+    pub(super) sig: &'a syn::Signature,
+    pub(super) block: &'a syn::Block,
+}
+
+impl Loader<'_> {
+    pub(super) fn impl_block(&mut self, scope: &Scope, block: Rc<syn::ItemImpl>) -> Loaded {
+        let mut inner = self.inside(scope, &block.attrs, Placement::Group)?;
+        inner.path = format!("{}::{}", scope.path, names::of_impl(&block));
+        for item in &block.items {
+            match item {
+                syn::ImplItem::Fn(syn::ImplItemFn {
+                    attrs,
+                    vis,
+                    sig,
+                    block: body,
+                    ..
+                }) => {
+                    let parts = Parts {
+                        item: item.span(),
+                        attrs,
+                        vis,
+                        sig,
+                        block: body,
+                    };
+                    self.function(&inner, Owner::Impl(block.clone()), parts)?;
+                }
+                syn::ImplItem::Macro(call) => self.opaque_macro(&inner, &call.mac),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn trait_block(&mut self, scope: &Scope, block: Rc<syn::ItemTrait>) -> Loaded {
+        let mut inner = self.inside(scope, &block.attrs, Placement::Group)?;
+        inner.path = format!("{}::{}", scope.path, block.ident.unraw());
+        for item in &block.items {
+            match item {
+                syn::TraitItem::Fn(syn::TraitItemFn {
+                    attrs,
+                    sig,
+                    default: Some(body),
+                    ..
+                }) => {
+                    let parts = Parts {
+                        item: item.span(),
+                        attrs,
+                        vis: &syn::Visibility::Inherited,
+                        sig,
+                        block: body,
+                    };
+                    self.function(&inner, Owner::Trait(block.clone()), parts)?;
+                }
+                syn::TraitItem::Macro(call) => self.opaque_macro(&inner, &call.mac),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn function(&mut self, scope: &Scope, owner: Owner, parts: Parts) -> Loaded {
+        let mut inner = self.inside(scope, parts.attrs, Placement::Function)?;
+        if inner.is_test {
+            return Ok(());
+        }
+        inner.path = self
+            .names
+            .claim(format!("{}::{}", scope.path, parts.sig.ident.unraw()));
+        let start = match parts.vis {
+            syn::Visibility::Inherited => parts.sig.span(),
+            written => written.span(),
+        };
+        let options = inner.options.clone();
+        inner.options = options.for_nested_functions();
+        self.krate.functions.push(Function {
+            name: inner.path.clone(),
+            module: scope.module,
+            file: scope.file,
+            owner,
+            range: parts.item.byte_range(),
+            region: start
+                .join(parts.block.brace_token.span.close())
+                .unwrap_or(start)
+                .into(),
+            attrs: parts.attrs.to_vec(),
+            vis: parts.vis.clone(),
+            sig: parts.sig.clone(),
+            block: parts.block.clone(),
+            options,
+        });
+        self.nested_items(&inner, |finder| finder.visit_block(parts.block))
+    }
+
+    /// Makes a module of each block with items that `visit` comes by.
+    pub(super) fn nested_items<'ast>(
+        &mut self,
+        scope: &Scope,
+        visit: impl FnOnce(&mut ItemBlocks<'ast>),
+    ) -> Loaded {
+        let mut finder = ItemBlocks::default();
+        visit(&mut finder);
+        let mut modules: Vec<ModuleId> = Vec::new();
+        for (outer, items) in finder.found {
+            let parent = outer.map_or(scope.module, |outer| modules[outer]);
+            modules.push(ModuleId(self.krate.modules.len()));
+            // The end of a block may be its value, so new items go before its first item.
+            let insert_at = items[0].span().byte_range().start;
+            self.module(
+                None,
+                Some(parent),
+                insert_at,
+                scope.clone(),
+                items.into_iter().cloned().collect(),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// Finds the blocks of one body that declare items.
+#[derive(Default)]
+pub(super) struct ItemBlocks<'ast> {
+    /// Each block's items, with the index of the nearest such block around it.
+    found: Vec<(Option<usize>, Vec<&'ast Item>)>,
+    current: Option<usize>,
+}
+
+impl<'ast> Visit<'ast> for ItemBlocks<'ast> {
+    fn visit_item(&mut self, _: &'ast Item) {}
+
+    fn visit_block(&mut self, block: &'ast syn::Block) {
+        let outer = self.current;
+        let items: Vec<_> = block
+            .stmts
+            .iter()
+            .filter_map(|stmt| {
+                if let syn::Stmt::Item(item) = stmt {
+                    Some(item)
+                } else {
+                    None
+                }
+            })
+            .collect();
+        if !items.is_empty() {
+            self.current = Some(self.found.len());
+            self.found.push((outer, items));
+        }
+        syn::visit::visit_block(self, block);
+        self.current = outer;
+    }
+}
