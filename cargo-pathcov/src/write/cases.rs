@@ -14,7 +14,7 @@ use super::Case;
 use super::conditions::Conditions;
 use super::home::Homes;
 use super::label::{self, Label};
-use crate::build::Subject;
+use crate::project::Member;
 use crate::run::Worker;
 use crate::workspace::Workspace;
 
@@ -44,17 +44,17 @@ pub struct Cases<'a> {
 impl<'a> Cases<'a> {
     pub fn new(
         workspace: &'a Workspace,
-        subject: &'a Subject,
+        member: &'a Member,
         planner: &'a Planner<'a>,
         worker: &'a Worker,
     ) -> Self {
         Cases {
-            krate: &subject.krate,
+            krate: &member.subject.krate,
             planner,
             worker,
             root: workspace.root.to_string_lossy().into(),
-            homes: Homes::new(workspace, subject),
-            conditions: Conditions::new(subject),
+            homes: Homes::new(workspace, &member.subject),
+            conditions: Conditions::new(member),
             made: Vec::new(),
             obstacles: Vec::new(),
         }
@@ -135,14 +135,15 @@ impl<'a> Cases<'a> {
         if !self.planner.has_std_prelude() && body.iter().any(|code| code.contains("std::")) {
             body.insert(0, "extern crate std;".into());
         }
-        let guards = self
+        let needs = self
             .conditions
-            .guards(self.planner, test.entry, wanted.function, &body);
+            .needs(self.planner, test.entry, wanted.function, &body);
         Ok(self.homes.of(test.entry)?.map(|home| Case {
             gap: wanted.gap,
             home,
             label: label.clone(),
-            guards,
+            needs,
+            guards: Vec::new(),
             allowed: BTreeSet::new(),
             should_panic: panic,
             body,

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use pathcov_drivers::Planner;
+use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Cfg, Crate, FileId, FunctionId, ModuleId, Owner};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -17,11 +18,19 @@ use syn::spanned::Spanned;
 
 use super::home::declaration;
 use super::label::{identifiers, type_name};
-use crate::build::Subject;
+use crate::instrument::for_tests;
+use crate::project::Member;
 
 /// The options that differ between ordinary builds. Others, such as `docsrs` or `fuzzing`, are
 /// heeded only where they are on.
 const ORDINARY: [&str; 5] = ["feature", "target_", "unix", "windows", "debug_assertions"];
+
+const SINGLE_VALUED: [&str; 4] = [
+    "target_arch",
+    "target_endian",
+    "target_os",
+    "target_pointer_width",
+];
 
 /// The traits that assertions use without naming them.
 const ASSERTED_BY: [&str; 3] = ["Debug", "Display", "PartialEq"];
@@ -40,7 +49,34 @@ struct Site {
     range: Range<usize>,
 }
 
+/// The predicates that a test may need. One with a key is needed only if that unit runs.
+pub struct Needs(Vec<(Option<u64>, String)>);
+
+impl Needs {
+    /// Those of a test that ran the units with these keys.
+    pub fn given(&self, ran: &BTreeSet<u64>) -> Vec<String> {
+        let needed = self
+            .0
+            .iter()
+            .filter(|(key, _)| key.is_none_or(|key| ran.contains(&key)));
+        let needed: BTreeSet<&str> = needed.map(|(_, predicate)| predicate.as_str()).collect();
+        // An option with one value rules out its others by itself.
+        let is_implied = |predicate: &str| {
+            SINGLE_VALUED.iter().any(|option| {
+                predicate.starts_with(&format!("not({option} = "))
+                    && needed
+                        .iter()
+                        .any(|other| other.starts_with(&format!("{option} = ")))
+            })
+        };
+        let kept = needed.iter().filter(|predicate| !is_implied(predicate));
+        kept.map(|predicate| predicate.to_string()).collect()
+    }
+}
+
 pub struct Conditions<'a> {
+    /// For each function whose every run is recorded, the key that it is recorded under.
+    keys: BTreeMap<FunctionId, u64>,
     krate: &'a Crate,
     /// For each file.
     conditions: Vec<Vec<Condition>>,
@@ -53,7 +89,25 @@ pub struct Conditions<'a> {
 }
 
 impl<'a> Conditions<'a> {
-    pub fn new(subject: &'a Subject) -> Self {
+    pub fn new(
+        Member {
+            subject, survey, ..
+        }: &'a Member,
+    ) -> Self {
+        let is_recorded = |unit: &&Unit| {
+            let function = &subject.krate.functions[unit.function.0];
+            !unit.is_closure
+                && function.options.requires.is_empty()
+                && function.sig.constness.is_none()
+                && function.sig.asyncness.is_none()
+                && !subject.record.unprobed.contains_key(&function.name)
+        };
+        let units = survey
+            .measured
+            .iter()
+            .map(|&unit| &survey.units[unit])
+            .filter(is_recorded);
+        let keys = units.map(|unit| (unit.function, for_tests::key(&subject.record, unit)));
         let (krate, cfg) = (&subject.krate, Cfg::parse(&subject.record.cfg));
         let of_file = |text: &str| {
             let mut found = Vec::new();
@@ -69,6 +123,7 @@ impl<'a> Conditions<'a> {
         let functions =
             functions.map(|(function, id)| (function.sig.ident.to_string(), FunctionId(id)));
         Conditions {
+            keys: keys.collect(),
             krate,
             conditions: krate.files.iter().map(|file| of_file(&file.text)).collect(),
             items: items(krate).into_iter().into_group_map(),
@@ -78,15 +133,15 @@ impl<'a> Conditions<'a> {
     }
 
     /// The predicates for a test with this `body`, which runs `target` by calling `entry`.
-    pub fn guards(
+    pub fn needs(
         &mut self,
         planner: &Planner,
         entry: FunctionId,
         target: FunctionId,
         body: &[String],
-    ) -> Vec<String> {
+    ) -> Needs {
         if self.conditions.iter().all(Vec::is_empty) {
-            return Vec::new();
+            return Needs(Vec::new());
         }
         let body = body.join(" ");
         let words: BTreeSet<&str> = identifiers(&body).collect();
@@ -98,12 +153,19 @@ impl<'a> Conditions<'a> {
         let called = named.chain([entry, target]).unique();
         let run = called.flat_map(|id| planner.callees(id).into_iter().chain([id]));
         let home = self.krate.functions[entry.0].module;
-        let mut predicates = self.of_names(&body, home);
+        let mut all = vec![(None, self.of_names(&body, home))];
         for id in run.unique().collect_vec() {
-            predicates.extend(self.of_function(id).iter().cloned());
+            let key = self.keys.get(&id).copied().filter(|_| id != entry);
+            all.push((key, self.of_function(id).clone()));
         }
         let given = self.of_module(home);
-        predicates.difference(&given).cloned().collect()
+        let needs = all.into_iter().flat_map(|(key, predicates)| {
+            let missing = predicates
+                .into_iter()
+                .filter(|predicate| !given.contains(predicate));
+            missing.map(move |predicate| (key, predicate))
+        });
+        Needs(needs.collect())
     }
 
     /// A method is taken to be called only if its type is named too.

@@ -66,7 +66,7 @@ pub fn cases(
         planner: &planner,
         constants,
     };
-    let mut cases = Cases::new(project.workspace, subject, &planner, &built.worker);
+    let mut cases = Cases::new(project.workspace, member, &planner, &built.worker);
 
     let calls_of = |index: usize| {
         built.calls[&measurements[index].unit.function]

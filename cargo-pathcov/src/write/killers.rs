@@ -140,7 +140,7 @@ fn cases_of<'a>(
         Some((catch, wanted))
     });
     let (catches, wanted): (Vec<_>, Vec<_>) = wanted.unzip();
-    let cases = Cases::new(project.workspace, subject, &planner, &built.worker).each(&wanted)?;
+    let cases = Cases::new(project.workspace, member, &planner, &built.worker).each(&wanted)?;
     let pair = |(catch, cases): (&'a Catch, Vec<Result<Case, String>>)| {
         let pairs = catch.killers.iter().zip(cases);
         (pairs.filter_map(|(killer, case)| Some((killer, case.ok()?)))).collect()

@@ -33,6 +33,7 @@ use crate::failure::Failure;
 use crate::measure::{self, Measurement};
 use crate::project::{Member, Project};
 use change::Change;
+use conditions::Needs;
 use confirmation::Verdict;
 use home::Home;
 use killers::{Goals, Score};
@@ -63,7 +64,8 @@ struct Case {
     gap: Option<usize>,
     home: Rc<Home>,
     label: Label,
-    /// Its `cfg` attributes.
+    needs: Needs,
+    /// Its `cfg` attributes: those of `needs` that the rehearsal left.
     guards: Vec<String>,
     /// The lints that it must allow.
     allowed: BTreeSet<String>,

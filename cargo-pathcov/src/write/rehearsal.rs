@@ -3,7 +3,7 @@
 //! That shows which cases fail, and every path that each of the others takes: in its own unit, and
 //! in callees, closures and constructors too. The user's files are not touched.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -34,17 +34,19 @@ const PREFIX: &str = "__pathcov_case_";
 /// By the key under which tests record a unit: its gap's index, and its graph.
 type Units<'a> = HashMap<u64, (usize, &'a Graph)>;
 
-/// Fills in each case's `paths`, or its `fault`.
+/// Fills in each case's `paths` and `guards`, or its `fault`.
 pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
     let blocks = Layout::rough(cases, |index| format!("{PREFIX}{index}"));
     let units = units(project, gaps);
     let mut paths: Vec<BTreeMap<usize, Vec<PathVector>>> = vec![BTreeMap::new(); cases.len()];
+    let mut keys = vec![BTreeSet::new(); cases.len()];
     // A file that two crates share gives its tests to both.
     for member in project.members.iter().filter(|member| has_harness(member)) {
         for (case, ran) in rehearse(member, &blocks, cases)? {
             match ran {
                 Err(fault) => _ = cases[case].fault.get_or_insert(fault),
                 Ok(recorded) => {
+                    keys[case].extend(recorded.keys().copied());
                     for (key, run) in recorded.into_iter().sorted_by_key(|(key, _)| *key) {
                         let Some(&(gap, graph)) = units.get(&key) else {
                             continue;
@@ -57,7 +59,8 @@ pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
             }
         }
     }
-    for (case, paths) in cases.iter_mut().zip(paths) {
+    for ((case, paths), keys) in cases.iter_mut().zip(paths).zip(keys) {
+        case.guards = case.needs.given(&keys);
         case.paths = paths.into_iter().collect();
     }
     Ok(())

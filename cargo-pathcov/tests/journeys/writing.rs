@@ -284,13 +284,15 @@ fn tests_keep_to_the_features_that_their_results_depend_on() {
         #[cfg(feature = "a")]
         impl Dial { pub fn is_high(&self) -> u8 { if self.at > 5 { 1 } else { 0 } } }
         pub fn scaled(x: bool) -> u8 { if x { unit() } else { unit() + 1 } }
+        pub fn plain(x: bool) -> u8 { if x { scaled(x) } else { 7 } }
         #[cfg(feature = "b")] fn unit() -> u8 { 10 }
         #[cfg(not(feature = "b"))] fn unit() -> u8 { 1 }"#,
     );
-    write(&project, &[]).says("from 0 to 4 of 4");
+    write(&project, &[]).says("from 0 to 6 of 6");
+    // `plain(false)` runs nothing that a feature changes.
     for (features, result) in [
-        ("--no-default-features", "2 passed"),
-        ("--all-features", "0 passed"),
+        ("--no-default-features", "3 passed"),
+        ("--all-features", "1 passed"),
     ] {
         project
             .cargo(&["test", "--lib", features])
