@@ -29,10 +29,9 @@ impl Evidence<'_> {
     pub fn conjectures(&self) -> Conjectures {
         let mut ledger = Ledger::new(*self);
         ledger.enter_proofs();
-        let mut untaken = vec![false; self.graph.columns()];
-        for column in 1..untaken.len() {
-            untaken[column] = self.counter_example(&Claim::Never(column)).is_none();
-        }
+        let untaken = (0..self.graph.columns())
+            .map(|column| column != 0 && self.counter_example(&Claim::Never(column)).is_none())
+            .collect_vec();
         let topmost = reach::topmost(self.graph, &untaken);
         let (main, behind): (Vec<_>, Vec<_>) = reach::listed(&untaken)
             .filter(|column| ledger.account.dead.binary_search(column).is_err())
