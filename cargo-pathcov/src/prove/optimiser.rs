@@ -32,6 +32,9 @@ const FLAGS: &[&str] = &[
     "-Cllvm-args=-force-vector-width=1",
     "-Cllvm-args=-force-vector-interleave=1",
     "-Cllvm-args=-unroll-runtime=false",
+    // A loop's count becomes a formula whatever that costs, so that two counts can cancel.
+    "-Cllvm-args=-replexitval=always",
+    "-Cllvm-args=-scev-cheap-expansion-budget=1000",
     // Callees of up to 600 instructions are inlined, on unwinding paths too, where the frame drops.
     // Costs are scaled up until the bonus for a callee's only call is nothing, since other trials
     // in the build decide whether a call is the only one.
