@@ -160,6 +160,9 @@ impl Recipes<'_> {
             .args
             .first()
             .filter(|object| is_pointer && object.head == Head::Dyn)?;
+        if self.speller(home).ty(ty).is_none() {
+            return Some(Vec::new());
+        }
         let param = Ty::param("dyn");
         let mut goals: Vec<Goal> = Goal::all(&param, object.args.iter().cloned()).collect();
         goals.extend(Goal::all(&param, [Ty::standard("Sized", [])]));

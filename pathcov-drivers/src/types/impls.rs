@@ -119,7 +119,9 @@ impl Impls {
         let is_of_std = scope.module.is_none();
         let is_distinct = !is_of_std || !block.attrs.is_empty();
         let (ty, bound, needs) = scope.enter_impl(block);
-        let Some(mut bound) = bound.filter(|_| block.modifiers.polarity.is_none()) else {
+        let is_readable = !ty.parts().any(|part| matches!(part.head, Head::Unknown(_)));
+        let Some(mut bound) = bound.filter(|_| is_readable && block.modifiers.polarity.is_none())
+        else {
             return;
         };
         for (name, ty) in scope.generics {

@@ -312,7 +312,12 @@ impl<'n> Solver<'n> {
                 [ty, bound].map(|ty| Solver::name_projections(&ty, &mut needs, &mut projections));
             Goal { ty, bound }
         };
-        let gives = prepare(&found.gives);
+        // An associated type that nobody asks for need not be worked out.
+        let mut gives = found.gives.clone();
+        gives.bound.args.retain(
+            |arg| !matches!(&arg.head, Head::Binding(name) if goal.bound.binding(name).is_none()),
+        );
+        let gives = prepare(&gives);
         let own: Vec<Goal> = found.needs.iter().map(prepare).collect();
         needs.extend(own);
         (solution.unify(&goal.ty, &gives.ty)

@@ -274,3 +274,16 @@ fn a_trait_object_that_has_its_own_trait_is_read_in_finite_time() {
     let calls = calls(source, "weigh");
     assert_eq!(calls.examples.len(), 1);
 }
+
+#[test]
+fn an_associated_type_may_name_a_later_one() {
+    let source = "
+        pub trait Input<T> { type Indices; type Item; type Items; }
+        impl Input<u8> for &[u8] { type Indices = Vec<Self::Items>; type Item = u8; type Items = Vec<u8>; }
+        pub fn f<I: Input<u8, Item = u8>>(input: I, indices: I::Indices) {}";
+    let calls = calls(source, "f");
+    assert_eq!(
+        calls.source(&simplest(&calls)),
+        "f(&[0_u8; 0][..], Vec::<Vec<u8>>::new())"
+    );
+}

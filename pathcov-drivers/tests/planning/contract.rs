@@ -124,3 +124,19 @@ fn an_example_is_evolved_or_called_word_for_word_or_refused() {
     );
     assert_eq!(subject.check_written_tests(&plan), ["wrong"]);
 }
+
+#[test]
+fn a_recursive_trait_object_that_cannot_be_named_is_left_out() {
+    let source = "
+        mod inner {
+            trait Node { fn size(&self) -> u8; }
+            impl Node for u8 { fn size(&self) -> u8 { *self } }
+            impl Node for Box<dyn Node> { fn size(&self) -> u8 { 0 } }
+            #[derive(Debug)] pub struct Tree(u8);
+            #[allow(private_interfaces)] pub fn tree(node: Option<Box<dyn Node>>) -> Tree { Tree(node.map_or(1, |node| node.size())) }
+        }
+        pub fn show(tree: inner::Tree) -> String { format!(\"{tree:?}\") }";
+    let subject = Subject::new(source, 2024);
+    let (plan, _) = subject.build();
+    assert!(plan.calls[subject.function("tree").0].is_ok());
+}

@@ -108,7 +108,10 @@ impl Printer<'_> {
                 format!("&{bytes}[..]")
             };
         }
-        let is_promoted = !is_mutable && self.is_literal(owner, is_slice);
+        // An empty array that has to name its type may be a call.
+        let names_its_type = (site.typing == Typing::Exact || site.place == Place::Receiver)
+            && has_empty_list(value);
+        let is_promoted = !is_mutable && !names_its_type && self.is_literal(owner, is_slice);
         let typing = match self.recipe(owner) {
             _ if site.place == Place::Receiver => Typing::Exact,
             // Behind a `&`, the expected type still reaches the parts, but not the value itself.
@@ -261,4 +264,8 @@ impl Printer<'_> {
             _ => false,
         }
     }
+}
+
+fn has_empty_list(value: &Value) -> bool {
+    input::items(value).is_some_and(|items| items.first().is_none_or(has_empty_list))
 }
