@@ -104,7 +104,7 @@ impl Writer<'_> {
     }
 
     fn driver(&mut self, number: usize, driver: &Driver, is_in_table: bool) {
-        let mut body = format!("let __a = &{INPUT}::Arena::new(__c); ");
+        let mut body = String::new();
         let mut arguments = Vec::new();
         for (position, hole) in driver.form.holes.iter().enumerate() {
             let (recipe, argument) = self.argument(hole, &format!("__{position}"));
@@ -136,6 +136,9 @@ impl Writer<'_> {
             } else {
                 argument
             });
+        }
+        if body.contains("__a") {
+            body.insert_str(0, &format!("let __a = &{INPUT}::Arena::new(__c); "));
         }
         let mut call = fill(&driver.form, &arguments);
         if let Some(formatting) = &driver.formatting {

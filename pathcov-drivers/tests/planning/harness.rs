@@ -23,9 +23,10 @@ static RUNTIME: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let module = |name, file| format!("#[path = {:?}] pub mod {name};", source.join(file));
     let root = folder.join("__pathcov.rs");
+    let no_mutants = "mod mutant { pub mod switchboard { pub fn suspended<R>(run: impl FnOnce() -> R) -> R { run() } } }";
     fs::write(
         &root,
-        module("value", "value.rs") + &module("input", "input/mod.rs"),
+        module("value", "value.rs") + &module("input", "input/mod.rs") + no_mutants,
     )
     .unwrap();
     let flags = ["--edition=2024", "--crate-type=lib", "--out-dir"];

@@ -64,7 +64,7 @@ impl Arena {
 }
 
 impl Drop for Arena {
-    #[inline]
+    #[inline(never)]
     fn drop(&mut self) {
         let kept = self.kept.get_mut().unwrap_or_else(PoisonError::into_inner);
         // Latest first: a value may borrow those before it.

@@ -40,8 +40,14 @@ impl Call {
     /// Records one result of the call, if results are wanted. `None`: it cannot be shown.
     #[inline]
     pub fn observe(&mut self, show: impl FnOnce() -> Option<String>) {
-        if let Some(observed) = &mut self.observed {
-            observed.push(show());
+        if self.observed.is_some() {
+            self.record(show());
         }
+    }
+
+    /// Out of line, since every driver would otherwise compile a copy.
+    #[cold]
+    fn record(&mut self, text: Option<String>) {
+        self.observed.get_or_insert_default().push(text);
     }
 }
