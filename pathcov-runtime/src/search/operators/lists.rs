@@ -85,7 +85,7 @@ impl Breeder<'_> {
         let at = self.dice.below(length);
         let end = (at + 1 + self.dice.skewed(length - at)).min(length);
         // Big items are repeated less often, or nested lists would multiply out of hand.
-        let room = LONGEST / items.get(at).map_or(1, Value::size);
+        let room = LONGEST / items.iter().map(Value::size).max().unwrap_or(1);
         let growth = self.growth(length).min(room.max(1));
         match if length == 0 { 0 } else { self.dice.below(15) } {
             0..=1 => items.extend((0..growth.min(24)).map(|_| self.part(item))),

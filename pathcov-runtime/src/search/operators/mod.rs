@@ -3,6 +3,7 @@
 pub mod bits;
 pub mod dice;
 pub mod dictionary;
+mod enumerate;
 mod generate;
 mod lists;
 mod mutate;

@@ -29,7 +29,8 @@ impl Solver<'_, '_, '_> {
             Operands::Ints(left, right) => self.int_turns(task, knobs, left, right),
             Operands::Floats(left, right) => self.float_turns(task, knobs, left, right),
             Operands::Texts(left, right) => {
-                return self.substitute_text(task, reading.test, &left.to_vec(), &right.to_vec());
+                let (left, right) = (left.to_vec(), right.to_vec());
+                return self.substitute_text(task, reading.test, &left, &right);
             }
         };
         turns.truncate(MOST_PLACES);

@@ -30,7 +30,15 @@ pub fn run(session: &mut Session) -> Vec<Closest> {
     let budget = lab.deadline;
     lab.deadline -= boundaries::share(budget);
     seed(&mut lab);
-    evolve(&mut lab, &mut memory);
+    match lab
+        .breeder
+        .space
+        .count()
+        .filter(|&count| count < lab.deadline)
+    {
+        Some(count) => sweep(&mut lab, &mut memory, count),
+        None => evolve(&mut lab, &mut memory),
+    }
 
     lab.deadline = budget.min(lab.spent() + boundaries::share(budget));
     lab.stops_when_settled = false;
@@ -49,6 +57,22 @@ fn seed(lab: &mut Lab) {
     }
     let simplest = lab.breeder.space.simplest(lab.breeder.space.root);
     lab.test(&simplest);
+}
+
+/// Where the budget allows, runs all `count` inputs, after a head start for the quicker means.
+fn sweep(lab: &mut Lab, memory: &mut Memory, count: u64) {
+    let deadline = lab.deadline;
+    lab.deadline = count.min((deadline - count) / 2);
+    evolve(lab, memory);
+    lab.deadline = deadline;
+    for index in 0..count {
+        if lab.is_over() {
+            return;
+        }
+        if let Some(input) = lab.breeder.space.nth(lab.breeder.space.root, index) {
+            lab.test(&input);
+        }
+    }
 }
 
 fn evolve(lab: &mut Lab, memory: &mut Memory) {

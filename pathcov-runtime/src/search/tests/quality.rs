@@ -166,6 +166,17 @@ fn a_chain_whose_items_depend_on_each_other_is_grown() {
 }
 
 #[test]
+fn a_small_domain_is_swept_where_no_sensor_helps() {
+    let unsensed: Driver = driver!(|a| (int(&a[0]), int(&a[1])) == (173, 94));
+    assert_eq!(
+        search("default", &[BYTE, BYTE], unsensed, 1, 72_000)
+            .inputs
+            .len(),
+        2
+    );
+}
+
+#[test]
 fn boundaries_are_run_after_the_function_is_settled() {
     let off_by_one: Driver = driver!(|a| {
         let fits = sensed!(int(&a[0]) * 3, <=, 3_702, Greater);
