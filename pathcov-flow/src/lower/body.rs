@@ -1,25 +1,20 @@
 //! One body's share of the walk, and the numbering that turns it into a graph.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::edges::{Edges, Outcome, Point};
+use super::edges::{Edges, Point};
 use super::excerpt::Quote;
 use super::feeds::{Variable, Variables};
 use super::loops::Target;
 use super::probes::Probes;
 use super::stretches::Stretches;
-use crate::graph::{Decision, DecisionKind, Excerpt, Graph, Next, Region, column};
-
-/// By the byte at which a name or a literal starts, columns that lead to it.
-pub type Leaves = BTreeMap<usize, Vec<usize>>;
+use crate::graph::{Decision, DecisionKind, Excerpt, Graph, Next, Region};
 
 pub struct Lowered {
     pub region: Region,
     pub graph: Graph,
     pub stretches: Stretches,
     pub probes: Probes,
-    pub leaves: Leaves,
 }
 
 /// A decision that has been found, but has no number yet.
@@ -42,7 +37,6 @@ pub struct Body {
     /// How many branches and loops enclose the walk.
     pub depth: u32,
     pub found: Vec<Found>,
-    pub leaves: Vec<(usize, Vec<Outcome>)>,
 }
 
 impl Body {
@@ -54,7 +48,6 @@ impl Body {
             unsettled: Vec::new(),
             depth: 0,
             found: Vec::new(),
-            leaves: Vec::new(),
         }
     }
 
@@ -85,13 +78,9 @@ impl Body {
             decisions: decisions.collect(),
             unsettled_macros: self.unsettled,
         };
-        let number = |it: Outcome| it.map_or(0, |(index, answer)| column(numbers[index], answer));
-        let leaves = (self.leaves.into_iter())
-            .map(|(at, outcomes)| (at, outcomes.into_iter().map(number).collect()));
         Lowered {
             region,
             graph,
-            leaves: leaves.collect(),
             stretches,
             probes: self.probes.finish(range, numbers),
         }

@@ -15,16 +15,8 @@ enum Onward {
     Next(Next),
 }
 
-/// A decision, in the order in which they were found, and its answer. `None` is the entry.
-pub type Outcome = Option<(usize, bool)>;
-
-/// A point remembers this many of the outcomes that lead to it.
-const MOST_ARRIVALS: usize = 4;
-
 pub struct Edges {
     onward: Vec<Onward>,
-    /// For each point, outcomes that lead to it.
-    arrivals: Vec<Vec<Outcome>>,
     /// Where the walk stands. After a jump it is a point that nothing leads to.
     here: Point,
     marks: Vec<Mark>,
@@ -36,7 +28,6 @@ impl Edges {
     pub fn new() -> Edges {
         Edges {
             onward: vec![Onward::Next(Next::Return)],
-            arrivals: vec![vec![None]],
             here: Edges::ENTRY,
             marks: Vec::new(),
         }
@@ -45,21 +36,7 @@ impl Edges {
     /// A new point. It leads to the exit until the walk goes on from it.
     pub fn point(&mut self) -> Point {
         self.onward.push(Onward::Next(Next::Return));
-        self.arrivals.push(Vec::new());
         Point(self.onward.len() - 1)
-    }
-
-    /// Notes that `outcome` leads to `point`.
-    pub fn arrive(&mut self, point: Point, outcome: Outcome) {
-        let arrivals = &mut self.arrivals[point.0];
-        if arrivals.len() < MOST_ARRIVALS && !arrivals.contains(&outcome) {
-            arrivals.push(outcome);
-        }
-    }
-
-    /// Outcomes that lead to where the walk stands.
-    pub fn arrivals(&self) -> Vec<Outcome> {
-        self.arrivals[self.here.0].clone()
     }
 
     pub fn resume(&mut self, point: Point) {
@@ -67,9 +44,6 @@ impl Edges {
     }
 
     pub fn jump(&mut self, to: Point) {
-        for outcome in self.arrivals() {
-            self.arrive(to, outcome);
-        }
         self.leave(Onward::Point(to));
     }
 

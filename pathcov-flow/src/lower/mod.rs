@@ -42,7 +42,6 @@ pub struct Unit {
     pub graph: Graph,
     pub stretches: Stretches,
     probes: probes::Probes,
-    leaves: body::Leaves,
 }
 
 impl Unit {
@@ -60,13 +59,6 @@ impl Unit {
     /// on entry with the parameters in scope, whose type implements `pathcov::probe::Frame`.
     pub fn probes(&self, frame: &str) -> Vec<Edit> {
         self.probes.edits(frame)
-    }
-
-    /// Columns that lead to the expression at `range` with no decision between. For one that the
-    /// graph does not see, as in a closure, that is the entry.
-    pub fn ways_to(&self, range: &std::ops::Range<usize>) -> &[usize] {
-        let first = self.leaves.range(range.clone()).next();
-        first.map_or(&[0], |(_, columns)| columns)
     }
 }
 
@@ -102,7 +94,6 @@ pub fn lower(krate: &Crate, id: FunctionId, macros: &Macros) -> Result<Vec<Unit>
         graph: body.graph,
         stretches: body.stretches,
         probes: body.probes,
-        leaves: body.leaves,
     });
     Ok(units.collect())
 }

@@ -8,6 +8,8 @@ use crate::graph::{Decision, Region};
 
 /// A decision has no more feeders than this.
 const MOST_FEEDERS: usize = 32;
+/// Of the ways to an expression, no more than this are given.
+const MOST_WAYS: usize = 4;
 
 /// A token that runs.
 #[derive(Clone, Debug)]
@@ -60,14 +62,23 @@ impl Stretches {
         Some(self.before(first.point).sorted().collect())
     }
 
+    /// Some of the columns after which the expression in `region` runs. For one that the graph does
+    /// not see, as in a closure, that is the entry.
+    pub fn ways_to(&self, region: Region) -> Vec<usize> {
+        self.marks_in(region).first().map_or(vec![0], |first| {
+            self.before(first.point).take(MOST_WAYS).sorted().collect()
+        })
+    }
+
     /// The columns after which some code in `region` runs. They may repeat.
     fn within(&self, region: Region) -> impl Iterator<Item = usize> {
-        let (start, end) = (
-            (region.line, region.column),
-            (region.end_line, region.end_column),
-        );
-        let points = self.between(start, end).iter().map(|mark| mark.point);
+        let points = self.marks_in(region).iter().map(|mark| mark.point);
         points.dedup().flat_map(|point| self.before(point))
+    }
+
+    fn marks_in(&self, region: Region) -> &[Mark] {
+        let end = (region.end_line, region.end_column);
+        self.between((region.line, region.column), end)
     }
 
     fn between(&self, start: (u32, u32), end: (u32, u32)) -> &[Mark] {

@@ -98,8 +98,6 @@ impl Walk<'_> {
             self.refusal = Some(Refusal::too_large(reason));
         }
         self.body.edges.reach(Next::Decision(index));
-        self.body.edges.arrive(next[0], Some((index, true)));
-        self.body.edges.arrive(next[1], Some((index, false)));
         self.body.found.push(Found {
             kind,
             horizon: self.loop_end.unwrap_or(quote.range.end),
@@ -158,10 +156,6 @@ impl Walk<'_> {
         match expr {
             Expr::MethodCall(call) => self.check_place(&call.receiver, expr),
             Expr::Reference(borrow) => self.check_place(&borrow.expr, expr),
-            Expr::Path(_) | Expr::Lit(_) => {
-                let leaf = (range_of(expr).start, self.body.edges.arrivals());
-                self.body.leaves.push(leaf);
-            }
             _ => {}
         }
         match expr {

@@ -51,7 +51,7 @@ impl Site {
         });
         match decision.zip(mutant.answer) {
             Some((decision, answer)) => vec![column(decision, answer)],
-            None => unit.ways_to(&self.range).to_vec(),
+            None => unit.stretches.ways_to(self.region),
         }
     }
 }
