@@ -86,7 +86,10 @@ impl Aim {
         }
         let dead = measurement.account().dead;
         if self.columns.iter().all(|column| dead.contains(column)) {
-            return Some(Answer::Dead);
+            return Some(match graph.unsettled_macros[..] {
+                [] => Answer::Dead,
+                _ => Answer::Obscured,
+            });
         }
         found.refusal.as_ref().map(|_| Answer::Skipped)
     }

@@ -138,6 +138,12 @@ pub fn judge(krate: &Crate, measurement: &Measurement, has_probes: bool, file: S
             .unwrap_or_default(),
     ]
     .concat();
+    if found.borrowed > 0 {
+        let paths = pathcov_report::count(found.borrowed, "path");
+        notes.push(format!(
+            "{paths} came from shrinking, not from the strategy"
+        ));
+    }
     if account.refuted.is_some() {
         (status, reason, remedy) = (Status::Refuted, account.refuted, None);
     } else if status != Status::Open {

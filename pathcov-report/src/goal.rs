@@ -24,6 +24,8 @@ pub enum Answer {
     CutShort { finding: Option<Finding> },
     /// No way leads to the line but through outcomes that are proved dead.
     Dead,
+    /// The same, but the function calls a macro that may hide a way.
+    Obscured,
     /// No call was seen to get past these outcomes, each a column of the path vector.
     Blocked {
         /// Each blocked the way once those before it were forced.

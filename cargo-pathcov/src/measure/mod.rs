@@ -49,6 +49,8 @@ pub struct Found {
     pub hit_deadline: bool,
     /// Why the unit could not be searched, and the remedy.
     pub refusal: Option<(String, String)>,
+    /// How many of `paths` the chosen strategy, if it is not the default, did not find itself.
+    pub borrowed: usize,
     /// Why no proof could be tried.
     pub obstacle: Option<String>,
 }

@@ -1,6 +1,7 @@
 //! One unit's searches: what to ask of a worker next, and how to read its answer.
 
-use pathcov::job::{self, Constant, Outline, Search, Searched, Target};
+use pathcov::job::{self, Constant, Outline, Rise, Search, Searched, Target};
+use pathcov::search::STRATEGIES;
 use pathcov::value::Value;
 use pathcov::wire::Wire;
 use pathcov_drivers::Calls;
@@ -120,6 +121,11 @@ impl<'a> Trial<'a> {
                 .collect();
             self.witnesses = searched.basis.into_iter().map(|path| path.input).collect();
             found.inputs = self.witnesses.iter().map(Wire::encode).collect();
+        }
+        if self.settings.strategy != STRATEGIES[0] {
+            // A path that turns up in shrinking is dated to the very end of the search.
+            let is_late = |rise: &&Rise| rise.seconds >= searched.seconds;
+            found.borrowed = searched.rises.iter().filter(is_late).count();
         }
         add_taken(&mut found.taken, &searched.taken);
         found.hit_deadline |= searched.hit_deadline;

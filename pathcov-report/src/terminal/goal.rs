@@ -33,6 +33,10 @@ impl Goal {
                     screen.relation(function, relation);
                 }
             }
+            Answer::Obscured => {
+                let why = "No known way leads there, but a macro may hide one.";
+                screen.prose(INDENT, PLAIN, why);
+            }
             Answer::Blocked {
                 forced,
                 unforced,
