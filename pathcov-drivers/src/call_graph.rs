@@ -97,6 +97,10 @@ impl CallGraph {
         nearest_first(&self.callees, function)
     }
 
+    pub fn direct_callees(&self, function: FunctionId) -> &[FunctionId] {
+        &self.callees[function.0]
+    }
+
     /// Directly or not, nearest first.
     pub fn callers(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
         nearest_first(&self.callers, function)

@@ -217,6 +217,11 @@ impl<'a> Planner<'a> {
         self.graph.callees(function).collect()
     }
 
+    /// Those of [`Self::callees`] that `function` itself names.
+    pub fn direct_callees(&self, function: FunctionId) -> &[FunctionId] {
+        self.graph.direct_callees(function)
+    }
+
     /// Whether the crate's tests can name `std` without an `extern crate`.
     pub fn has_std_prelude(&self) -> bool {
         self.index.has_std_prelude()

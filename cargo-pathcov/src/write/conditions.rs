@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
+use std::rc::Rc;
 
 use itertools::Itertools;
 use pathcov_drivers::Planner;
@@ -49,17 +50,39 @@ struct Site {
     range: Range<usize>,
 }
 
-/// The predicates that a test may need. One with a key is needed only if that unit runs.
-pub struct Needs(Vec<(Option<u64>, String)>);
+/// One function, as a test depends on it.
+struct Node {
+    /// What its runs are recorded under, if they all are.
+    key: Option<u64>,
+    predicates: BTreeSet<String>,
+    callees: Vec<FunctionId>,
+}
+
+/// What a test's predicates follow from, once it is known which functions it runs.
+#[derive(Default)]
+pub struct Needs {
+    /// Those of the items that it names.
+    own: BTreeSet<String>,
+    /// Those that hold wherever its module exists.
+    granted: BTreeSet<String>,
+    called: Vec<FunctionId>,
+    /// All that it may run.
+    nodes: BTreeMap<FunctionId, Rc<Node>>,
+}
 
 impl Needs {
-    /// Those of a test that ran the units with these keys.
+    /// The predicates of a test that ran the units with these keys.
     pub fn given(&self, ran: &BTreeSet<u64>) -> Vec<String> {
-        let needed = self
-            .0
-            .iter()
-            .filter(|(key, _)| key.is_none_or(|key| ran.contains(&key)));
-        let needed: BTreeSet<&str> = needed.map(|(_, predicate)| predicate.as_str()).collect();
+        let has_run = |id: &FunctionId| self.nodes[id].key.map(|key| ran.contains(&key));
+        let recorded = self.nodes.keys().filter(|id| has_run(id) == Some(true));
+        let mut pending = self.called.iter().chain(recorded).collect_vec();
+        let (mut seen, mut needed) = (BTreeSet::new(), self.own.clone());
+        while let Some(id) = pending.pop() {
+            if has_run(id) != Some(false) && seen.insert(id) {
+                needed.extend(self.nodes[id].predicates.iter().cloned());
+                pending.extend(&self.nodes[id].callees);
+            }
+        }
         // An option with one value rules out its others by itself.
         let is_implied = |predicate: &str| {
             SINGLE_VALUED.iter().any(|option| {
@@ -69,8 +92,10 @@ impl Needs {
                         .any(|other| other.starts_with(&format!("{option} = ")))
             })
         };
-        let kept = needed.iter().filter(|predicate| !is_implied(predicate));
-        kept.map(|predicate| predicate.to_string()).collect()
+        let kept = needed
+            .difference(&self.granted)
+            .filter(|predicate| !is_implied(predicate));
+        kept.cloned().collect()
     }
 }
 
@@ -84,8 +109,7 @@ pub struct Conditions<'a> {
     /// import's has its module's number before it.
     items: HashMap<String, Vec<Site>>,
     functions: HashMap<String, Vec<FunctionId>>,
-    /// The predicates that each function brings by itself.
-    of_function: BTreeMap<FunctionId, BTreeSet<String>>,
+    nodes: BTreeMap<FunctionId, Rc<Node>>,
 }
 
 impl<'a> Conditions<'a> {
@@ -128,7 +152,7 @@ impl<'a> Conditions<'a> {
             conditions: krate.files.iter().map(|file| of_file(&file.text)).collect(),
             items: items(krate).into_iter().into_group_map(),
             functions: functions.into_group_map(),
-            of_function: BTreeMap::new(),
+            nodes: BTreeMap::new(),
         }
     }
 
@@ -141,7 +165,7 @@ impl<'a> Conditions<'a> {
         body: &[String],
     ) -> Needs {
         if self.conditions.iter().all(Vec::is_empty) {
-            return Needs(Vec::new());
+            return Needs::default();
         }
         let body = body.join(" ");
         let words: BTreeSet<&str> = identifiers(&body).collect();
@@ -150,22 +174,17 @@ impl<'a> Conditions<'a> {
             .filter_map(|&word| self.functions.get(word))
             .flatten();
         let named = named.copied().filter(|&id| self.may_be_meant(id, &words));
-        let called = named.chain([entry, target]).unique();
-        let run = called.flat_map(|id| planner.callees(id).into_iter().chain([id]));
+        let called = named.chain([entry, target]).unique().collect_vec();
+        let run = called
+            .iter()
+            .flat_map(|&id| planner.callees(id).into_iter().chain([id]));
         let home = self.krate.functions[entry.0].module;
-        let mut all = vec![(None, self.of_names(&body, home))];
-        for id in run.unique().collect_vec() {
-            let key = self.keys.get(&id).copied().filter(|_| id != entry);
-            all.push((key, self.of_function(id).clone()));
+        Needs {
+            own: self.of_names(&body, home),
+            granted: self.of_module(home),
+            nodes: run.map(|id| (id, self.node(planner, id))).collect(),
+            called,
         }
-        let given = self.of_module(home);
-        let needs = all.into_iter().flat_map(|(key, predicates)| {
-            let missing = predicates
-                .into_iter()
-                .filter(|predicate| !given.contains(predicate));
-            missing.map(move |predicate| (key, predicate))
-        });
-        Needs(needs.collect())
     }
 
     /// A method is taken to be called only if its type is named too.
@@ -176,8 +195,8 @@ impl<'a> Conditions<'a> {
         type_name(&block.self_ty).is_none_or(|name| words.contains(name.as_str()))
     }
 
-    fn of_function(&mut self, id: FunctionId) -> &BTreeSet<String> {
-        if !self.of_function.contains_key(&id) {
+    fn node(&mut self, planner: &Planner, id: FunctionId) -> Rc<Node> {
+        if !self.nodes.contains_key(&id) {
             let function = &self.krate.functions[id.0];
             let (module, file, range) = (function.module, function.file, function.range.clone());
             let mut predicates =
@@ -187,9 +206,20 @@ impl<'a> Conditions<'a> {
                 file,
                 range,
             }));
-            self.of_function.insert(id, predicates);
+            let (key, callees) = (
+                self.keys.get(&id).copied(),
+                planner.direct_callees(id).to_vec(),
+            );
+            self.nodes.insert(
+                id,
+                Rc::new(Node {
+                    key,
+                    predicates,
+                    callees,
+                }),
+            );
         }
-        &self.of_function[&id]
+        self.nodes[&id].clone()
     }
 
     fn of_names(&self, source: &str, module: ModuleId) -> BTreeSet<String> {
