@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::site::Site;
 use crate::relations::Relation;
 
-/// How many of a trial's relations go to the solver, and how often it may give up on them.
-const QUESTIONS: usize = 16;
+/// How many of a trial's relations go to the solver, and of those how many it may find a
+/// counter-example to, and give up on.
+const QUESTIONS: usize = 256;
+const SUSPICIONS: usize = 16;
 const DEFEATS: usize = 2;
 
 pub struct Trial<'a> {
@@ -92,18 +94,21 @@ impl Markers {
         if !module.mentions(&self.control) {
             return Ruling::Judged(vec![Judgement::Unknown; self.relations.len()]);
         }
-        let (mut questions, mut defeats) = (0, 0);
+        let (mut questions, mut suspicions, mut defeats) = (0, 0, 0);
         let judgements = self.relations.iter().map(|marker| {
             if !module.mentions(marker) {
                 return Judgement::Proved;
             }
-            if questions == QUESTIONS || defeats == DEFEATS {
+            if questions == QUESTIONS || suspicions == SUSPICIONS || defeats == DEFEATS {
                 return Judgement::Unknown;
             }
             questions += 1;
             match module.can_call(marker, self.conflicts) {
                 Answer::Unreachable => Judgement::Proved,
-                Answer::Suggestion { arguments, .. } => Judgement::Suspected(arguments),
+                Answer::Suggestion { arguments, .. } => {
+                    suspicions += 1;
+                    Judgement::Suspected(arguments)
+                }
                 Answer::Unknown => {
                     defeats += 1;
                     Judgement::Unknown
