@@ -4,6 +4,8 @@
 //! on, around or in one of those may change whether it compiles or what it sees. So the test is
 //! kept to the builds in which all of them are as they are now.
 
+mod scan;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
@@ -12,7 +14,6 @@ use itertools::Itertools;
 use pathcov_drivers::Planner;
 use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Cfg, Crate, FileId, FunctionId, ModuleId, Owner};
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::Item;
 use syn::spanned::Spanned;
@@ -21,10 +22,7 @@ use super::home::declaration;
 use super::label::{identifiers, type_name};
 use crate::instrument::for_tests;
 use crate::project::Member;
-
-/// The options that differ between ordinary builds. Others, such as `docsrs` or `fuzzing`, are
-/// heeded only where they are on.
-const ORDINARY: [&str; 5] = ["feature", "target_", "unix", "windows", "debug_assertions"];
+use scan::{ASSERTED_BY, Condition};
 
 const SINGLE_VALUED: [&str; 4] = [
     "target_arch",
@@ -32,15 +30,6 @@ const SINGLE_VALUED: [&str; 4] = [
     "target_os",
     "target_pointer_width",
 ];
-
-/// The traits that assertions use without naming them.
-const ASSERTED_BY: [&str; 3] = ["Debug", "Display", "PartialEq"];
-
-/// A stretch of a file, and a predicate that holds now and decides something about that stretch.
-struct Condition {
-    governs: Range<usize>,
-    predicate: String,
-}
 
 /// Where something is declared.
 #[derive(Clone)]
@@ -133,23 +122,17 @@ impl<'a> Conditions<'a> {
             .filter(is_recorded);
         let keys = units.map(|unit| (unit.function, for_tests::key(&subject.record, unit)));
         let (krate, cfg) = (&subject.krate, Cfg::parse(&subject.record.cfg));
-        let of_file = |text: &str| {
-            let mut found = Vec::new();
-            scan(
-                text.parse().unwrap_or_default(),
-                0..text.len(),
-                &cfg,
-                &mut found,
-            );
-            found
-        };
         let functions = krate.functions.iter().zip(0..);
         let functions =
             functions.map(|(function, id)| (function.sig.ident.to_string(), FunctionId(id)));
         Conditions {
             keys: keys.collect(),
             krate,
-            conditions: krate.files.iter().map(|file| of_file(&file.text)).collect(),
+            conditions: krate
+                .files
+                .iter()
+                .map(|file| scan::file(&file.text, &cfg))
+                .collect(),
             items: items(krate).into_iter().into_group_map(),
             functions: functions.into_group_map(),
             nodes: BTreeMap::new(),
@@ -334,117 +317,4 @@ fn items(krate: &Crate) -> Vec<(String, Site)> {
         }
     }
     items
-}
-
-/// Finds the conditions in `tokens`, which fill the part `whole` of a file. It reads tokens, since
-/// the syntax tree has only what this build keeps.
-fn scan(tokens: TokenStream, whole: Range<usize>, cfg: &Cfg, found: &mut Vec<Condition>) {
-    use TokenTree::{Group, Ident, Punct};
-    let tokens = tokens.into_iter().collect_vec();
-    for (index, token) in tokens.iter().enumerate() {
-        let start = token.span().byte_range().start;
-        let governed = match &tokens[index..] {
-            [Punct(hash), Group(attribute), rest @ ..] if hash.as_char() == '#' => {
-                predicate_of(attribute)
-                    .map(|predicate| (predicate, start..end_of_item(rest).unwrap_or(whole.end)))
-            }
-            [Punct(hash), Punct(_), Group(attribute), ..] if hash.as_char() == '#' => {
-                predicate_of(attribute).map(|predicate| (predicate, whole.clone()))
-            }
-            [Ident(name), Punct(bang), Group(call), ..]
-                if name == "cfg" && bang.as_char() == '!' =>
-            {
-                Some((call.stream(), call.span().byte_range()))
-            }
-            [Group(group), ..] => {
-                scan(group.stream(), group.span().byte_range(), cfg, found);
-                None
-            }
-            _ => None,
-        };
-        if let Some((predicate, governs)) = governed {
-            found
-                .extend(as_it_is(predicate, cfg).map(|predicate| Condition { governs, predicate }));
-        }
-    }
-}
-
-/// The predicate of a `cfg`, or of a `cfg_attr` that derives something which assertions use.
-fn predicate_of(attribute: &Group) -> Option<TokenStream> {
-    let (TokenTree::Ident(name), TokenTree::Group(inside)) =
-        attribute.stream().into_iter().collect_tuple()?
-    else {
-        return None;
-    };
-    let is_used = |word| ASSERTED_BY.contains(&word);
-    let matters =
-        name == "cfg" || name == "cfg_attr" && identifiers(&inside.to_string()).any(is_used);
-    let tokens = inside.stream().into_iter();
-    matters.then(|| tokens.take_while(|token| !is_punct(token, ',')).collect())
-}
-
-/// Where the item, statement, field or arm ends that `tokens` start with.
-fn end_of_item(tokens: &[TokenTree]) -> Option<usize> {
-    const ITEMS: [&str; 8] = [
-        "fn", "impl", "struct", "enum", "trait", "type", "const", "static",
-    ];
-    let mut may_hold_commas = false;
-    for (index, token) in tokens.iter().enumerate() {
-        let is_end = match token {
-            TokenTree::Ident(word) => {
-                may_hold_commas |= ITEMS.iter().any(|item| word == item);
-                false
-            }
-            // In `cfg_if!`, a branch's condition also decides whether the later ones are taken.
-            TokenTree::Group(group) => {
-                let goes_on =
-                    matches!(tokens.get(index + 1), Some(TokenTree::Ident(word)) if word == "else");
-                group.delimiter() == Delimiter::Brace && !goes_on
-            }
-            _ => is_punct(token, ';') || is_punct(token, ',') && !may_hold_commas,
-        };
-        if is_end {
-            return Some(token.span().byte_range().end);
-        }
-    }
-    None
-}
-
-/// The predicate or its opposite, whichever holds. `None`: every ordinary test build agrees.
-fn as_it_is(predicate: TokenStream, cfg: &Cfg) -> Option<String> {
-    let holds = cfg.holds(predicate.clone())?;
-    let written = spelt(predicate.clone());
-    let is_ordinary =
-        identifiers(&written).any(|word| ORDINARY.iter().any(|option| word.starts_with(option)));
-    let with_only_test = Cfg::parse("test").holds(predicate)?;
-    // As `any(test, feature = "x")` does.
-    let holds_in_all_tests = with_only_test && !identifiers(&written).any(|word| word == "not");
-    if holds_in_all_tests || !is_ordinary && holds == with_only_test {
-        return None;
-    }
-    Some(
-        match written
-            .strip_prefix("not(")
-            .and_then(|rest| rest.strip_suffix(')'))
-        {
-            _ if holds => written.clone(),
-            Some(opposite) => opposite.into(),
-            None => format!("not({written})"),
-        },
-    )
-}
-
-/// On one line and spaced as rustfmt would, so that equal predicates are equal texts.
-fn spelt(predicate: TokenStream) -> String {
-    let tokens = predicate.into_iter().map(|token| match token {
-        TokenTree::Group(group) => format!("({})", spelt(group.stream())),
-        _ if is_punct(&token, '=') => " = ".into(),
-        _ if is_punct(&token, ',') => ", ".into(),
-        _ => token.to_string(),
-    });
-    tokens.collect::<String>().trim_end_matches(", ").into()
-}
-
-fn is_punct(token: &TokenTree, wanted: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
 }

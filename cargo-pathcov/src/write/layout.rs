@@ -226,11 +226,11 @@ impl Block {
     }
 }
 
-/// The edits that put `blocks` into `krate`, and for each the block and piece that it comes from.
-pub fn edits<'a>(
-    blocks: &'a [Block],
-    krate: &Crate,
-) -> (Vec<(FileId, Edit)>, Vec<(&'a Block, &'a Piece)>) {
+/// The piece that an edit inserts, and its block.
+pub type Origin<'a> = (&'a Block, &'a Piece);
+
+/// The edits that put `blocks` into `krate`, and where each comes from.
+pub fn edits<'a>(blocks: &'a [Block], krate: &Crate) -> (Vec<(FileId, Edit)>, Vec<Origin<'a>>) {
     let of_block = |block: &'a Block| {
         let copies = block.home.files_in(krate).into_iter();
         copies

@@ -1,0 +1,146 @@
+//! Finds each `cfg` in a file, with the text that it governs.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use pathcov_flow::source::Cfg;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+
+use crate::write::label::identifiers;
+
+/// The options that differ between ordinary builds. Others, such as `docsrs` or `fuzzing`, are
+/// heeded only where they are on.
+const ORDINARY: [&str; 5] = ["feature", "target_", "unix", "windows", "debug_assertions"];
+
+/// The traits that assertions use without naming them.
+pub const ASSERTED_BY: [&str; 3] = ["Debug", "Display", "PartialEq"];
+
+/// A stretch of a file, and a predicate that holds now and decides something about that stretch.
+pub struct Condition {
+    pub governs: Range<usize>,
+    pub predicate: String,
+}
+
+pub fn file(text: &str, cfg: &Cfg) -> Vec<Condition> {
+    let mut found = Vec::new();
+    scan(
+        text.parse().unwrap_or_default(),
+        0..text.len(),
+        cfg,
+        &mut found,
+    );
+    found
+}
+
+/// Finds the conditions in `tokens`, which fill the part `whole` of a file. It reads tokens, since
+/// the syntax tree has only what this build keeps.
+fn scan(tokens: TokenStream, whole: Range<usize>, cfg: &Cfg, found: &mut Vec<Condition>) {
+    use TokenTree::{Group, Ident, Punct};
+    let tokens = tokens.into_iter().collect_vec();
+    for (index, token) in tokens.iter().enumerate() {
+        let start = token.span().byte_range().start;
+        let governed = match &tokens[index..] {
+            [Punct(hash), Group(attribute), rest @ ..] if hash.as_char() == '#' => {
+                predicate_of(attribute)
+                    .map(|predicate| (predicate, start..end_of_item(rest).unwrap_or(whole.end)))
+            }
+            [Punct(hash), Punct(_), Group(attribute), ..] if hash.as_char() == '#' => {
+                predicate_of(attribute).map(|predicate| (predicate, whole.clone()))
+            }
+            [Ident(name), Punct(bang), Group(call), ..]
+                if name == "cfg" && bang.as_char() == '!' =>
+            {
+                Some((call.stream(), call.span().byte_range()))
+            }
+            [Group(group), ..] => {
+                scan(group.stream(), group.span().byte_range(), cfg, found);
+                None
+            }
+            _ => None,
+        };
+        if let Some((predicate, governs)) = governed {
+            found
+                .extend(as_it_is(predicate, cfg).map(|predicate| Condition { governs, predicate }));
+        }
+    }
+}
+
+/// The predicate of a `cfg`, or of a `cfg_attr` that derives something which assertions use.
+fn predicate_of(attribute: &Group) -> Option<TokenStream> {
+    let (TokenTree::Ident(name), TokenTree::Group(inside)) =
+        attribute.stream().into_iter().collect_tuple()?
+    else {
+        return None;
+    };
+    let is_used = |word| ASSERTED_BY.contains(&word);
+    let matters =
+        name == "cfg" || name == "cfg_attr" && identifiers(&inside.to_string()).any(is_used);
+    let tokens = inside.stream().into_iter();
+    matters.then(|| tokens.take_while(|token| !is_punct(token, ',')).collect())
+}
+
+/// Where the item, statement, field or arm ends that `tokens` start with.
+fn end_of_item(tokens: &[TokenTree]) -> Option<usize> {
+    const ITEMS: [&str; 8] = [
+        "fn", "impl", "struct", "enum", "trait", "type", "const", "static",
+    ];
+    let mut may_hold_commas = false;
+    for (index, token) in tokens.iter().enumerate() {
+        let is_end = match token {
+            TokenTree::Ident(word) => {
+                may_hold_commas |= ITEMS.iter().any(|item| word == item);
+                false
+            }
+            // In `cfg_if!`, a branch's condition also decides whether the later ones are taken.
+            TokenTree::Group(group) => {
+                let goes_on =
+                    matches!(tokens.get(index + 1), Some(TokenTree::Ident(word)) if word == "else");
+                group.delimiter() == Delimiter::Brace && !goes_on
+            }
+            _ => is_punct(token, ';') || is_punct(token, ',') && !may_hold_commas,
+        };
+        if is_end {
+            return Some(token.span().byte_range().end);
+        }
+    }
+    None
+}
+
+/// The predicate or its opposite, whichever holds. `None`: every ordinary test build agrees.
+fn as_it_is(predicate: TokenStream, cfg: &Cfg) -> Option<String> {
+    let holds = cfg.holds(predicate.clone())?;
+    let written = spelt(predicate.clone());
+    let is_ordinary =
+        identifiers(&written).any(|word| ORDINARY.iter().any(|option| word.starts_with(option)));
+    let with_only_test = Cfg::parse("test").holds(predicate)?;
+    // As `any(test, feature = "x")` does.
+    let holds_in_all_tests = with_only_test && !identifiers(&written).any(|word| word == "not");
+    if holds_in_all_tests || !is_ordinary && holds == with_only_test {
+        return None;
+    }
+    Some(
+        match written
+            .strip_prefix("not(")
+            .and_then(|rest| rest.strip_suffix(')'))
+        {
+            _ if holds => written.clone(),
+            Some(opposite) => opposite.into(),
+            None => format!("not({written})"),
+        },
+    )
+}
+
+/// On one line and spaced as rustfmt would, so that equal predicates are equal texts.
+fn spelt(predicate: TokenStream) -> String {
+    let tokens = predicate.into_iter().map(|token| match token {
+        TokenTree::Group(group) => format!("({})", spelt(group.stream())),
+        _ if is_punct(&token, '=') => " = ".into(),
+        _ if is_punct(&token, ',') => ", ".into(),
+        _ => token.to_string(),
+    });
+    tokens.collect::<String>().trim_end_matches(", ").into()
+}
+
+fn is_punct(token: &TokenTree, wanted: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
+}
