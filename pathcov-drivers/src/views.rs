@@ -12,6 +12,7 @@ const MAX_FIELDS: usize = 8;
 
 /// Their `Debug` text differs from run to run, or says nothing.
 const UNSTEADY: &[&str] = &[
+    "Context",
     "HashMap",
     "HashSet",
     "Instant",
@@ -228,7 +229,7 @@ impl Recipes<'_> {
         self.index.all_within(ty, |part| {
             // The errors of other crates often show a backtrace.
  let is_foreign_error = matches!(&part.head, Head::External(path) if part.std_path().is_none() && (path.ends_with("::Error") || path.ends_with("::Report")));
- !UNSTEADY.contains(&part.std_name()) && !is_foreign_error && part.head != Head::FnPointer
+ !UNSTEADY.contains(&part.std_name()) && !is_foreign_error && !part.is_fake() && part.head != Head::FnPointer
         }) != Some(false)
     }
 

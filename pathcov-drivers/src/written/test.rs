@@ -1,6 +1,6 @@
 //! The body of a test: the call, and assertions on what it returned and changed.
 
-use pathcov::input::{Format, holds_address};
+use pathcov::input::Format;
 use pathcov::job::Observed;
 use pathcov::value::Value;
 
@@ -228,14 +228,14 @@ impl Wording {
                 .strip_prefix("Wrote(")
                 .and_then(|rest| syn::parse_str::<syn::LitStr>(rest.strip_suffix(')')?).ok())
             {
-                Some(text) if !holds_address(&text.value()) => {
+                Some(text) => {
                     format!(
                         "assert_eq!({}({arguments}), {});",
                         printer.spell("std::format!"),
                         literal::quoted(&text.value())
                     )
                 }
-                Some(_) => return Err(Unwritable::NothingToAssert),
+
                 None => {
                     let text = printer.spell("std::string::String::new()");
                     format!(
@@ -257,7 +257,7 @@ fn facts<'a>(views: &'a [View], texts: &mut impl Iterator<Item = Option<&'a str>
         .filter_map(|(view, text)| Some((view, text?)));
     let mut facts: Facts = said
         .filter(|(view, text)| match view {
-            View::Shown { .. } => !holds_address(text),
+            View::Shown { .. } => true,
             View::Matched(_) => text.parse::<usize>().is_ok(),
         })
         .collect();

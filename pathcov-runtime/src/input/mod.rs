@@ -17,7 +17,7 @@ pub use closure::{Script, Slot};
 pub use format::{Format, Formatted};
 pub use hashed::{hash_map, hash_set};
 pub use read::{array, character, fields, float, int, items, list, text, variant};
-pub use show::{Show, ShowDebug, ShowNothing, holds_address};
+pub use show::{Show, ShowDebug, ShowNothing};
 
 /// Builds a function's arguments from their values and calls it. `None`: they could not be built.
 pub type Driver = fn(arguments: &[Value], call: &mut Call) -> Option<()>;

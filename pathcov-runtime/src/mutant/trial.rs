@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::{Mark, switchboard};
 use crate::frame::trace::{LAST_PANIC, Stop};
-use crate::input::holds_address;
 use crate::job::Observed;
 use crate::value::Value;
 use crate::worker::runner::{AMPLE_FUEL, Ending, QUICK_FUEL, Runner};
@@ -46,10 +45,7 @@ fn observed_run(runner: &mut Runner, input: &Value, fuel: u64) -> (Ending, Obser
 impl Expected {
     /// Runs `input`, with no mutant on. `None`: it is no whole run, or shows nothing.
     pub fn of(runner: &mut Runner, input: &Value) -> Option<Expected> {
-        let (ending, mut observed) = observed_run(runner, input, AMPLE_FUEL / SLOWDOWN);
-        for value in &mut observed.values {
-            value.take_if(|text| holds_address(text));
-        }
+        let (ending, observed) = observed_run(runner, input, AMPLE_FUEL / SLOWDOWN);
         let shows = observed.panic.is_some() || observed.values.iter().any(Option::is_some);
         let work = runner.work;
         (ending.is_whole() && shows).then_some(Expected { observed, work })

@@ -1,0 +1,222 @@
+//! Writes the worker's code: a builder for each recipe, a function for each driver, and their table.
+//!
+//! In it, `__v` is the value at hand, `__f` its fields, `__a` the arena and `__s` a step's subject.
+
+mod builders;
+
+use itertools::Itertools;
+use pathcov_flow::RUNTIME;
+
+use crate::Snippet;
+use crate::driver::Driver;
+use crate::names::{ModuleId, ROOT};
+use crate::recipes::{Form, Hole, Place, Recipe, RecipeId, Recipes, closure};
+use crate::template::{Piece, Spelling, pieces};
+use crate::types::Head;
+use crate::views::View;
+
+const OPTION: &str = "std::option::Option";
+/// The runtime's `input` module, until the code is spelled for a mirror.
+pub const INPUT: &str = "__pathcov_input";
+
+/// The `reserves` are only compiled, so that rustc rejects in one go all that it is going to.
+pub fn snippets(recipes: &Recipes, drivers: &[&Driver], reserves: &[&Driver]) -> Vec<Snippet> {
+    let mut spelling = Spelling::for_mirror();
+    spelling.shorten(INPUT.into(), format!("{RUNTIME}::input"));
+    let mut writer = Writer {
+        recipes,
+        spelling,
+        snippets: Vec::new(),
+    };
+    for id in closure(
+        &recipes.entries,
+        drivers
+            .iter()
+            .chain(reserves)
+            .flat_map(|driver| driver.form.parts()),
+    ) {
+        writer.builder(id);
+    }
+    for (number, driver) in drivers.iter().chain(reserves).enumerate() {
+        writer.driver(number, driver, number < drivers.len());
+    }
+    writer.fakes();
+    writer.table(drivers.len());
+    writer.snippets
+}
+
+struct Writer<'r> {
+    recipes: &'r Recipes<'r>,
+    spelling: Spelling,
+    snippets: Vec<Snippet>,
+}
+
+impl Writer<'_> {
+    fn add(&mut self, key: String, module: ModuleId, code: &str) {
+        let source = self.recipes.index.names.module(module).source;
+        let code = self.spelling.apply(code);
+        self.snippets.push(Snippet {
+            key,
+            file: source.file,
+            at: source.insert_at,
+            code,
+        });
+    }
+
+    /// Declares the fakes that the code so far names.
+    fn fakes(&mut self) {
+        for fake in self
+            .recipes
+            .index
+            .fakes
+            .iter()
+            .filter(|fake| !self.recipes.is_rejected(&fake.path))
+        {
+            if self
+                .snippets
+                .iter()
+                .any(|snippet| fake.is_named_in(&snippet.code))
+            {
+                self.add(
+                    fake.path.clone(),
+                    ROOT,
+                    &fake.declaration.replacen("struct crate::", "struct ", 1),
+                );
+            }
+        }
+    }
+
+    /// Symbols let the root reach drivers in modules that it cannot see.
+    fn table(&mut self, count: usize) {
+        let declarations = (0..count).map(|number| {
+            format!(
+                "#[link_name = \"__pathcov_driver_{number}\"] safe fn __pathcov_d{number}{};",
+                driver_signature()
+            )
+        });
+        let code = format!(
+            "unsafe extern \"Rust\" {{ {} }} static __PATHCOV_DRIVERS: &[{INPUT}::Driver] = &[{}];",
+            declarations.format(" "),
+            (0..count)
+                .map(|number| format!("__pathcov_d{number}"))
+                .format(", "),
+        );
+        self.add("table of drivers".to_owned(), ROOT, &code);
+    }
+
+    fn driver(&mut self, number: usize, driver: &Driver, is_in_table: bool) {
+        let mut body = String::new();
+        let mut arguments = Vec::new();
+        for (position, hole) in driver.form.holes.iter().enumerate() {
+            let (recipe, argument) = self.argument(hole, &format!("__{position}"));
+            let owned = Hole {
+                recipe,
+                ..hole.clone()
+            };
+            let built = self.hole(&owned, &format!("__f.get({position})?"), driver.module);
+            let ty = &self.recipes.subjects[recipe.0].ty;
+            let is_pointer = ty.head == Head::FnPointer;
+            let annotation = self
+                .recipes
+                .speller(driver.module)
+                .ty(ty)
+                .filter(|_| is_pointer)
+                .map(|ty| format!(": {ty}"));
+            body += &format!(
+                "let __{position}{} = {built}; ",
+                annotation.unwrap_or_default()
+            );
+            // So that the optimiser cannot fit the function to what it sees of the builders.
+            body += &format!("let mut __{position} = std::hint::black_box(__{position}); ");
+            let is_formatter = driver
+                .formatting
+                .as_ref()
+                .is_some_and(|formatting| formatting.hole == position);
+            arguments.push(if is_formatter {
+                "__w".to_owned()
+            } else {
+                argument
+            });
+        }
+        if body.contains("__a") {
+            body.insert_str(0, &format!("let __a = &{INPUT}::Arena::new(__c); "));
+        }
+        let mut call = fill(&driver.form, &arguments);
+        if let Some(formatting) = &driver.formatting {
+            call = format!("__{}.run(|__w| {call})", formatting.hole);
+        }
+        let observe = |views: &[View], subject: &str| {
+            let shown = views
+                .iter()
+                .map(|view| view.observed().replace("$@", subject));
+            shown
+                .map(|shown| {
+                    format!("__c.observe(|| (&{INPUT}::Show(&{shown})).__pathcov_show()); ")
+                })
+                .join("")
+        };
+        body += &format!("use {RUNTIME}::input::{{ShowDebug, ShowNothing}}; __c.started = true; ");
+        // A `match` keeps the call's temporaries alive while its result is looked at.
+        body += &format!(
+            "match {call} {{ __r => {{ std::hint::black_box(&__r); {} }} }}; ",
+            observe(&driver.returned, "__r")
+        );
+        body.extend(
+            driver
+                .changed
+                .iter()
+                .map(|(position, views)| observe(views, &format!("__{position}"))),
+        );
+        let export = if is_in_table {
+            format!("#[unsafe(export_name = \"__pathcov_driver_{number}\")] ")
+        } else {
+            String::new()
+        };
+        let code = format!(
+            "{export}fn __pathcov_driver_{number}{} {{ {body}{OPTION}::Some(()) }}",
+            driver_signature()
+        );
+        self.add(driver.key.clone(), driver.module, &code);
+    }
+
+    /// A reference is lent from a local, without the arena. Gives the local's recipe and the argument.
+    fn argument(&self, hole: &Hole, local: &str) -> (RecipeId, String) {
+        match self.recipes.entries[hole.recipe.0].recipe {
+            Recipe::Borrow {
+                owner,
+                is_mutable,
+                is_slice,
+            } if !hole.is_static => {
+                let place = format!("{local}{}", if is_slice { "[..]" } else { "" });
+                let borrow = if is_mutable { "&mut " } else { "&" };
+                (
+                    owner,
+                    if hole.place == Place::Receiver {
+                        place
+                    } else {
+                        format!("{borrow}{place}")
+                    },
+                )
+            }
+            _ => (hole.recipe, local.to_owned()),
+        }
+    }
+}
+
+fn driver_signature() -> String {
+    format!("(__f: &[{INPUT}::Value], __c: &mut {INPUT}::Call) -> {OPTION}<()>")
+}
+
+fn fill(form: &Form, arguments: &[String]) -> String {
+    let pieces = pieces(form.worker_text.as_ref().unwrap_or(&form.text));
+    pieces
+        .map(|piece| match piece {
+            Piece::Text(text) => text,
+            Piece::Hole(position) => &arguments[position],
+            Piece::OpenOption => "?",
+            Piece::OpenResult => ".ok()?",
+            Piece::Subject => "__s",
+            Piece::Turbofish => &form.turbofish,
+        })
+        .collect()
+}
