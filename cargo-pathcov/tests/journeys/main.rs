@@ -14,6 +14,7 @@ mod proofs;
 mod random_programs;
 mod recording;
 mod reuse;
+mod search;
 mod waivers;
 mod workers;
 mod writing;
