@@ -76,11 +76,10 @@ impl Diff {
     }
 
     pub fn touches(&self, file: &Path, lines: RangeInclusive<u32>) -> bool {
-        let inside = lines.start() + 1..lines.end() + 1;
         let touched = file.canonicalize().ok().and_then(|file| self.0.get(&file));
         touched.is_some_and(|touched| {
-            touched.added.range(lines).next().is_some()
-                || touched.gaps.range(inside).next().is_some()
+            touched.added.range(lines.clone()).next().is_some()
+                || touched.gaps.range(lines).next().is_some()
         })
     }
 }

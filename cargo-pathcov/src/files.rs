@@ -47,6 +47,22 @@ pub fn empty_folder(folder: &Path) -> Result<()> {
     Ok(fs_err::create_dir_all(folder)?)
 }
 
+/// The Rust and Markdown files below `folder`, in order, but for those of builds and behind links.
+pub fn sources_below(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<> {
+    let is_build = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0 && (entry.file_name() == "target" || entry.file_name() == ".git")
+    };
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(move |entry| !is_build(entry));
+    let paths = entries.flatten().map(walkdir::DirEntry::into_path);
+    paths.filter(|path| {
+        path.extension()
+            .is_some_and(|ending| ending == "rs" || ending == "md")
+    })
+}
+
 /// A short hash, as text, of anything that serialises.
 pub fn hash_of(value: &impl serde::Serialize) -> String {
     let mut hasher = blake3::Hasher::new();

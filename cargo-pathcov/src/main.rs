@@ -51,9 +51,7 @@ fn run(arguments: Vec<OsString>) -> u8 {
         anstream::eprintln!("{style}error{style:#}: {error:#}");
     };
     if let Some(folder) = build::wrapper::folder(arguments[0].as_ref()) {
-        return build::wrapper::run(folder, &arguments[1..])
-            .inspect_err(report)
-            .unwrap_or(failure::FAULT);
+        return build::wrapper::run(folder, &arguments[1..]);
     }
     failure::exit_code(&commands::run(cli::parse(arguments)).inspect_err(report))
 }

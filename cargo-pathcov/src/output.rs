@@ -74,6 +74,17 @@ impl Outputs {
                 }
             };
             match file {
+                // A stream may be a log that already has lines.
+                Some(file)
+                    if file.starts_with("/dev/fd")
+                        || file.starts_with("/proc")
+                        || file.parent() == Some(Path::new("/dev")) =>
+                {
+                    fs_err::OpenOptions::new()
+                        .append(true)
+                        .open(file)?
+                        .write_all(plain().as_bytes())?;
+                }
                 // A device or a pipe cannot be replaced.
                 Some(file) if file.exists() && !file.is_file() => fs_err::write(file, plain())?,
                 Some(file) => crate::files::write_atomically(file, plain().as_bytes())

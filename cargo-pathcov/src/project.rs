@@ -5,6 +5,7 @@ mod tests_run;
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
+use itertools::Itertools;
 use pathcov_flow::source::{Crate, FunctionId};
 use pathcov_report::{Place, Run, Unmeasured};
 
@@ -14,9 +15,11 @@ use crate::build::{self, Subject};
 use crate::failure::usage;
 use crate::recorded::Recorded;
 use crate::selection::{Names, Selection};
-use crate::settings::Settings;
+use crate::settings::{Settings, is_name_of};
 use crate::survey::Survey;
 use crate::workspace::Workspace;
+
+pub use tests_run::test_stack;
 
 pub struct Project<'a> {
     pub workspace: &'a Workspace,
@@ -90,6 +93,7 @@ impl<'a> Project<'a> {
             unmeasured: Vec::new(),
             records,
         };
+        project.warn_of_idle_settings();
         project.narrow(selection)?;
         Ok(project)
     }
@@ -113,8 +117,16 @@ impl<'a> Project<'a> {
                     return false;
                 }
                 named += 1;
-                let is_in_diff =
-                    selection.is_in_diff(&krate.files[function.file.0].path, function.region);
+                // A change of its attributes, such as a new waiver, is a change of the function.
+                let file = &krate.files[function.file.0];
+                let line = file.line_of(function.range.start);
+                let is_in_diff = selection.is_in_diff(
+                    &file.path,
+                    pathcov_flow::graph::Region {
+                        line,
+                        ..function.region
+                    },
+                );
                 position += usize::from(is_in_diff);
                 is_in_diff && selection.shard.is_none_or(|shard| shard.has(position - 1))
             };
@@ -207,6 +219,44 @@ impl<'a> Project<'a> {
         Some((other, other.survey.named(name)?))
     }
 
+    /// The fingerprints of all builds of the same library or binary, in each of which a proof holds.
+    pub fn fingerprints_of(&self, member: &Member) -> Vec<&str> {
+        let builds = self
+            .members
+            .iter()
+            .filter(|other| other.subject.krate.name == member.subject.krate.name);
+        builds
+            .map(|build| build.subject.fingerprint.as_str())
+            .collect()
+    }
+
+    /// An entry may be for code that this build leaves out, so it is no error.
+    fn warn_of_idle_settings(&self) {
+        let names = || {
+            self.members
+                .iter()
+                .flat_map(|member| &member.subject.krate.functions)
+                .map(|function| &function.name)
+        };
+        let entries = self
+            .members
+            .iter()
+            .flat_map(|member| &member.settings.choice.functions);
+        for wanted in entries.map(|(wanted, _)| wanted).unique() {
+            let own_name = wanted.rsplit("::").next().unwrap_or(wanted);
+            if !names().any(|name| is_name_of(wanted, name))
+                && let Some(near) = names().find(|name| is_name_of(own_name, name))
+            {
+                crate::progress::status(
+                    "Warning",
+                    &format!(
+                        "Cargo.toml names `{wanted}`, which this build lacks; is it `{near}`?"
+                    ),
+                );
+            }
+        }
+    }
+
     /// The workspace's libraries that `member` depends on, by the names that it knows them by.
     pub fn libraries(&self, member: &Member) -> Result<Vec<(String, Crate)>> {
         let mut libraries = Vec::new();
@@ -229,29 +279,26 @@ impl<'a> Project<'a> {
 fn describe(members: &[Member], selection: &Selection) -> Run {
     let settings = || members.iter().map(|member| member.settings);
     let search = settings().next().map(|settings| &settings.search);
-    let sources: Vec<_> = members
-        .iter()
-        .map(
-            |Member {
-                 subject, survey, ..
-             }| {
-                let texts: Vec<_> = subject
-                    .krate
-                    .files
-                    .iter()
-                    .map(|file| file.text.replace('\r', ""))
-                    .collect();
-                crate::files::hash_of(&(
-                    texts,
-                    survey
-                        .measured
-                        .iter()
-                        .map(|&unit| &survey.units[unit].name)
-                        .collect::<Vec<_>>(),
-                ))
-            },
-        )
-        .collect();
+    let source = |Member {
+                      subject,
+                      survey,
+                      settings,
+                      ..
+                  }: &Member| {
+        let texts = subject
+            .krate
+            .files
+            .iter()
+            .map(|file| file.text.replace('\r', ""));
+        let names = survey.measured.iter().map(|&unit| &survey.units[unit].name);
+        crate::files::hash_of(&(
+            texts.collect_vec(),
+            names.collect_vec(),
+            &subject.record.cfg,
+            &settings.choice,
+        ))
+    };
+    let sources = members.iter().map(source).collect_vec();
     Run {
         tests: false,
         seed: search.map_or(0, |search| search.seed),

@@ -1,6 +1,6 @@
 //! Settings: flags over `[package.metadata.pathcov]` over `[workspace.metadata.pathcov]`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 
 use anyhow::Result;
@@ -119,57 +119,49 @@ impl Table {
         Ok(table)
     }
 
-    /// Fails if a function is named that no source file of `packages` has, under any `cfg`.
+    /// Fails if an entry has a name that no source file of `packages` has, under any `cfg`.
     pub fn check_names(&self, packages: &[&Package]) -> Result<()> {
-        let own_name = |name: &'_ String| {
-            name.rsplit("::")
-                .next()
-                .and_then(|name| name.split('#').next())
-                .unwrap_or_default()
-                .to_owned()
+        let words = |text: &str| -> BTreeSet<String> {
+            let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            words
+                .filter(|word| word.starts_with(|first: char| !first.is_ascii_digit()))
+                .map(String::from)
+                .collect()
         };
-        let mut missing: Vec<_> = self.functions.keys().collect();
+        if self.functions.is_empty() {
+            return Ok(());
+        }
+        let mut known = words("bin");
         for package in packages {
-            let folder = glob::Pattern::escape(
-                package
-                    .manifest_path
-                    .parent()
-                    .map_or("", |folder| folder.as_str()),
+            let roots = package.targets.iter().map(|target| &target.src_path);
+            let folders = roots
+                .chain([&package.manifest_path])
+                .filter_map(|file| file.parent())
+                .unique();
+            let files = folders
+                .flat_map(|folder| crate::files::sources_below(folder.as_ref()))
+                .unique();
+            known.extend(
+                files
+                    .filter_map(|file| std::fs::read_to_string(file).ok())
+                    .flat_map(|text| words(&text)),
             );
-            let mut roots = package
-                .targets
-                .iter()
-                .filter_map(|target| target.src_path.parent())
-                .map(|folder| glob::Pattern::escape(folder.as_str()))
-                .collect_vec();
-            // The package's own folder holds `target`, so it is the last resort.
-            roots.push(folder);
-            let files = roots
-                .iter()
-                .unique()
-                .filter_map(|folder| glob::glob(&format!("{folder}/**/*.rs")).ok())
-                .flatten()
-                .flatten();
-            let mut texts = files.filter_map(|file| std::fs::read_to_string(file).ok());
-            while !missing.is_empty()
-                && let Some(text) = texts.next()
-            {
-                let words = text
-                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-                    .filter(|word| !["", "r"].contains(word));
-                let declared: Vec<&str> = words
-                    .tuple_windows()
-                    .filter(|(keyword, _)| *keyword == "fn")
-                    .map(|(_, name)| name)
-                    .collect();
-                missing.retain(|name| !declared.contains(&own_name(name).as_str()));
+            known.extend(words(&package.name));
+            known.extend(
+                package
+                    .targets
+                    .iter()
+                    .map(|target| target.name.replace('-', "_")),
+            );
+        }
+        for name in self.functions.keys() {
+            if let Some(word) = words(name).difference(&known).next() {
+                return Err(usage!(
+                    "Cargo.toml has pathcov settings for `{name}`, but the sources have no `{word}`"
+                ));
             }
         }
-        missing.first().map_or(Ok(()), |name| {
-            Err(usage!(
-                "Cargo.toml has pathcov settings for `{name}`, but there is no such function"
-            ))
-        })
+        Ok(())
     }
 }
 
@@ -217,10 +209,24 @@ impl Settings {
     }
 }
 
-/// Whether `wanted` is `name`, or its end from some `::` on.
+/// Whether `wanted` is `name`, or its end from some `::` on. `Type::method` will do for
+/// `<Type<T> as Trait>::method`.
 pub fn is_name_of(wanted: &str, name: &str) -> bool {
-    name.strip_suffix(wanted)
-        .is_some_and(|start| start.is_empty() || start.ends_with("::"))
+    let ends = |name: &str| {
+        name.strip_suffix(wanted)
+            .is_some_and(|start| start.is_empty() || start.ends_with("::"))
+    };
+    let simplified = || {
+        let (owner, method) = name.rsplit_once(">::")?;
+        let (module, self_type) = owner.split_once("::<").unwrap_or(("", owner));
+        let self_type = self_type.split(['<', ' ']).next()?;
+        Some(
+            format!("{module}::{self_type}::{method}")
+                .trim_start_matches("::")
+                .to_owned(),
+        )
+    };
+    ends(name) || simplified().is_some_and(|name| ends(&name))
 }
 
 impl Choice {
@@ -265,5 +271,27 @@ impl FunctionTable {
             options.waivers.push(Waiver { relation, reason });
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_name_of;
+
+    #[test]
+    fn a_name_is_matched_by_whole_segments_with_or_without_its_trait() {
+        let name = "shop::cart::<Stack<T> as Iterator>::next";
+        for wanted in [
+            name,
+            "next",
+            "Stack::next",
+            "cart::Stack::next",
+            "<Stack<T> as Iterator>::next",
+        ] {
+            assert!(is_name_of(wanted, name), "{wanted}");
+        }
+        for wanted in ["ext", "tack::next", "Iterator::next", "other::Stack::next"] {
+            assert!(!is_name_of(wanted, name), "{wanted}");
+        }
     }
 }

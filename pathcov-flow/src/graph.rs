@@ -124,6 +124,19 @@ impl Graph {
         })
     }
 
+    /// For each decision, whether the entry leads to it.
+    pub fn reachable(&self) -> Vec<bool> {
+        let (mut seen, mut pending) = (vec![false; self.decisions.len()], vec![self.entry]);
+        while let Some(next) = pending.pop() {
+            if let Next::Decision(decision) = next
+                && !std::mem::replace(&mut seen[decision], true)
+            {
+                pending.extend(self.decisions[decision].next);
+            }
+        }
+        seen
+    }
+
     /// Whether `vector` is one entry's worth of flow that leaves each decision as often as it arrives.
     pub fn conserves_flow(&self, vector: &[u64]) -> bool {
         vector.len() == self.columns()

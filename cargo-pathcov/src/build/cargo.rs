@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use cargo_metadata::Message;
 use cargo_metadata::diagnostic::DiagnosticLevel;
+use cargo_metadata::{Artifact, Message};
 
 use super::invocation;
 use super::wrapper::{self, Plan, Record};
@@ -30,8 +30,11 @@ pub struct Cargo<'a> {
 struct Printed {
     records: Vec<Record>,
     errors: Vec<String>,
-    /// The root file and the compiled files of each target.
-    artifacts: Vec<(PathBuf, Vec<PathBuf>)>,
+    artifacts: Vec<Artifact>,
+    /// What went wrong in the wrapper itself.
+    faults: Vec<wrapper::Fault>,
+    /// Whether cargo got as far as building.
+    has_started: bool,
 }
 
 impl<'a> Cargo<'a> {
@@ -42,7 +45,10 @@ impl<'a> Cargo<'a> {
             .folder
             .join(if probes { "probed" } else { "plain" });
         let program = fs_err::metadata(std::env::current_exe()?)?;
-        let earlier = Plan::read(&folder).unwrap_or_default();
+        let mut earlier = Plan::read(&folder).unwrap_or_default();
+        if !earlier.const_callees.is_empty() && earlier.const_callers != sources_hash(workspace) {
+            earlier.const_callees.clear();
+        }
         let mut targets = workspace.for_wrapper();
         if !probes {
             targets
@@ -83,6 +89,10 @@ impl<'a> Cargo<'a> {
         cargo.arg("--target-dir").arg(&self.workspace.folder);
         // As flags, these do not reach a cargo that the user's tests start.
         cargo.arg(format!("--config=build.rustc-workspace-wrapper={wrapper}"));
+        // A `build-dir` that the user's own builds share could hand them a library with probes.
+        let folder = toml::Value::from(self.workspace.folder.to_string_lossy().as_ref());
+        cargo.arg(format!("--config=build.build-dir={folder}"));
+        cargo.env(wrapper::MODE_VARIABLE, self.plan.probes.to_string());
         // Tests always unwind, and so must workers. `test` and `bench` take this from their parents.
         let unwinding = match flags.profile() {
             "test" => "dev",
@@ -113,6 +123,17 @@ impl<'a> Cargo<'a> {
             if self.keep_const(&printed.errors.concat()) {
                 continue;
             }
+            match printed.faults.pop() {
+                Some(wrapper::Fault {
+                    pathcov_fault,
+                    is_usage: true,
+                }) => bail!(usage!("{pathcov_fault}")),
+                Some(wrapper::Fault { pathcov_fault, .. }) => bail!(pathcov_fault),
+                None => {}
+            }
+            if !succeeded && !printed.has_started {
+                bail!(usage!("cargo could not start the build"));
+            }
             if !succeeded {
                 printed
                     .errors
@@ -127,13 +148,13 @@ impl<'a> Cargo<'a> {
                 .collect();
             let is_lost =
                 |root: &PathBuf| self.plan.targets.contains_key(root) && !recorded.contains(root);
-            match printed
+            let mut roots = printed
                 .artifacts
                 .iter()
-                .find(|(root, _)| is_lost(&pathcov_flow::source::normalise(root)))
-            {
+                .map(|artifact| pathcov_flow::source::normalise(artifact.target.src_path.as_ref()));
+            match roots.find(is_lost) {
                 None => return Ok(printed.into_records()),
-                Some((root, _)) if has_rebuilt => {
+                Some(root) if has_rebuilt => {
                     bail!("cargo built {} without the wrapper", root.display())
                 }
                 Some(_) => (self.plan.generation, has_rebuilt) = (self.plan.generation + 1, true),
@@ -170,8 +191,18 @@ impl<'a> Cargo<'a> {
                     .map(String::from),
             );
         }
-        self.plan.const_callees.len() > before
+        let has_more = self.plan.const_callees.len() > before;
+        if has_more {
+            self.plan.const_callers = sources_hash(self.workspace);
+        }
+        has_more
     }
+}
+
+fn sources_hash(workspace: &Workspace) -> String {
+    let texts =
+        crate::files::sources_below(&workspace.root).map(|file| std::fs::read_to_string(file).ok());
+    crate::files::hash_of(&texts.collect::<Vec<_>>())
 }
 
 const NON_CONST_CALL: &str = "cannot call non-const";
@@ -198,15 +229,12 @@ fn read_lines(cargo: &mut Command, mut each: impl FnMut(&[u8])) -> Result<bool> 
 impl Printed {
     fn read(&mut self, line: &[u8]) {
         #[derive(serde::Deserialize)]
-        struct FromWrapper {
-            message: wrapper::Message,
+        struct FromWrapper<T> {
+            message: T,
         }
+        self.has_started = true;
         match serde_json::from_slice(line) {
-            Ok(Message::CompilerArtifact(artifact)) => {
-                let files = artifact.filenames.into_iter().map(PathBuf::from).collect();
-                self.artifacts
-                    .push((artifact.target.src_path.into(), files));
-            }
+            Ok(Message::CompilerArtifact(artifact)) => self.artifacts.push(artifact),
             Ok(Message::CompilerMessage(message)) => {
                 if matches!(
                     message.message.level,
@@ -216,30 +244,56 @@ impl Printed {
                 }
             }
             Ok(_) => {}
-            Err(_) => self
-                .records
-                .extend(serde_json::from_slice(line).map(|line: FromWrapper| line.message.pathcov)),
+            Err(_) => {
+                let record = serde_json::from_slice::<FromWrapper<wrapper::Message>>(line);
+                self.records.extend(record.map(|line| line.message.pathcov));
+                self.faults
+                    .extend(serde_json::from_slice(line).map(|line: FromWrapper<_>| line.message));
+            }
         }
     }
 
-    /// A library that a build script uses is built twice. The build that was asked for, whose
-    /// files cargo lifts out of `deps`, comes first.
+    /// A library that a build script or a macro uses may be built twice, and the other build comes
+    /// first: the one that cargo lifts out of `deps`, or that is built as the tests are.
     fn into_records(mut self) -> Vec<Record> {
-        let is_lifted = |file: &PathBuf| {
-            file.parent()
-                .is_some_and(|folder| !folder.ends_with("deps"))
+        let is_lifted = |artifact: &Artifact| {
+            artifact
+                .filenames
+                .iter()
+                .any(|file| !file.parent().is_some_and(|folder| folder.ends_with("deps")))
         };
-        let asked_for = self
-            .artifacts
-            .iter()
-            .filter(|(_, files)| files.iter().any(is_lifted));
-        let files: Vec<_> = asked_for
-            .flat_map(|(_, files)| files)
-            .map(|file| file.to_string_lossy())
-            .collect();
+        let likeness = |library: &Artifact, test: &Artifact| {
+            let (ours, theirs) = (&library.profile, &test.profile);
+            let has_features =
+                library.package_id == test.package_id && library.features == test.features;
+            (
+                (&ours.opt_level, &ours.debuginfo) == (&theirs.opt_level, &theirs.debuginfo),
+                has_features,
+            )
+        };
+        let tests = || {
+            self.artifacts
+                .iter()
+                .filter(|artifact| artifact.profile.test)
+        };
         self.records.sort_by_cached_key(|record| {
             let stem = record.invocation.stem();
-            (!files.iter().any(|file| file.contains(&stem)), stem)
+            let artifact = self.artifacts.iter().find(|artifact| {
+                artifact
+                    .filenames
+                    .iter()
+                    .any(|file| file.as_str().contains(&stem))
+            });
+            let fit = artifact.map(|artifact| {
+                (
+                    is_lifted(artifact),
+                    tests().map(|test| likeness(artifact, test)).max(),
+                )
+            });
+            (
+                std::cmp::Reverse((record.invocation.value("--target").is_some(), fit)),
+                stem,
+            )
         });
         self.records
     }

@@ -97,6 +97,10 @@ impl Invocation {
             .join(self.value("--out-dir").unwrap_or_default())
     }
 
+    pub fn dep_info(&self) -> PathBuf {
+        self.out_dir().join(format!("{}.d", self.stem()))
+    }
+
     /// Each dependency's name in this crate, and its compiled file.
     pub fn externs(&self) -> impl Iterator<Item = (&str, &Path)> {
         let named = self

@@ -87,9 +87,24 @@ impl<'a> Mirror<'a> {
             .iter()
             .flat_map(|file| file.path.ancestors().skip(1))
             .collect();
+        let lines = self.krate.files.iter().flat_map(|file| file.text.lines());
+        let paths = lines.filter(|line| line.contains('"') && line.contains('/'));
+        let names: BTreeSet<&str> = paths.flat_map(|line| line.split(['"', '/'])).collect();
         for folder in folders {
             // An ancestor may allow passing through but not listing.
-            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+            let is_code = folder.join("Cargo.toml").exists()
+                || self
+                    .krate
+                    .files
+                    .iter()
+                    .any(|file| file.path.parent() == Some(folder));
+            // A kill leaves the links behind, so none leads to a home folder or the like unasked.
+            let is_wanted = |entry: &std::fs::DirEntry| {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                is_code && !self.folder.starts_with(entry.path()) || names.contains(name.as_str())
+            };
+            for entry in entries.filter(is_wanted) {
                 match crate::os::link(&entry.path(), &self.inside(&entry.path())) {
                     Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
                         return Err(error.into());

@@ -15,6 +15,9 @@ static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime/src");
 const MANIFEST: &str = include_str!("../../runtime/manifest.toml");
 const LOCK: &str = include_str!("../../runtime/lock.toml");
 
+/// The metadata keeps the engine's rand and libc apart from the user's, and LTO needs bitcode.
+const FLAGS: &str = "-Cmetadata=pathcov\x1f--cap-lints=allow\x1f-Cembed-bitcode=yes";
+
 /// The libraries' names and hashes, written last, so that a build that was cut short is not used.
 const CONTENTS: &str = "contents";
 
@@ -33,12 +36,20 @@ pub fn install(invocation: &Invocation, destination: &Path) -> Result<PathBuf> {
         .output()
         .context("could not run rustc")?
         .stdout;
-    let hash = files::hash_of(&(toolchain, invocation.value("--target"), sources_hash()));
-    let folder = cache_folder()?.join(&hash);
+    let hash = files::hash_of(&(
+        &toolchain,
+        invocation.value("--target"),
+        FLAGS,
+        sources_hash(),
+    ));
+    let folder = cache_folder()
+        .unwrap_or(destination.with_file_name("engine"))
+        .join(&hash);
     let _lock = files::lock(&folder)?;
     let libraries = match read(&folder) {
         Some(libraries) => libraries,
-        None => build(invocation, &folder, &hash)?,
+        None => build(invocation, &folder, &hash)
+            .map_err(|error| too_old(&toolchain).unwrap_or(error))?,
     };
     for (name, bytes) in &libraries {
         let path = destination.join(name);
@@ -56,12 +67,24 @@ pub fn install(invocation: &Invocation, destination: &Path) -> Result<PathBuf> {
         .clone())
 }
 
-fn cache_folder() -> Result<PathBuf> {
+/// `None` where it cannot be made, as in a container whose user has no home.
+fn cache_folder() -> Option<PathBuf> {
     let chosen = std::env::var_os("PATHCOV_CACHE_DIR").map(PathBuf::from);
-    let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("pathcov")));
-    Ok(std::path::absolute(folder.context(
-        "there is no home folder; set PATHCOV_CACHE_DIR",
-    )?)?)
+    let folder =
+        std::path::absolute(chosen.or_else(|| Some(dirs::cache_dir()?.join("pathcov")))?).ok()?;
+    std::fs::create_dir_all(&folder).ok().map(|()| folder)
+}
+
+/// The error to give if `rustc -vV` printed `toolchain` and that is older than the engine needs.
+fn too_old(toolchain: &[u8]) -> Option<anyhow::Error> {
+    let minor = |version: &str| version.split('.').nth(1)?.parse::<u32>().ok();
+    let (release, needed) = (
+        str::from_utf8(toolchain).ok()?.split(' ').nth(1)?,
+        env!("CARGO_PKG_RUST_VERSION"),
+    );
+    (minor(release)? < minor(needed)?).then(|| {
+        crate::failure::usage!("this workspace builds with Rust {release}, and pathcov needs {needed} or later; try `cargo +stable pathcov`")
+    })
 }
 
 fn sources_hash() -> String {
@@ -124,11 +147,7 @@ fn build(invocation: &Invocation, folder: &Path, hash: &str) -> Result<Libraries
                 .variable("RUSTUP_TOOLCHAIN")
                 .map(|name| ("RUSTUP_TOOLCHAIN", name)),
         );
-        // The metadata keeps the engine's rand and libc apart from the user's.
-        cargo.env(
-            "CARGO_ENCODED_RUSTFLAGS",
-            "-Cmetadata=pathcov\x1f--cap-lints=allow",
-        );
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", FLAGS);
         cargo
             .env("CARGO_TARGET_DIR", "target")
             .env("CARGO_BUILD_BUILD_DIR", "target");

@@ -8,6 +8,7 @@ use pathcov_flow::macros::Macros;
 use pathcov_flow::source::{Cfg, Crate, FileId, LoadError};
 use syn::spanned::Spanned;
 
+use super::dep_info::DepInfo;
 use super::mirror::Mirror;
 use super::wrapper::{Record, Target};
 use super::{Complaint, Invocation, compile, dependencies};
@@ -165,6 +166,16 @@ impl Subject {
     fn mirror(&self, name: &str, edits: &[(FileId, Edit)]) -> Result<Mirror<'_>> {
         let edits = [edits, &self.macro_exports()].concat();
         Mirror::create(self.folder.join(name), &self.krate, &edits)
+    }
+
+    /// The values that `env!` read, but for cargo's own and those too short to tell from chance.
+    pub fn compiled_in_variables(&self) -> Vec<String> {
+        let lines = DepInfo::read(&self.record.invocation.dep_info()).map(|info| info.variables);
+        let value = |line: &String| {
+            let (name, value) = line.strip_prefix("# env-dep:")?.split_once('=')?;
+            (!name.starts_with("CARGO_PKG_") && value.len() > 5).then(|| value.to_owned())
+        };
+        lines.unwrap_or_default().iter().filter_map(value).collect()
     }
 
     /// Takes off the attributes that only a crate of procedural macros may have.

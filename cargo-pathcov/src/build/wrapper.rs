@@ -18,6 +18,10 @@ use crate::files;
 use crate::instrument::for_tests;
 use crate::settings::Choice;
 
+/// Says whether there are probes. cargo gives a `cdylib` one file name under both wrappers, so
+/// only this tells it to build that again.
+pub const MODE_VARIABLE: &str = "PATHCOV_PROBES";
+
 const LINK: &str = "pathcov-wrapper";
 const PLAN: &str = "plan";
 
@@ -34,6 +38,8 @@ pub struct Plan {
     pub probes: bool,
     /// Functions that another crate calls at compile time, as rustc names them.
     pub const_callees: BTreeSet<String>,
+    /// A hash of the sources that made those calls.
+    pub const_callers: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +68,13 @@ pub struct Message {
     pub pathcov: Record,
 }
 
+/// Printed in place of a record, so that a failure here is not taken for the crate's.
+#[derive(Serialize, Deserialize)]
+pub struct Fault {
+    pub pathcov_fault: String,
+    pub is_usage: bool,
+}
+
 impl Plan {
     pub fn read(folder: &Path) -> Option<Plan> {
         files::load_cached(&folder.join(PLAN))
@@ -88,11 +101,23 @@ pub fn folder(program: &Path) -> Option<&Path> {
 }
 
 /// Stands in for `rustc ARGUMENTS`, and gives the exit code.
-pub fn run(folder: &Path, arguments: &[OsString]) -> Result<u8> {
+pub fn run(folder: &Path, arguments: &[OsString]) -> u8 {
+    compile(folder, arguments).unwrap_or_else(|error| {
+        let fault = Fault {
+            pathcov_fault: format!("{error:#}"),
+            is_usage: error.is::<crate::failure::Failure>(),
+        };
+        eprintln!("{}", serde_json::json!(fault));
+        crate::failure::FAULT
+    })
+}
+
+fn compile(folder: &Path, arguments: &[OsString]) -> Result<u8> {
     let (rustc, arguments) = arguments.split_first().context("cargo named no compiler")?;
-    let plainly = || -> Result<u8> {
+    let plainly = |more: Option<&str>| -> Result<u8> {
         let status = crate::os::command(rustc)
             .args(arguments)
+            .args(more)
             .status()
             .context("could not run rustc")?;
         Ok(status.code().map_or(1, |code| code as u8))
@@ -110,21 +135,18 @@ pub fn run(folder: &Path, arguments: &[OsString]) -> Result<u8> {
         .get(&invocation.absolute_root())
         .filter(|_| is_from_cargo)
     else {
-        return plainly();
+        return plainly(None);
     };
 
     let mut record = Record::new(invocation)?;
-    let dep_info_path = record
-        .invocation
-        .out_dir()
-        .join(format!("{}.d", record.invocation.stem()));
+    let dep_info_path = record.invocation.dep_info();
     let probed = if plan.probes {
         for_tests::compile(&mut record, target, &plan, folder, &dep_info_path)?
     } else {
         None
     };
     if probed.is_none() {
-        match plainly()? {
+        match plainly(cannot_unwind(&record).then_some("-Cpanic=abort"))? {
             0 => {}
             code => return Ok(code),
         }
@@ -132,6 +154,9 @@ pub fn run(folder: &Path, arguments: &[OsString]) -> Result<u8> {
     let mut dep_info = DepInfo::read(&dep_info_path)?;
     record.fingerprint = fingerprint(&record, &plan, &dep_info);
     dep_info.files.push(folder.join(PLAN));
+    dep_info
+        .variables
+        .push(format!("# env-dep:{MODE_VARIABLE}={}", plan.probes));
     dep_info.write(&dep_info_path)?;
 
     let mut messages = probed.unwrap_or_default();
@@ -139,6 +164,16 @@ pub fn run(folder: &Path, arguments: &[OsString]) -> Result<u8> {
     messages.push(b'\n');
     std::io::stderr().write_all(&messages)?;
     Ok(0)
+}
+
+/// Every build here is told to unwind, which a finished program without `std` cannot do.
+fn cannot_unwind(record: &Record) -> bool {
+    let mut kinds = record.invocation.values("--crate-type");
+    let is_program =
+        !record.is_test() && kinds.all(|kind| ["bin", "staticlib", "cdylib"].contains(&kind));
+    is_program
+        && std::fs::read_to_string(record.invocation.absolute_root())
+            .is_ok_and(|text| text.contains("no_std"))
 }
 
 impl Record {

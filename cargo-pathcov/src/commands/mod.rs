@@ -92,7 +92,9 @@ impl Context {
             .as_ref()
             .map(|file| Diff::read(file, &workspace.root))
             .transpose()?;
-        let _lock = files::lock(&workspace.folder)?;
+        let _lock = files::lock(&workspace.folder).map_err(|error| {
+            usage!("{error:#}\nhint: `--target-dir` names another folder for pathcov's builds")
+        })?;
         Ok(Context {
             workspace,
             selection: Selection {

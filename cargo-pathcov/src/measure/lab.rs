@@ -123,13 +123,16 @@ pub(super) fn investigate(
         let mut short = lab.search(&short, settings.budget - brief)?;
         // A higher rank leaves other relations than those that were tried.
         short.retain(|&index| lab.pending[index].1.found.paths.len() > ranks[index]);
-        let mut short = lab.prove(&short)?;
-        short.retain(|&index| {
+        lab.prove(&short)?;
+    }
+    if settings.strategy == scouting.strategy {
+        let has_suggestions = |&index: &usize| {
             lab.trials[index]
                 .as_ref()
                 .is_some_and(Trial::has_suggestions)
-        });
-        lab.search(&short, brief)?;
+        };
+        let suggested = short.into_iter().filter(has_suggestions).collect_vec();
+        lab.search(&lab.short(&suggested), brief)?;
     }
     Ok(())
 }
@@ -251,19 +254,18 @@ impl<'c> Lab<'_, '_, 'c> {
         })
     }
 
-    /// Integration tests and doctests run the build without `test`, where callees may differ. If
-    /// they supplied paths, a proof stands only if it holds there too.
+    /// `cfg(test)` may put a stub in a callee's place, so a proof must hold without it too.
     fn confirm_without_test(&self, attempts: &mut [(usize, Attempt)]) -> Result<()> {
-        let spans_builds = |index: usize| {
-            self.pending[index]
-                .1
-                .tested
-                .as_ref()
-                .is_some_and(|tested| tested.spans_builds)
+        let is_in_both = |index: usize| {
+            let unit = self.pending[index].1.unit;
+            let other = self.project.counterpart(self.member, &unit.name);
+            other.is_some_and(|(other, number)| {
+                other.survey.units[number].graph.fingerprint() == unit.graph.fingerprint()
+            })
         };
         let mut doubtful = attempts
             .iter_mut()
-            .filter(|(index, attempt)| spans_builds(*index) && !attempt.proofs.is_empty())
+            .filter(|(index, attempt)| !attempt.proofs.is_empty() && is_in_both(*index))
             .collect_vec();
         let Some((other, _)) = doubtful.first().and_then(|(index, _)| {
             self.project

@@ -26,8 +26,6 @@ pub struct Tested {
     /// Independent paths, each with its test.
     pub basis: Vec<(String, PathVector)>,
     pub taken: Vec<bool>,
-    /// Some came from the build without `test`, where a proof must then hold too.
-    pub spans_builds: bool,
     pub notes: Vec<String>,
 }
 
@@ -136,13 +134,16 @@ pub fn measure<'a>(project: &Project, member: &'a Member) -> Result<Vec<Measurem
         .collect();
     let store = member.subject.cache.join("found");
     let mut known: BTreeMap<String, Found> = files::load_cached(&store).unwrap_or_default();
-    let circumstances = files::hash_of(&(&member.settings.search, named_variables(member)));
+    let circumstances = files::hash_of(&(
+        &member.settings.search,
+        named_variables(member),
+        project.fingerprints_of(member),
+    ));
     let key = |measurement: &Measurement| {
         let tested = measurement.tested.as_ref().map(|tested| {
             (
                 tested.basis.iter().map(|path| &path.1).collect::<Vec<_>>(),
                 &tested.taken,
-                tested.spans_builds,
             )
         });
         files::hash_of(&(&circumstances, &measurement.unit.name, tested))
@@ -225,17 +226,16 @@ fn tested(project: &Project, member: &Member, unit: &Unit) -> Option<Tested> {
         .counterpart(member, &unit.name)
         .map(|(other, number)| (other, &other.survey.units[number]));
     let mut paths = Vec::new();
-    for (position, (build, its_unit)) in [(member, unit)].into_iter().chain(other).enumerate() {
-        let Some(run) = recorded.get(&for_tests::key(&build.subject.record, its_unit)) else {
-            continue;
-        };
+    for (build, its_unit) in [(member, unit)].into_iter().chain(other) {
         if its_unit.graph.fingerprint() != unit.graph.fingerprint() {
             tested
                 .notes
-                .push("`cfg(test)` changes its decisions, so only unit tests are counted".into());
+                .push("`cfg(test)` changes its decisions, and only the body that unit tests see is measured".into());
             continue;
         }
-        tested.spans_builds |= position > 0;
+        let Some(run) = recorded.get(&for_tests::key(&build.subject.record, its_unit)) else {
+            continue;
+        };
         add_taken(&mut tested.taken, &run.taken);
         paths.extend(
             run.paths

@@ -39,6 +39,7 @@ impl<'a> Project<'a> {
                 .arg("--")
                 .args(arguments)
                 .env(recorded::FOLDER_VARIABLE, &folder);
+            tests.env("RUST_MIN_STACK", test_stack().to_string());
             let is_empty = project.members.iter().all(|member| member.units.is_empty());
             match if is_empty {
                 Some(true)
@@ -54,6 +55,14 @@ impl<'a> Project<'a> {
     }
 }
 
+/// The bytes of stack for a test's thread. Probes enlarge each call, most of all when unoptimised.
+pub fn test_stack() -> usize {
+    let usual = std::env::var("RUST_MIN_STACK")
+        .ok()
+        .and_then(|bytes| bytes.parse().ok());
+    usual.unwrap_or(2usize << 20).saturating_mul(16)
+}
+
 fn build(cargo: &mut Cargo, workspace: &Workspace) -> Result<Vec<Record>> {
     let flags = &workspace.flags;
     // `--doc` cannot be combined with `--no-run`.
@@ -66,9 +75,9 @@ fn build(cargo: &mut Cargo, workspace: &Workspace) -> Result<Vec<Record>> {
     let has_record = |root| {
         records
             .iter()
-            .any(|record| record.invocation.absolute_root() == root)
+            .any(|record| !record.is_test() && record.invocation.absolute_root() == root)
     };
-    // What no test links is untested, and must be reported as that.
+    // What no test links, or `cfg(test)` leaves out, is untested and must be reported as that.
     let is_missing = workspace
         .selected()
         .any(|target| !has_record(target.root.clone()));

@@ -13,7 +13,6 @@ const SELF_AWARE: &[&str] = &[
     "line!",
     "column!",
     "stringify!",
-    "Location",
     "type_name",
     "type_name_of_val",
     "TypeId",
@@ -51,13 +50,19 @@ const INERT: &[&str] = &[
 pub struct Fidelity {
     /// [`SELF_AWARE`], the crate's `#[track_caller]` functions, and its macros that use any of these.
     self_aware: BTreeSet<String>,
+    /// `Location`, and the crate's `#[track_caller]` functions.
+    locating: BTreeSet<String>,
 }
 
 impl Fidelity {
     pub fn new(krate: &Crate) -> Self {
         let tracking = krate.functions.iter().filter(|f| tracks_caller(f));
+        let mut locating: BTreeSet<_> = tracking
+            .map(|function| function.sig.ident.to_string())
+            .collect();
+        locating.insert("Location".into());
         let mut self_aware: BTreeSet<_> = (SELF_AWARE.iter().map(|&word| word.to_owned()))
-            .chain(tracking.map(|function| function.sig.ident.to_string()))
+            .chain(locating.clone())
             .collect();
         let items = krate.modules.iter().flat_map(|module| &module.items);
         let mut macros: Vec<_> = items
@@ -69,7 +74,20 @@ impl Fidelity {
         while let Some(at) = (macros.iter()).position(|(_, words)| !self_aware.is_disjoint(words)) {
             self_aware.insert(format!("{}!", macros.swap_remove(at).0));
         }
-        Fidelity { self_aware }
+        Fidelity {
+            self_aware,
+            locating,
+        }
+    }
+
+    /// A method of a trait's `impl` has `#[track_caller]` unwritten if the trait declares it so.
+    pub fn may_see_its_caller(&self, function: &Function) -> bool {
+        let may_inherit = matches!(&function.owner, Owner::Impl(block) if block.trait_.is_some());
+        tracks_caller(function)
+            || may_inherit
+                && !self
+                    .locating
+                    .is_disjoint(&words(&function.block.to_token_stream()))
     }
 
     pub fn allows_copy(&self, function: &Function) -> bool {
@@ -90,7 +108,7 @@ impl Fidelity {
     }
 }
 
-pub fn tracks_caller(function: &Function) -> bool {
+fn tracks_caller(function: &Function) -> bool {
     (function.attrs.iter()).any(|attr| attr.path().is_ident("track_caller"))
 }
 

@@ -11,7 +11,7 @@ use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Crate, Function, Owner};
 use syn::spanned::Spanned;
 
-use super::fidelity::{Fidelity, tracks_caller};
+use super::fidelity::Fidelity;
 use super::root::Root;
 
 /// What the copies of one function may add to one build.
@@ -37,7 +37,7 @@ impl<'a> Site<'a> {
         unit: &'a Unit,
     ) -> Result<Self, String> {
         let function = &krate.functions[unit.function.0];
-        if tracks_caller(function) {
+        if fidelity.may_see_its_caller(function) {
             return Err("what a `#[track_caller]` function does may depend on its caller".into());
         }
         let is_copy = fidelity.allows_copy(function);

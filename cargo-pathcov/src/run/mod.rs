@@ -72,15 +72,25 @@ impl Worker {
         self.observe_with(Command::new(&self.executable), target, inputs)
     }
 
-    /// Like [`Self::observe`], with none of the user's variables and with a test harness's arguments.
+    /// Like [`Self::observe`], away from the user's folder and variables, and with a harness's arguments.
     pub fn observe_elsewhere(
         &self,
         target: &Target,
         inputs: &[Value],
     ) -> Result<Vec<Option<Observed>>> {
         let mut command = Command::new(&self.executable);
-        command.env_clear().args(["--exact", "a_test"]);
-        self.observe_with(command, target, inputs)
+        // Without `HOME`, the home folder would be looked up in the password file.
+        command
+            .env_clear()
+            .env("HOME", "/nonexistent")
+            .args(["--exact", "a_test"]);
+        let mut bare = Worker {
+            directory: "/".into(),
+            ..self.clone()
+        };
+        bare.environment
+            .retain(|(name, _)| name.ends_with("LIBRARY_PATH"));
+        bare.observe_with(command, target, inputs)
     }
 
     fn observe_with(

@@ -26,10 +26,15 @@ impl Arguments {
 impl CargoFlags {
     /// Those that every subcommand takes.
     pub fn for_reading(&self) -> Vec<String> {
+        // rustc's working folder has its links resolved, and cargo's paths must agree with it.
+        let manifest = self
+            .manifest_path
+            .as_ref()
+            .map(|path| path.canonicalize().unwrap_or(path.clone()));
         let arguments = Arguments::default()
             .values(
                 "--manifest-path",
-                self.manifest_path.iter().map(|path| path.display()),
+                manifest.iter().map(|path| path.display()),
             )
             .values("--config", &self.config)
             .switch("--locked", self.locked)
@@ -81,7 +86,10 @@ impl CargoFlags {
     /// Whether these flags leave a library or binary in.
     pub(super) fn names(&self, target: &Target) -> bool {
         let is_named = if target.is_bin() {
-            self.bins || self.bin.contains(&target.name)
+            self.bins
+                || self.bin.iter().any(|name| {
+                    glob::Pattern::new(name).is_ok_and(|name| name.matches(&target.name))
+                })
         } else {
             self.lib
         };

@@ -35,6 +35,8 @@ pub struct Cases<'a> {
     worker: &'a Worker,
     /// The workspace's folder, which is another in each checkout.
     root: String,
+    /// What `env!` has compiled in, which may be secret.
+    compiled_in: Vec<String>,
     homes: Homes<'a>,
     conditions: Conditions<'a>,
     made: Vec<Case>,
@@ -53,6 +55,7 @@ impl<'a> Cases<'a> {
             planner,
             worker,
             root: workspace.root.to_string_lossy().into(),
+            compiled_in: member.subject.compiled_in_variables(),
             homes: Homes::new(workspace, &member.subject),
             conditions: Conditions::new(member),
             made: Vec::new(),
@@ -117,6 +120,16 @@ impl<'a> Cases<'a> {
         let has_root = |text: &String| self.root.len() > 1 && text.contains(&self.root);
         if test.statements.iter().chain(&observed.panic).any(has_root) {
             return Err("a result holds the workspace's path");
+        }
+        let has_variable =
+            |text: &String| self.compiled_in.iter().any(|value| text.contains(value));
+        if test
+            .statements
+            .iter()
+            .chain(&observed.panic)
+            .any(has_variable)
+        {
+            return Err("a result holds the value of an environment variable");
         }
         if expects_no_caller(&self.krate.functions[test.entry.0]) {
             return Err("a test that calls it would break its `#[expect(dead_code)]`");

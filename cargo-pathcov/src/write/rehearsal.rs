@@ -171,6 +171,7 @@ fn harness(invocation: &Invocation, executable: &Path) -> Command {
     command
         .current_dir(package.map_or(&*invocation.directory, Path::new))
         .envs(invocation.environment.iter().cloned())
+        .env("RUST_MIN_STACK", crate::project::test_stack().to_string())
         .env("RUST_BACKTRACE", "0");
     command
 }

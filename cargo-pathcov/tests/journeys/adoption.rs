@@ -133,13 +133,15 @@ fn a_diff_selects_the_functions_that_it_touches() {
         ["user::both"]
     );
     assert!(
-        with(&format!("{header}@@ -7 +6,0 @@\n-// Between the two.\n"))
+        with(&format!("{header}@@ -10 +9,0 @@\n-// After the two.\n"))
             .exits(0)
             .report()
             .functions
             .is_empty()
     );
     assert!(with("").exits(0).report().functions.is_empty());
+    let attribute = format!("{header}@@ -7 +6,0 @@\n-#[pathcov(skip)]\n");
+    assert_eq!(names(&with(&attribute).report()), ["user::sign"]);
     with("this is no diff\n").exits(2).says("change.diff");
     with(&changed.replace("+8 @@", "+8,5 @@"))
         .exits(2)
@@ -215,6 +217,9 @@ fn options_can_be_given_by_name_and_a_wrong_setting_is_exit_2() {
         names(&with("all-functions = true\nfunctions.sign.skip = true").report()),
         ["user::both"]
     );
+    with("functions.'absent::sign'.skip = true")
+        .exits(2)
+        .says("`absent`");
     with("budgit = 1").exits(2).says("unknown field `budgit`");
     with("budget = 'many'").exits(2).says("budget");
     with("strategy = 'psychic'").exits(2).says("`psychic`");

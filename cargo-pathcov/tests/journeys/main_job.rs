@@ -130,3 +130,60 @@ fn a_function_that_cannot_be_probed_never_costs_the_run() {
     assert!(broken.reason.as_ref().unwrap().contains("absent"));
     assert_eq!((fine.status, fine.bound), (Status::Covered, 1));
 }
+
+#[test]
+fn nothing_annotated_is_dropped_in_silence_or_called_dead_unproved() {
+    let project = Project::library(
+        "use pathcov::pathcov;
+        #[pathcov(skip)] pub mod quiet { #[pathcov::pathcov] pub fn loud(n: u8) -> bool { n > 1 && n < 9 } }
+        macro_rules! getter { ($name:ident) => { pub fn $name(&self) {} } }
+        pub struct Stack;
+        #[pathcov] impl Stack { getter!(made); }
+        macro_rules! jump { ($n:expr) => { match $n { 0 => break, 1 => continue, _ => {} } } }
+        #[pathcov] pub fn after(mut items: Vec<u8>, n: u8) -> u8 {
+            loop { let Some(item) = items.pop() else { return 0 }; jump!(item); }
+            if n > 3 { 1 } else { 2 }
+        }
+        pub mod ops { #[allow(non_camel_case_types)] pub enum Op { add, sub, mul } }
+        use ops::Op::{self, *};
+        #[pathcov] pub fn cost(op: Op) -> u8 { match op { add => 1, sub => 2, mul => 3 } }
+        pub trait Located { #[track_caller] fn at(&self) -> u8; }
+        #[pathcov] impl Located for u8 {
+            fn at(&self) -> u8 { if std::panic::Location::caller().line() == 7777 { 1 } else { 0 } }
+        }",
+    );
+    let report = project.json(&["--budget", "2000"]).exits(1).report();
+    let statuses = ["loud", "after", "cost", "at"].map(|name| function(&report, name).status);
+    assert_eq!(
+        statuses,
+        [
+            Status::Covered,
+            Status::Skipped,
+            Status::Covered,
+            Status::Open
+        ]
+    );
+    assert_eq!(function(&report, "cost").rank, 3);
+    assert!(report.unmeasured[0].annotated && report.unmeasured[0].reason.contains("getter!"));
+}
+
+#[test]
+fn a_flag_that_cargo_rejects_is_bad_usage_and_a_linked_manifest_is_not() {
+    let project = Project::library("pub fn f(n: u8) -> u8 { if n > 1 { 1 } else { 0 } }");
+    project
+        .pathcov(&["--all-functions", "--features", "absent"])
+        .exits(2)
+        .says("absent");
+    let link = project.root.with_file_name("link");
+    std::os::unix::fs::symlink(&project.root, &link).unwrap();
+    let manifest = link.join("Cargo.toml");
+    project
+        .pathcov(&[
+            "list",
+            "--all-functions",
+            "--manifest-path",
+            manifest.to_str().unwrap(),
+        ])
+        .exits(0)
+        .says("user::f");
+}

@@ -105,26 +105,50 @@ fn a_const_fn_is_probed_although_constants_call_it() {
 }
 
 #[test]
-fn a_proof_must_hold_in_every_build_that_supplied_paths() {
+fn what_cfg_test_hides_is_neither_proved_dead_nor_dropped() {
     let project = Project::library(
         "#[cfg(test)] fn is_special(_: u64) -> bool { false }
-        #[cfg(not(test))] fn is_special(n: u64) -> bool { n == 77 }
+        #[cfg(not(test))] fn is_special(n: u64) -> bool { n == 77 || n == 99 }
         pub fn kind(n: u64) -> u8 { if is_special(n) { 1 } else { 0 } }
-        #[test] fn t() { assert_eq!(kind(1), 0); }",
+        pub fn twice(n: u8) -> u8 { (if n > 1 { 1 } else { 0 }) + if n > 1 { 1 } else { 0 } }
+        #[test] fn t() { assert_eq!([kind(1), twice(0), twice(2)], [0, 0, 2]); }",
     );
-    let arguments = ["test", "--all-functions", "--budget", "30000"];
-    assert_eq!(
-        function(&project.json(&arguments).exits(0).report(), "kind").bound,
-        1
+    let report = project
+        .json(&["test", "--lib", "--all-functions", "--budget", "3000"])
+        .exits(1)
+        .report();
+    assert_eq!(function(&report, "kind").bound, 2);
+    assert_eq!(function(&report, "twice").status, Status::Covered);
+    assert_eq!(function(&report, "is_special").status, Status::Untested);
+}
+
+#[test]
+fn probes_leave_a_deep_recursion_its_stack_and_work_under_lto() {
+    let project = Project::library(
+        "pub fn f(n: u32) -> u32 { if n == 0 { 0 } else if n % 2 == 0 { 1 + f(n - 1) } else { f(n - 1) } }
+        #[test] fn t() { assert_eq!(f(10_000), 5_000); }",
     );
+    project.append("Cargo.toml", "[profile.release]\nlto = true\n");
+    project
+        .pathcov(&["test", "--lib", "--all-functions"])
+        .exits(0);
+    project
+        .pathcov(&["test", "--lib", "--all-functions", "--release"])
+        .exits(0);
+}
+
+#[test]
+fn a_cdylib_is_probed_for_its_tests_and_never_for_the_users_own_build() {
+    let project = Project::library("pub fn cap(n: u8) -> u8 { if n > 9 { 9 } else { n } }");
+    project.append("Cargo.toml", "[lib]\ncrate-type = ['cdylib', 'rlib']\n");
+    project.write(".cargo/config.toml", "[build]\nbuild-dir = 'shared'\n");
     project.write(
         "tests/outer.rs",
-        "#[test] fn t() { assert_eq!(user::kind(1), 0); }",
+        "#[test] fn t() { assert_eq!([1, 99].map(user::cap), [1, 9]); }",
     );
-    assert_eq!(
-        function(&project.json(&arguments).exits(1).report(), "kind").bound,
-        2
-    );
+    project.pathcov(&["list", "--all-functions"]).exits(0);
+    project.pathcov(&["test", "--all-functions"]).exits(0);
+    project.cargo(&["build"]).exits(0).says("Compiling user");
 }
 
 #[test]

@@ -185,7 +185,11 @@ impl Walk<'_> {
                 pattern => (pattern, None),
             };
             let [matches, fails] = [self.body.edges.point(), self.body.edges.point()];
-            let is_test = index + 1 < choice.arms.len() && !self.matches_anything(pattern);
+            // A binding here would hide the later arms, so this name is a constant or a variant.
+            let is_named =
+                guard.is_none() && matches!(pattern, Pat::Ident(name) if name.subpat.is_none());
+            let is_test =
+                index + 1 < choice.arms.len() && (is_named || !self.matches_anything(pattern));
             let decision = is_test.then(|| {
                 let quote = self.quote(pattern);
                 self.decide(DecisionKind::Arm, quote, reads.clone(), [matches, fails])

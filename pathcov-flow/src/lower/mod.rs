@@ -83,6 +83,24 @@ impl Refusal {
 pub fn lower(krate: &Crate, id: FunctionId, macros: &Macros) -> Result<Vec<Unit>, Refusal> {
     let function = &krate.functions[id.0];
     let bodies = walk::bodies(krate, function, macros)?;
+    // Such code would be called dead without a proof.
+    for Graph {
+        unsettled_macros, ..
+    } in bodies
+        .iter()
+        .map(|body| &body.graph)
+        .filter(|graph| graph.reachable().contains(&false))
+    {
+        if let Some(call) = unsettled_macros.first() {
+            return Err(Refusal {
+                reason: format!(
+                    "`{}` may hide a jump to code that nothing else leads to",
+                    call.text
+                ),
+                remedy: "have the macro give a value, and `break` outside it".into(),
+            });
+        }
+    }
     let units = bodies.into_iter().enumerate().map(|(index, body)| Unit {
         name: match index {
             0 => function.name.clone(),

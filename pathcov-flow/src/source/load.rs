@@ -124,7 +124,7 @@ impl Loader<'_> {
                 file
             }),
             Err(error) => {
-                let annotated = text.contains("#[pathcov");
+                let annotated = text.contains("pathcov");
                 self.unseen(
                     scope,
                     error.span(),
@@ -228,7 +228,7 @@ impl Loader<'_> {
 
     /// The scope within an item that has these attributes.
     fn inside(&self, scope: &Scope, attrs: &[Attribute], placement: Placement) -> Loaded<Scope> {
-        let mut inner = scope.clone();
+        let (mut inner, mut has_own) = (scope.clone(), false);
         inner.is_test |= !self.cfg_without_test.allows(attrs);
         for attr in attrs {
             let name = attr
@@ -240,6 +240,8 @@ impl Loader<'_> {
             inner.is_test |=
                 ["test", "bench", "rstest", "test_case", "quickcheck"].contains(&name.as_str());
             if self.attribute_names.contains(&name) {
+                // An item's own attribute outweighs a `skip` around it.
+                inner.options.skip &= std::mem::replace(&mut has_own, true);
                 inner
                     .options
                     .add_attribute(attr, placement)

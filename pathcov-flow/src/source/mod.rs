@@ -72,6 +72,11 @@ impl SourceFile {
         }
     }
 
+    /// The line, counted from 1, that holds this byte.
+    pub fn line_of(&self, offset: usize) -> u32 {
+        self.line_starts.partition_point(|&start| start <= offset) as u32
+    }
+
     /// The text of these lines, counted from 1, without the last line break.
     pub fn lines(&self, lines: RangeInclusive<u32>) -> &str {
         let start_of = |index: u32| {

@@ -117,6 +117,14 @@ impl Loader<'_> {
     ) -> Loaded {
         let mut finder = ItemBlocks::default();
         visit(&mut finder);
+        for call in finder
+            .calls
+            .iter()
+            .filter(|call| self.has_attribute(call))
+            .collect::<Vec<_>>()
+        {
+            self.opaque_macro(scope, call);
+        }
         let mut modules: Vec<ModuleId> = Vec::new();
         for (outer, items) in finder.found {
             let parent = outer.map_or(scope.module, |outer| modules[outer]);
@@ -141,10 +149,16 @@ pub(super) struct ItemBlocks<'ast> {
     /// Each block's items, with the index of the nearest such block around it.
     found: Vec<(Option<usize>, Vec<&'ast Item>)>,
     current: Option<usize>,
+    /// The macro calls that are statements, and so may expand to items.
+    calls: Vec<&'ast syn::Macro>,
 }
 
 impl<'ast> Visit<'ast> for ItemBlocks<'ast> {
     fn visit_item(&mut self, _: &'ast Item) {}
+
+    fn visit_stmt_macro(&mut self, statement: &'ast syn::StmtMacro) {
+        self.calls.push(&statement.mac);
+    }
 
     fn visit_block(&mut self, block: &'ast syn::Block) {
         let outer = self.current;

@@ -99,20 +99,24 @@ impl Loader<'_> {
         }
     }
 
+    /// Whether the call's own tokens, or a macro that they name, hold the attribute.
+    pub(super) fn has_attribute(&self, call: &syn::Macro) -> bool {
+        self.macros.can_produce(&quote::quote!(#call), &|word| {
+            self.attribute_names.iter().any(|name| name == word)
+        })
+    }
+
     /// Notes a call that may generate functions.
     pub(super) fn opaque_macro(&mut self, scope: &Scope, call: &syn::Macro) {
         let name = name_of(call);
         let tokens = quote::quote!(#call);
         let is_known = self.macros.0.contains_key(&name)
             || ["compile_error", "global_asm", "thread_local"].contains(&name.as_str());
-        if !is_known
-            || self
-                .macros
-                .can_produce(&tokens, &|word| word == "fn" || word == "mod")
-        {
-            let annotated = self.macros.can_produce(&tokens, &|word| {
-                self.attribute_names.iter().any(|name| name == word)
-            });
+        let has_functions = self
+            .macros
+            .can_produce(&tokens, &|word| word == "fn" || word == "mod");
+        if !is_known || has_functions {
+            let annotated = has_functions && scope.options.annotated || self.has_attribute(call);
             let reason = format!("the code that `{name}!` generates cannot be seen");
             self.unseen(scope, call.path.span(), reason, annotated);
         }
