@@ -7,7 +7,7 @@ mod shrinking;
 
 use crate::frame::searched::Frame;
 use crate::input::Driver;
-use crate::job::{Closest, Search, Target};
+use crate::job::{Closest, Outline, Search, Target};
 use crate::probe::{Exit, Frame as _};
 use crate::session::Session;
 use crate::value::{Shape, ShapeId, Value};
@@ -93,7 +93,10 @@ fn search(
         starts: Vec::new(),
         constants: Vec::new(),
         dead: Vec::new(),
-        outline: Default::default(),
+        outline: Outline {
+            depths: vec![0],
+            feeders: vec![Vec::new()],
+        },
         goal: Vec::new(),
     };
     let drivers = [driver];
