@@ -69,6 +69,8 @@ pub struct Concessions {
     const_fns: ConstFns,
     /// Sites of mutants, by the number of the first.
     unmutated: BTreeSet<u32>,
+    /// By function: in how many rounds a site was blamed only for being near an error.
+    guesses: BTreeMap<usize, u32>,
 }
 
 impl Concessions {
@@ -126,7 +128,7 @@ impl Concessions {
         {
             return;
         }
-        if self.give_up_mutants(krate, draft, complaint) {
+        if self.give_up_mutants(krate, draft, complaint, before) {
             return;
         }
         for &(file, offset, edit) in &complaint.places {

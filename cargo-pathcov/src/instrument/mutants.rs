@@ -9,6 +9,9 @@ use super::{Concessions, Draft, Part, function_at};
 use crate::build::Complaint;
 use crate::mutants::Catalogue;
 
+/// After this many rounds of blaming the nearest site, a function loses all its mutants.
+const MAX_GUESSES: u32 = 3;
+
 impl Concessions {
     /// The sites of `function` that have not been given up.
     pub fn sites_left<'a>(&self, catalogue: &'a Catalogue, function: FunctionId) -> Vec<&'a Site> {
@@ -35,6 +38,7 @@ impl Concessions {
         krate: &Crate,
         draft: &Draft,
         complaint: &Complaint,
+        before: &Concessions,
     ) -> bool {
         let near = |&(file, offset, _): &(FileId, usize, _)| {
             let function = function_at(krate, file, offset);
@@ -46,9 +50,18 @@ impl Concessions {
             let around = |place| near(place).filter(move |site| site.2.contains(&place.1));
             (complaint.places.iter().flat_map(around)).min_by_key(|site| site.2.len())
         };
+        // An error may point beside its cause, and each wrong guess costs a run of rustc.
+        let smallest = smallest().filter(|site| before.guesses.get(&site.0.0) < Some(&MAX_GUESSES));
+        if let (None, Some((FunctionId(function), ..))) = (writer, smallest) {
+            let guesses = before
+                .guesses
+                .get(&function)
+                .map_or(1, |guesses| guesses + 1);
+            self.guesses.insert(function, guesses);
+        }
         // A driver's error may point into a function, but is no fault of that function's mutants.
         let is_of_driver = |edit| matches!(draft.parts.get(edit), Some(Part::Snippet(_)));
-        let blamed: Vec<_> = match writer.or_else(smallest) {
+        let blamed: Vec<_> = match writer.or(smallest) {
             _ if complaint.edits().any(is_of_driver) => Vec::new(),
             Some(site) => vec![site],
             None => complaint.places.iter().take(1).flat_map(near).collect(),

@@ -221,8 +221,9 @@ impl Finder<'_> {
     /// A whole chain of `&&` or of `||`, and all in it.
     fn chain(&mut self, chain: &Expr, is_and: bool) {
         let links = operands(chain, is_and);
-        // Only `&&` can follow a `let`, and nothing can be put around one.
-        if !links.iter().any(|link| matches!(link, Expr::Let(_))) {
+        // Nothing can be put around a `let`, and what an operand assigns may be needed after it.
+        let assigns = |link| contains(link, |expr| matches!(expr, Expr::Assign(_)));
+        if !(links.iter()).any(|&link| matches!(link, Expr::Let(_)) || assigns(link)) {
             let (old, new, skip, pass) = match is_and {
                 true => ("&&", "||", format!("{RUNTIME}::mutant::skips() ||"), "all"),
                 false => ("||", "&&", format!("!{RUNTIME}::mutant::skips() &&"), "any"),

@@ -15,8 +15,10 @@ use crate::search::solve::{Aim, Memory, Solver};
 use crate::session::Session;
 use crate::value::Value;
 use crate::worker::entry::Entry;
-use crate::worker::runner::Runner;
+use crate::worker::runner::{Runner, exceeds};
 
+/// An input that needs more probes is too slow to hunt with. A witness is still judged.
+const FUEL: u64 = 1 << 16;
 /// How many children are bred in one turn.
 const LITTER: usize = 8;
 /// What steering may spend in one turn.
@@ -25,6 +27,10 @@ const ALLOWANCE: u64 = 96;
 const PATIENCE: usize = 32;
 /// Up to this size, an input that gets as far as the best one takes its place.
 const LARGEST_DRIFT: usize = 120;
+/// One child in this many is run although it has a number far above the source's own. Such a
+/// number may be a size to allocate, whose cost no probe counts, and most kills need none.
+const HUGE_ODDS: usize = 16;
+const LEAST_HUGE: u128 = 1 << 12;
 /// What shrinking one input may cost, and what looking for a second result may.
 const SHRINKING_COST: u64 = 4_000;
 const VARIETY_COST: u64 = 2_000;
@@ -63,6 +69,8 @@ pub struct Hunter<'s, 'a> {
     hunt: &'a Hunt,
     prey: Vec<Prey<'a>>,
     numbers: Range<u32>,
+    /// Greater numbers are huge.
+    modest: u128,
     variety: Variety,
     trials: Trials,
     memory: Memory,
@@ -82,7 +90,10 @@ impl<'s, 'a> Hunter<'s, 'a> {
         let ends = quarries.first().zip(quarries.last());
         let mut lab = Lab::new(session);
         lab.stops_when_settled = false;
+        let literals = lab.breeder.dictionary.ints.iter();
         Hunter {
+            modest: (literals.map(|int| int.unsigned_abs().saturating_mul(4)))
+                .fold(LEAST_HUGE, u128::max),
             lab,
             hunt,
             prey: prey.collect(),
@@ -142,7 +153,9 @@ impl<'s, 'a> Hunter<'s, 'a> {
         let mut child = Value::Int(0);
         for _ in 0..LITTER {
             self.lab.breeder.breed(&mut child, &parent, &mate);
-            self.test(&child, index);
+            if !exceeds(&child, self.modest) || self.lab.breeder.dice.one_in(HUGE_ODDS) {
+                self.test(&child, index);
+            }
         }
     }
 
@@ -266,7 +279,7 @@ impl<'s, 'a> Hunter<'s, 'a> {
     fn try_on_all(&mut self, input: &Value) {
         switchboard::watch(self.numbers.clone());
         let runner = &mut self.lab.session.runner;
-        let expected = Expected::of(runner, input);
+        let expected = Expected::of(runner, input, FUEL);
         let is_infected = |prey: &&mut Prey| {
             !prey.is_dead && switchboard::mark_of(prey.quarry.number) >= Mark::Perhaps
         };
@@ -292,7 +305,7 @@ impl<'s, 'a> Hunter<'s, 'a> {
             Variety::NoResult => {
                 let first = self.simplest(input, |_, _, input, _| is_varied(input));
                 self.keep(&first, None);
-                let first = Expected::of(&mut self.lab.session.runner, &first);
+                let first = Expected::of(&mut self.lab.session.runner, &first, FUEL);
                 self.variety = first.map_or(Variety::Settled, Variety::OneResult);
                 self.vary(input, expected);
             }
@@ -357,6 +370,6 @@ impl<'s, 'a> Hunter<'s, 'a> {
 /// What a test of `input` would assert, if one can be written.
 fn expect(hunt: &Hunt, runner: &mut Runner, input: &Value) -> Option<Expected> {
     hunt.can_write(input)
-        .then(|| Expected::of(runner, input))
+        .then(|| Expected::of(runner, input, FUEL))
         .flatten()
 }

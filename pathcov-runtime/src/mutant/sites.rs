@@ -217,3 +217,51 @@ pub fn keeps(number: u32) -> bool {
     mark(number, Mark::Differs);
     !is_on(number)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Chain = fn(&dyn Fn(u32) -> bool) -> bool;
+
+    /// A chain's answer where the operands are the bits of `operands`, and which of them it ran.
+    fn run(chain: Chain, operands: u32) -> (bool, Vec<u32>) {
+        let ran = std::cell::RefCell::new(Vec::new());
+        let answer = chain(&|index| {
+            ran.borrow_mut().push(index);
+            operands >> index & 1 == 1
+        });
+        (answer, ran.into_inner())
+    }
+
+    #[test]
+    fn a_changed_connective_runs_and_answers_as_the_changed_source_would() {
+        let ands: Chain = |x| (0..4).all(|index| skips() || all(x(index), index, 0, 3));
+        let ors: Chain = |x| (0..4).any(|index| !skips() && any(x(index), index, 3, 3));
+        let and: Chain = |x| x(0) && x(1) && x(2) && x(3);
+        let or: Chain = |x| x(0) || x(1) || x(2) || x(3);
+        let mutants: [(Chain, Chain, Chain); 6] = [
+            (ands, and, |x| x(0) || x(1) && x(2) && x(3)),
+            (ands, and, |x| x(0) && x(1) || x(2) && x(3)),
+            (ands, and, |x| x(0) && x(1) && x(2) || x(3)),
+            (ors, or, |x| x(0) && x(1) || x(2) || x(3)),
+            (ors, or, |x| x(0) || x(1) && x(2) || x(3)),
+            (ors, or, |x| x(0) || x(1) || x(2) && x(3)),
+        ];
+        switchboard::install(&[Change::Connective; 6], false);
+        for (number, (switched, original, changed)) in (0..).zip(mutants) {
+            for operands in 0..16 {
+                let (original, changed) = (run(original, operands), run(changed, operands));
+                switchboard::watch(0..6);
+                assert_eq!(run(switched, operands), original);
+                let watched = switchboard::mark_of(number);
+                switchboard::switch_on(number);
+                assert_eq!(run(switched, operands), changed);
+                if original.0 != changed.0 {
+                    assert!(watched >= Mark::Perhaps);
+                    assert_eq!(watched.max(switchboard::mark_of(number)), Mark::Differs);
+                }
+            }
+        }
+    }
+}

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU32};
 
-use super::{Change, Hunt, Mark};
+use super::{Change, Mark};
 
 const NONE: u32 = u32::MAX;
 const MARKS: [Mark; 5] = [
@@ -37,11 +37,11 @@ fn table() -> &'static Table {
 }
 
 /// A worker does one job, so this happens once.
-pub fn install(hunt: &Hunt) {
+pub fn install(changes: &[Change], wraps: bool) {
     TABLE.get_or_init(|| Table {
-        changes: hunt.changes.clone(),
-        marks: hunt.changes.iter().map(|_| AtomicU8::new(0)).collect(),
-        wraps: hunt.wraps,
+        changes: changes.to_vec(),
+        marks: changes.iter().map(|_| AtomicU8::new(0)).collect(),
+        wraps,
     });
 }
 

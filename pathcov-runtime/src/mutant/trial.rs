@@ -44,8 +44,8 @@ fn observed_run(runner: &mut Runner, input: &Value, fuel: u64) -> (Ending, Obser
 
 impl Expected {
     /// Runs `input`, with no mutant on. `None`: it is no whole run, or shows nothing.
-    pub fn of(runner: &mut Runner, input: &Value) -> Option<Expected> {
-        let (ending, observed) = observed_run(runner, input, AMPLE_FUEL / SLOWDOWN);
+    pub fn of(runner: &mut Runner, input: &Value, fuel: u64) -> Option<Expected> {
+        let (ending, observed) = observed_run(runner, input, fuel);
         let shows = observed.panic.is_some() || observed.values.iter().any(Option::is_some);
         let work = runner.work;
         (ending.is_whole() && shows).then_some(Expected { observed, work })
@@ -89,8 +89,10 @@ impl Trials {
         if is_starved(runner) && !self.hanging.contains(&number) {
             // This happens about once for each mutant that hangs, so it is not charged.
             let cost = runner.cost;
-            switchboard::switch_on(number);
-            (ending, actual) = observed_run(runner, input, AMPLE_FUEL);
+            if fuel < AMPLE_FUEL {
+                switchboard::switch_on(number);
+                (ending, actual) = observed_run(runner, input, AMPLE_FUEL);
+            }
             runner.cost = cost;
             self.hanging.extend(is_starved(runner).then_some(number));
         }
@@ -112,6 +114,10 @@ impl Trials {
             true => Verdict::Killed,
             false => Verdict::Lives(mark, runner.work != expected.work),
         }
+    }
+
+    pub fn has_hung(&self, number: u32) -> bool {
+        self.hanging.contains(&number)
     }
 
     pub fn kills(

@@ -22,6 +22,8 @@ pub enum Entry {
     Kept(Value, Option<u32>),
     /// The mutant of this number has been tried on the input being judged, and was killed or not.
     Tried(u32, bool),
+    /// That trial used up ample fuel.
+    Hung(u32),
     /// The process did all that it was started for.
     Done,
     /// A fault in pathcov.
@@ -31,4 +33,4 @@ pub enum Entry {
 wire_enum!(Entry: 0 Rose(witness, rise), 1 Found(finding), 2 Survived(column), 3 Closest(closest),
     4 Shrunk(witness), 5 ShrunkFinding(index, input), 6 Replayed(replayed), 7 Done,
     8 Failed(message), 9 Sighted(number, mark, input), 10 Kept(input, victim),
-    11 Tried(number, is_killed));
+    11 Tried(number, is_killed), 12 Hung(number));

@@ -12,7 +12,7 @@ use super::caution::{Caution, toll};
 use super::entry::Entry;
 use super::os::Cause;
 use super::replay;
-use super::runner::{Lessons, Runner};
+use super::runner::{AMPLE_FUEL, Lessons, Runner};
 use super::supervisor::{Death, Supervisor};
 use crate::job::{Observed, Search};
 use crate::mutant::hunter::Hunter;
@@ -30,8 +30,9 @@ const DEADLINE_PER_EXECUTION: Duration = Duration::from_micros(10);
 /// The first stage opens with a search for a basis, which gets one part in this many.
 const OPENING_SHARE: u64 = 4;
 
-/// A mutant whose deaths have cost this toll is tried on no more inputs.
+/// A mutant whose deaths and hangs have cost this toll is tried on no more inputs.
 const RETIRING_TOLL: u32 = 12;
+const HANG_TOLL: u32 = 6;
 
 struct Chase<'a> {
     supervisor: &'a Supervisor<'a>,
@@ -44,13 +45,13 @@ struct Chase<'a> {
     kept: Vec<Value>,
     /// Inputs that got somewhere, for the next process to start from.
     corpus: Vec<Value>,
-    /// By mutant: the toll of its deaths while inputs were judged.
+    /// By mutant: the toll of its deaths and hangs while inputs were judged.
     tolls: BTreeMap<u32, u32>,
     hit_deadline: bool,
 }
 
 pub fn run(supervisor: &Supervisor, hunt: &Hunt) -> io::Result<Hunted> {
-    switchboard::install(hunt);
+    switchboard::install(&hunt.changes, hunt.wraps);
     let mut chase = Chase {
         supervisor,
         hunt,
@@ -215,9 +216,13 @@ impl Chase<'_> {
             let life = (self.supervisor).fork(&Lessons::default(), Duration::MAX, task)?;
             let before = next;
             for entry in life.log {
-                if let Entry::Tried(number, is_killed) = entry {
-                    kills.extend(is_killed.then_some(number));
-                    next = number + 1;
+                match entry {
+                    Entry::Tried(number, is_killed) => {
+                        kills.extend(is_killed.then_some(number));
+                        next = number + 1;
+                    }
+                    Entry::Hung(number) => *self.tolls.entry(number).or_default() += HANG_TOLL,
+                    _ => {}
                 }
             }
             if let Some((death, number)) = life.death.zip(self.culprit()) {
@@ -241,7 +246,7 @@ impl Chase<'_> {
     fn try_from(&self, mut runner: Runner, input: &Value, steady: &Observed, first: u32) {
         let numbers = first..self.hunt.changes.len() as u32;
         switchboard::watch(numbers.clone());
-        let Some(mut expected) = Expected::of(&mut runner, input) else {
+        let Some(mut expected) = Expected::of(&mut runner, input, AMPLE_FUEL) else {
             return;
         };
         expected.narrow_to(steady);
@@ -253,7 +258,10 @@ impl Chase<'_> {
         for &number in &infected {
             let is_killed = trials.kills(&mut runner, input, &expected, number);
             runner.board().log(&Entry::Tried(number, is_killed));
-            let again = Expected::of(&mut runner, input);
+            if trials.has_hung(number) {
+                runner.board().log(&Entry::Hung(number));
+            }
+            let again = Expected::of(&mut runner, input, AMPLE_FUEL);
             if !again.is_some_and(|again| expected.is_met_by(&again.observed)) {
                 return;
             }

@@ -66,10 +66,14 @@ impl Lessons {
 
 /// Whether `input` holds an integer that is larger than any character.
 pub fn has_huge_number(input: &Value) -> bool {
+    exceeds(input, 1 << 21)
+}
+
+/// Whether `input` holds an integer of a greater magnitude than `limit`.
+pub fn exceeds(input: &Value, limit: u128) -> bool {
     match input {
-        Value::Int(n) => n.unsigned_abs() > 1 << 21,
-        Value::Float(_) | Value::Text(_) => false,
-        Value::List(parts) | Value::Variant(_, parts) => parts.iter().any(has_huge_number),
+        Value::Int(n) => n.unsigned_abs() > limit,
+        _ => input.parts().iter().any(|part| exceeds(part, limit)),
     }
 }
 
