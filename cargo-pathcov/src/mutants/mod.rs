@@ -27,7 +27,7 @@ use crate::instrument::for_worker;
 use crate::measure::{self, Measurement, Trial};
 use crate::progress::Stage;
 use crate::project::{Member, Project};
-use crate::{files, run};
+use crate::{files, run, write};
 
 pub use catalogue::Catalogue;
 
@@ -122,7 +122,8 @@ fn hunt_anew(
     let planner = measure::planner(&subject.krate, &libraries);
     let catalogue = Catalogue::new(&subject.krate, survey);
     let (built, concessions) = for_worker::build_mutated(member, &planner, numbers, &catalogue)?;
-    let constants = Constants::new(&subject.krate);
+    // Or each run of `write` would change what the next one finds.
+    let constants = Constants::ignoring(&subject.krate, write::MODULE);
     let plan = |&number: &usize| {
         let unit = &survey.units[number];
         let sites = concessions.sites_left(&catalogue, unit.function);

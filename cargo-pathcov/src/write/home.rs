@@ -11,7 +11,8 @@ use crate::build::Subject;
 use crate::failure::usage;
 use crate::workspace::Workspace;
 
-const MODULE: &str = "pathcov_tests";
+/// Starts the name of each module of written tests.
+pub const MODULE: &str = "pathcov_tests";
 
 /// Opens a module that pathcov wrote, before the number of its format.
 pub const MARK: &str = "// Written by `cargo pathcov write`, format ";

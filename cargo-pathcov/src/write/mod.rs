@@ -40,6 +40,7 @@ use killers::{Goals, Score};
 use label::Label;
 use layout::Layout;
 
+pub use home::MODULE;
 pub use summary::Summary;
 
 /// One unit, and how far its tests are from all that they could reach.

@@ -124,10 +124,14 @@ fn each_mutant_gets_its_true_state_and_no_verdict_changes() {
 fn written_tests_fail_on_real_changes_and_are_written_once() {
     let project = Project::library(SHOP);
     let write = ["write", "--all-functions", "--mutants"];
+    let first_pass = project.pathcov(&[&write[..], &["--dry-run"]].concat());
     project.pathcov(&write).exits(0).says("The tests kill");
     let written = project.read("src/lib.rs");
     project.pathcov(&write).exits(0).says("No test was added");
     assert_eq!(project.read("src/lib.rs"), written);
+    // The first pass found all: the tests that it wrote led to no others.
+    let tests = |text: &str| text.matches("#[test]").count();
+    assert_eq!(tests(&first_pass.stdout), tests(&written));
 
     for (old, new) in FAULTS {
         assert!(SHOP.contains(old));

@@ -14,14 +14,15 @@ use crate::source::Crate;
 /// How many levels of folders under `tests/` are read. Deeper ones tend to hold fixtures.
 const TEST_FOLDER_DEPTH: usize = 2;
 
-pub(super) fn of(krate: &Crate) -> Vec<Mentions> {
+/// Modules whose names start with `ignored` are left out.
+pub(super) fn of(krate: &Crate, ignored: Option<&str>) -> Vec<Mentions> {
     let mut examples = Vec::new();
     for file in krate
         .files
         .iter()
         .filter(|file| file.text.contains("test") || file.text.contains("```"))
     {
-        scan(tokens(&file.text), &mut examples);
+        scan(tokens(&file.text), ignored, &mut examples);
     }
     let loaded = |path: &PathBuf| krate.files.iter().any(|file| file.path == *path);
     let root = &krate.files[0].path;
@@ -78,10 +79,17 @@ fn rust_files(folder: &Path, depth: usize) -> Vec<PathBuf> {
 }
 
 /// Looks through ordinary code for doc comments, and for items whose attributes say `test`.
-fn scan(code: TokenStream, examples: &mut Vec<Mentions>) {
+fn scan(code: TokenStream, ignored: Option<&str>, examples: &mut Vec<Mentions>) {
     let (mut docs, mut is_test) = (String::new(), false);
-    for token in code {
+    let mut code = code.into_iter();
+    while let Some(token) = code.next() {
         match token {
+            TokenTree::Ident(name)
+                if is_test && ignored.is_some_and(|it| name.to_string().starts_with(it)) =>
+            {
+                is_test = false;
+                code.next();
+            }
             TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
                 if let Ok(syn::MetaNameValue {
                     value:
@@ -105,7 +113,7 @@ fn scan(code: TokenStream, examples: &mut Vec<Mentions>) {
                 if std::mem::take(&mut is_test) {
                     add_test_code(group.stream(), examples)
                 } else {
-                    scan(group.stream(), examples)
+                    scan(group.stream(), ignored, examples)
                 }
             }
             TokenTree::Punct(punct) if punct.as_char() == ';' => is_test = false,

@@ -106,6 +106,15 @@ fn constant(literal: &syn::Lit) -> Option<Constant> {
 
 impl Constants {
     pub fn new(krate: &Crate) -> Constants {
+        Constants::with_examples(krate, examples::of(krate, None))
+    }
+
+    /// Without those of the test modules whose names start with `prefix`.
+    pub fn ignoring(krate: &Crate, prefix: &str) -> Constants {
+        Constants::with_examples(krate, examples::of(krate, Some(prefix)))
+    }
+
+    fn with_examples(krate: &Crate, examples: Vec<Mentions>) -> Constants {
         let mut items: BTreeMap<String, Mentions> = BTreeMap::new();
         let mut add = |name: &syn::Ident, value: &syn::Expr| {
             items
@@ -125,7 +134,6 @@ impl Constants {
                 _ => {}
             }
         }
-        let examples = examples::of(krate);
         let mut examples_by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (index, example) in examples.iter().enumerate() {
             for name in &example.names {

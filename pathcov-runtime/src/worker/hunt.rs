@@ -1,7 +1,8 @@
 //! One function's hunt for mutants: through as many processes as it takes, then judged afresh.
 //!
 //! The first stage depends on the function and the seed alone, so new tests do not change what it
-//! finds. The second brings in the witnesses and the calls in tests, for what the first left.
+//! finds. The second tries the witnesses and the calls in tests, and the third goes on from those
+//! only where they got further than the first.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -67,15 +68,23 @@ pub fn run(supervisor: &Supervisor, hunt: &Hunt) -> io::Result<Hunted> {
     let all: BTreeSet<u32> = hunt.quarries.iter().map(|quarry| quarry.number).collect();
     chase.stage(hunt, budget, budget / OPENING_SHARE, &all)?;
     if !starts.is_empty() && chase.settled.len() < all.len() {
-        let mut far = all.clone();
-        far.retain(|&it| !chase.settled.contains(&it) && chase.mark(it) < Mark::Perhaps);
-        let share = budget * (far.len() as u64 + 1) / (all.len() as u64 + 1);
         let hunt = Hunt {
             varied: None,
             ..hunt.clone()
         };
-        chase.corpus.splice(0..0, starts.iter().cloned());
-        chase.stage(&hunt, share, 0, &far)?;
+        let before: BTreeMap<_, _> = all.iter().map(|&it| (it, chase.mark(it))).collect();
+        chase.corpus.clone_from(starts);
+        chase.stage(&hunt, budget, 0, &BTreeSet::new())?;
+        let mut nearer = all.clone();
+        nearer.retain(|it| !chase.settled.contains(it) && chase.mark(*it) > before[it]);
+        let leads = nearer
+            .iter()
+            .filter_map(|it| chase.sightings[it].input.clone());
+        chase.corpus = leads.collect();
+        if !nearer.is_empty() {
+            let share = budget * nearer.len() as u64 / all.len() as u64;
+            chase.stage(&hunt, share, 0, &nearer)?;
+        }
     }
 
     let mut judged = Vec::new();
