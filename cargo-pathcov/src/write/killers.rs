@@ -119,16 +119,25 @@ fn cases_of<'a>(
         for_worker::build_mutated(member, &planner, &numbers.collect_vec(), &catalogue)?;
     let killers = catches.values().flat_map(|catch| &catch.killers);
     let kill_counts = killers.flat_map(|killer| &killer.kills).counts();
+    let owners = catches.iter().flat_map(|(&unit, catch)| {
+        (catch.mutants.iter()).map(move |(number, mutant)| (number, (&survey.units[unit], mutant)))
+    });
+    let owners: HashMap<_, _> = owners.collect();
     let wanted = catches.iter().filter_map(|(&number, catch)| {
         let unit = &survey.units[number];
         let calls = built.calls[&unit.function].as_ref().ok()?;
         let labelled = |killer: &Killer| {
             // The mutant that fewest other tests kill says best what this one is for.
-            let own = (killer.kills.iter()).filter(|number| catch.mutants.contains_key(number));
-            let rarest = own.min_by_key(|number| kill_counts[number]);
-            let victim = rarest.map(|number| &catch.mutants[number]);
-            let input = Value::decode(&killer.input).expect("the cache has a checksum");
-            (input, label::of_killer(&subject.krate, unit, victim))
+            let kills = (killer.kills.iter()).filter(|number| owners.contains_key(number));
+            let rarest = kills.min_by_key(|it| (kill_counts[it], !catch.mutants.contains_key(it)));
+            let label = match rarest.map(|number| owners[number]) {
+                Some((owner, victim)) => label::of_killer(&subject.krate, owner, victim),
+                None => label::of_result(&subject.krate, unit),
+            };
+            (
+                Value::decode(&killer.input).expect("the cache has a checksum"),
+                label,
+            )
         };
         let wanted = Wanted {
             gap: None,

@@ -58,13 +58,17 @@ pub fn of(krate: &Crate, unit: &Unit, path: &PathVector, rivals: &[PathVector]) 
     describe(&subject(krate, unit), &unit.graph, path, rivals)
 }
 
-/// Describes a test by a mutant that it kills, if it kills one of `unit`'s own.
-pub fn of_killer(krate: &Crate, unit: &Unit, victim: Option<&Mutant>) -> Label {
+/// Describes a test that is there only for its result.
+pub fn of_result(krate: &Crate, unit: &Unit) -> Label {
+    Label {
+        name: stem(&subject(krate, unit)) + "_result",
+        comment: String::new(),
+    }
+}
+
+/// Describes a test by a mutant of `unit` that it kills.
+pub fn of_killer(krate: &Crate, unit: &Unit, Mutant { line, change, .. }: &Mutant) -> Label {
     let name = stem(&subject(krate, unit));
-    let Some(Mutant { line, change, .. }) = victim else {
-        let (name, comment) = (name + "_result", String::new());
-        return Label { name, comment };
-    };
     let file = &krate.files[krate.functions[unit.function.0].file.0];
     let code = pathcov_report::clip(file.lines(*line..=*line).trim_end_matches('{').trim(), 120);
     Label {
