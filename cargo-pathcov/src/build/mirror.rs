@@ -1,7 +1,7 @@
 //! A stand-in for the file system in which a crate's files are rewritten and all else is a link.
 //!
-//! A file keeps its whole absolute path below the mirror's folder, and the other entries of each
-//! folder on the way are links to the real ones, so `include_str!("../README.md")` still works.
+//! A file keeps its whole absolute path below the mirror's folder, and the other entries of the
+//! folders on the way are links to the real ones, so `include_str!("../README.md")` still works.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
