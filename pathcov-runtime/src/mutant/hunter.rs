@@ -3,8 +3,6 @@
 //! The mutants take turns. A turn steers along the mutant's target path and through its branch, or
 //! breeds from the input that got furthest with it. Every input is tried on all that it infects.
 
-use std::ops::Range;
-
 use super::sites::BRANCH_SITE;
 use super::trial::{Expected, Trials, Verdict};
 use super::{Change, Hunt, Mark, Quarry, switchboard};
@@ -68,7 +66,6 @@ pub struct Hunter<'s, 'a> {
     lab: Lab<'s, 'a>,
     hunt: &'a Hunt,
     prey: Vec<Prey<'a>>,
-    numbers: Range<u32>,
     /// Greater numbers are huge.
     modest: u128,
     variety: Variety,
@@ -87,7 +84,6 @@ impl<'s, 'a> Hunter<'s, 'a> {
             turns: 0,
             trials: 0,
         });
-        let ends = quarries.first().zip(quarries.last());
         let mut lab = Lab::new(session);
         lab.stops_when_settled = false;
         let literals = lab.breeder.dictionary.ints.iter();
@@ -97,12 +93,11 @@ impl<'s, 'a> Hunter<'s, 'a> {
             lab,
             hunt,
             prey: prey.collect(),
-            numbers: ends.map_or(0..0, |(first, last)| first.number..last.number + 1),
             variety: match hunt.varied {
                 Some(_) => Variety::NoResult,
                 None => Variety::Settled,
             },
-            trials: Trials::default(),
+            trials: Trials::new(hunt),
             memory: Memory::default(),
         }
     }
@@ -216,7 +211,7 @@ impl<'s, 'a> Hunter<'s, 'a> {
         if self.lab.is_over() {
             return;
         }
-        switchboard::watch(self.numbers.clone());
+        switchboard::watch(self.hunt.numbers());
         let is_novel = self.lab.test(input);
         let mut infected = Vec::new();
         for index in 0..self.prey.len() {
@@ -277,7 +272,7 @@ impl<'s, 'a> Hunter<'s, 'a> {
 
     /// An input that is kept anyway saves the shrinking of one for each other mutant that it kills.
     fn try_on_all(&mut self, input: &Value) {
-        switchboard::watch(self.numbers.clone());
+        switchboard::watch(self.hunt.numbers());
         let runner = &mut self.lab.session.runner;
         let expected = Expected::of(runner, input, FUEL);
         let is_infected = |prey: &&mut Prey| {

@@ -23,6 +23,12 @@ pub struct Hunt {
 }
 
 impl Hunt {
+    /// The range in which the quarries' numbers lie.
+    pub(crate) fn numbers(&self) -> std::ops::Range<u32> {
+        let ends = self.quarries.first().zip(self.quarries.last());
+        ends.map_or(0..0, |(first, last)| first.number..last.number + 1)
+    }
+
     pub(crate) fn can_write(&self, input: &Value) -> bool {
         matches!(input, Value::Variant(alternative, _) if self.writable.contains(alternative))
     }

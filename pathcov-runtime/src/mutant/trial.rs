@@ -1,8 +1,9 @@
 //! Runs one input as the original and as a mutant, and says whether a test would tell them apart.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use super::{Mark, switchboard};
+use super::{Hunt, Mark, switchboard};
 use crate::frame::trace::{LAST_PANIC, Stop};
 use crate::job::Observed;
 use crate::value::Value;
@@ -23,8 +24,9 @@ pub enum Verdict {
     Lives(Mark, bool),
 }
 
-#[derive(Default)]
 pub struct Trials {
+    /// The target's own mutants. Confirming a hang is slow, so no other is killed by one.
+    own: Range<u32>,
     /// Mutants that have used up ample fuel once, and so need not be given it again.
     hanging: BTreeSet<u32>,
 }
@@ -73,6 +75,13 @@ impl Expected {
 }
 
 impl Trials {
+    pub fn new(hunt: &Hunt) -> Trials {
+        Trials {
+            own: hunt.numbers(),
+            hanging: BTreeSet::new(),
+        }
+    }
+
     /// If the process ends in here, the board names the mutant.
     pub fn run(
         &mut self,
@@ -86,7 +95,7 @@ impl Trials {
         let fuel = (SLOWDOWN * expected.work).max(QUICK_FUEL);
         let (mut ending, mut actual) = observed_run(runner, input, fuel);
         let is_starved = |runner: &Runner| runner.trace.stop.get() == Some(Stop::OutOfFuel);
-        if is_starved(runner) && !self.hanging.contains(&number) {
+        if is_starved(runner) && self.own.contains(&number) && !self.hanging.contains(&number) {
             // This happens about once for each mutant that hangs, so it is not charged.
             let cost = runner.cost;
             if fuel < AMPLE_FUEL {
@@ -101,7 +110,7 @@ impl Trials {
         runner.board().head().mutant.set(0);
 
         let is_killed = match (runner.trace.stop.get(), ending) {
-            (Some(stop), _) => stop == Stop::OutOfFuel,
+            (Some(stop), _) => stop == Stop::OutOfFuel && self.has_hung(number),
             (None, Ending::Returned | Ending::WrittenPanic) => !expected.is_met_by(&actual),
             (None, Ending::Avoided) => false,
             (None, _) if !runner.call.started => false,

@@ -31,9 +31,8 @@ const DEADLINE_PER_EXECUTION: Duration = Duration::from_micros(10);
 /// The first stage opens with a search for a basis, which gets one part in this many.
 const OPENING_SHARE: u64 = 4;
 
-/// A mutant whose deaths and hangs have cost this toll is tried on no more inputs.
+/// A mutant that has hung, or whose deaths have cost this toll, is tried on no more inputs.
 const RETIRING_TOLL: u32 = 12;
-const HANG_TOLL: u32 = 6;
 
 struct Chase<'a> {
     supervisor: &'a Supervisor<'a>,
@@ -230,7 +229,7 @@ impl Chase<'_> {
                         kills.extend(is_killed.then_some(number));
                         next = number + 1;
                     }
-                    Entry::Hung(number) => *self.tolls.entry(number).or_default() += HANG_TOLL,
+                    Entry::Hung(number) => *self.tolls.entry(number).or_default() += RETIRING_TOLL,
                     _ => {}
                 }
             }
@@ -263,7 +262,7 @@ impl Chase<'_> {
         let infected: Vec<u32> = (numbers.clone())
             .filter(|&number| switchboard::mark_of(number) >= Mark::Perhaps && !is_retired(number))
             .collect();
-        let mut trials = Trials::default();
+        let mut trials = Trials::new(self.hunt);
         for &number in &infected {
             let is_killed = trials.kills(&mut runner, input, &expected, number);
             runner.board().log(&Entry::Tried(number, is_killed));
