@@ -19,6 +19,8 @@ const FINDING_LIMIT: usize = 32;
 
 /// How many different sets of outcomes earn a run that is out of fuel a second try.
 const SECOND_TRIES: usize = 8;
+/// How many of the first runs that starve before they reach the target get more fuel.
+const SECOND_BUILDS: u64 = 32;
 
 /// How an execution ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +62,8 @@ pub struct Session<'a> {
     /// How many runs have used up their fuel, and which sets of outcomes they took.
     starved: u64,
     starved_at: BTreeSet<Vec<bool>>,
+    /// How many runs used up their fuel before they reached the target.
+    unbuilt: u64,
     started: Instant,
 }
 
@@ -86,6 +90,7 @@ impl<'a> Session<'a> {
             forgiven: 0,
             fuel: QUICK_FUEL,
             starved: 0,
+            unbuilt: 0,
             starved_at: BTreeSet::new(),
             started: Instant::now(),
         }
@@ -101,6 +106,7 @@ impl<'a> Session<'a> {
         let first_try = self.runner.run(input, self.fuel);
         let second_try = match first_try {
             Ending::OutOfFuel => self.try_again(input),
+            Ending::Rejected if self.runner.ran_dry() => self.build_again(input),
             _ => None,
         };
         let ending = second_try.unwrap_or(first_try);
@@ -191,13 +197,26 @@ impl<'a> Session<'a> {
         if fuel <= self.fuel {
             return Some(Ending::OutOfFuel);
         }
+        Some(self.rerun(input, fuel))
+    }
+
+    /// The same for a run that never got to the target, as behind a constructor that fills a table.
+    #[cold]
+    fn build_again(&mut self, input: &Value) -> Option<Ending> {
+        self.unbuilt += 1;
+        let is_due = self.unbuilt <= SECOND_BUILDS || self.unbuilt.is_power_of_two();
+        (is_due && self.fuel < AMPLE_FUEL).then(|| self.rerun(input, AMPLE_FUEL))
+    }
+
+    /// Runs `input` with more fuel, and keeps that much if it led to a new path.
+    fn rerun(&mut self, input: &Value, fuel: u64) -> Ending {
         let before = self.runner.cost;
         let ending = self.runner.run(input, fuel);
         self.forgiven += self.runner.cost - before;
         if ending.is_whole() && self.runner.has_fresh_paths() {
             self.fuel = (2 * self.runner.work).clamp(self.fuel, HANG_FUEL);
         }
-        Some(ending)
+        ending
     }
 
     #[cold]

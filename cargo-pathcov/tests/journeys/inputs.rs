@@ -78,3 +78,27 @@ fn a_generic_function_is_proved_only_where_no_type_could_differ() {
         );
     }
 }
+
+#[test]
+fn a_costly_constructor_is_used_and_a_hidden_variant_is_not() {
+    let project = Project::library(
+        "#[derive(Default)] pub struct Table { odd: u32 }
+        impl Table {
+            pub fn new() -> Table { let mut odd = 0; for n in 0..30_000 { if n % 2 == 1 { odd += 1 } } Table { odd } }
+            pub fn has(&self, n: u8) -> u8 { if self.odd == 0 { 0 } else if n == 77 { 1 } else { 2 } }
+        }
+        pub enum Mode { On, Off, #[doc(hidden)] __Nonexhaustive }
+        pub fn has_power(mode: Mode) -> bool { match mode { Mode::On => true, Mode::Off => false, _ => unreachable!() } }",
+    );
+    let report = project
+        .json(&["--all-functions", "--budget=200000", "has"])
+        .exits(0)
+        .report();
+    assert_eq!(
+        (
+            function(&report, "has").rank,
+            function(&report, "has_power").status
+        ),
+        (3, Status::Waived)
+    );
+}

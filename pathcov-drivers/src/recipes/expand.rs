@@ -302,6 +302,8 @@ impl Recipes<'_> {
                 let open = declared
                     .variants
                     .iter()
+                    // `__Nonexhaustive` is the older way to write that attribute, and is no value.
+                    .filter(|variant| !name(&variant.ident).starts_with("__"))
                     .filter(|variant| !self.is_sealed(item, &variant.attrs));
                 let forms = open.collect_vec().into_iter().map(|variant| {
                     let path = format!("{path}::{}", spelled(&name(&variant.ident)));

@@ -155,6 +155,12 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// Whether the last run used up its fuel, wherever that was.
+    #[inline]
+    pub fn ran_dry(&self) -> bool {
+        matches!(self.trace.stop.get(), Some(Stop::OutOfFuel))
+    }
+
     #[inline]
     pub fn has_fresh_paths(&mut self) -> bool {
         !self.trace.paths.get_mut().fresh.0.is_empty()
