@@ -33,7 +33,7 @@ def generated(folder: Path, count: int) -> Path:
             last = f"a > {low}" if number % 10 == 0 else f"text.len() > {dice.randrange(1, 5)}"
             functions.append(
                 f"pub fn f{number}(a: u32, b: u32, text: &str) -> u32 {{\n    let mut sum = 0;\n"
-                f"    if a > {low} {{ sum += 1 }}\n    if b == {key} {{ return 9 }}\n"
+                f"    if b == {key} {{ return 9 }}\n    if a > {low} {{ sum += 1 }}\n"
                 f"    if {last} {{ sum += 2 }}\n    sum\n}}\n"
             )
             tests.append(f'    assert_eq!(f{number}(0, 0, ""), 0);\n')
