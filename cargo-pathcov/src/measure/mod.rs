@@ -163,9 +163,14 @@ pub fn measure<'a>(project: &Project, member: &'a Member) -> Result<Vec<Measurem
     }
     if !pending.is_empty() {
         lab::investigate(project, member, &mut pending)?;
+        // More time could raise a rank that the clock cut short, but not one that is at its bound.
+        let is_final = |measurement: &Measurement| {
+            let is_settled = |account: Account| account.rank == account.bound;
+            !measurement.found.hit_deadline || is_settled(measurement.account())
+        };
         let repeatable = pending
             .iter()
-            .filter(|(_, measurement)| !measurement.found.hit_deadline);
+            .filter(|(_, measurement)| is_final(measurement));
         known.extend(
             repeatable.map(|(_, measurement)| (key(measurement), measurement.found.clone())),
         );

@@ -129,7 +129,14 @@ fn hunt_anew(
         let sites = concessions.sites_left(&catalogue, unit.function);
         let (mutants, quarries): (Vec<_>, Vec<_>) =
             catalogue::quarries(&sites, unit).into_iter().unzip();
-        let calls = built.calls[&unit.function].as_ref().ok();
+        let calls = built.calls[&unit.function].as_ref().inspect_err(|refusal| {
+            let message = format!(
+                "the mutants of {} were not tried: {}",
+                unit.name, refusal.reason
+            );
+            crate::progress::status("Warning", &message);
+        });
+        let calls = calls.ok();
         let job = calls.map(|calls| {
             let witnesses = witnesses.get(&unit.function).into_iter().flatten();
             let witnesses = witnesses.filter_map(|encoded| Value::decode(encoded));
