@@ -295,3 +295,17 @@ mod tests {
         }
     }
 }
+
+#[cfg(test)]
+mod pathcov_tests {
+    // Written by `cargo pathcov write`, format 1.
+    // These tests record what the code does today, right or wrong, so
+    // read each one. pathcov adds to them and never changes or removes one.
+    use super::*;
+
+    // `name.rsplit_once(">::")?` leaves
+    #[test]
+    fn is_name_of_closure_when_name_rsplit_once_fails() {
+        assert!(!is_name_of("", "a"));
+    }
+}

@@ -162,3 +162,94 @@ impl Graph {
         )
     }
 }
+
+#[cfg(test)]
+mod pathcov_tests {
+    // Written by `cargo pathcov write`, format 1.
+    // These tests record what the code does today, right or wrong, so
+    // read each one. pathcov adds to them and never changes or removes one.
+    use super::*;
+
+    // `let Some(next) = pending.pop()` matches
+    #[test]
+    fn graph_reachable_when_pending_pop_is_some() {
+        assert!(
+            Graph {
+                entry: Next::Return,
+                decisions: vec![],
+                unsettled_macros: vec![]
+            }
+            .reachable()
+            .is_empty()
+        );
+    }
+
+    // `let Next::Decision(decision) = next` matches
+    #[test]
+    fn graph_reachable_when_next_is_next_decision() {
+        assert_eq!(
+            Graph {
+                entry: Next::Decision(0),
+                decisions: vec![Decision {
+                    kind: DecisionKind::Condition,
+                    source: Excerpt {
+                        text: String::new(),
+                        region: Region {
+                            line: 0,
+                            column: 0,
+                            end_line: 0,
+                            end_column: 0
+                        }
+                    },
+                    next: [Next::Return, Next::Return],
+                    depth: 0,
+                    feeds: vec![]
+                }],
+                unsettled_macros: vec![]
+            }
+            .reachable(),
+            [true]
+        );
+    }
+
+    // `std::mem::replace(&mut seen[decision], true)` is true
+    #[test]
+    fn graph_reachable_when_std_mem_replace_seen_decision_true() {
+        assert_eq!(
+            Graph {
+                entry: Next::Decision(0),
+                decisions: vec![Decision {
+                    kind: DecisionKind::Condition,
+                    source: Excerpt {
+                        text: String::new(),
+                        region: Region {
+                            line: 0,
+                            column: 0,
+                            end_line: 0,
+                            end_column: 0
+                        }
+                    },
+                    next: [Next::Return, Next::Decision(0)],
+                    depth: 0,
+                    feeds: vec![]
+                }],
+                unsettled_macros: vec![]
+            }
+            .reachable(),
+            [true]
+        );
+    }
+
+    // `vector.len() == self.columns()` is false
+    #[test]
+    fn graph_conserves_flow_when_vector_len_is_not_columns() {
+        assert!(
+            !Graph {
+                entry: Next::Return,
+                decisions: vec![],
+                unsettled_macros: vec![]
+            }
+            .conserves_flow(&[])
+        );
+    }
+}
