@@ -50,10 +50,11 @@ impl Diff {
                 | FileOperation::Rename { to: name, .. }
                 | FileOperation::Copy { to: name, .. } => name,
             };
+            let name = name.trim_end();
             let Some(patch) = file.patch().as_text().filter(|_| name.ends_with(".rs")) else {
                 continue;
             };
-            let source = locate(Path::new(name.as_ref()), root)
+            let source = locate(Path::new(name), root)
                 .ok_or_else(|| fail(format!("there is no file {name}")))?;
             let source_text =
                 fs_err::read_to_string(&source).map_err(|error| fail(error.to_string()))?;

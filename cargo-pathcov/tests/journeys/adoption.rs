@@ -142,6 +142,10 @@ fn a_diff_selects_the_functions_that_it_touches() {
     assert!(with("").exits(0).report().functions.is_empty());
     let attribute = format!("{header}@@ -7 +6,0 @@\n-#[pathcov(skip)]\n");
     assert_eq!(names(&with(&attribute).report()), ["user::sign"]);
+    assert_eq!(
+        names(&with(&changed.replace(".rs\n", ".rs \n")).report()),
+        ["user::sign"]
+    );
     with("this is no diff\n").exits(2).says("change.diff");
     with(&changed.replace("+8 @@", "+8,5 @@"))
         .exits(2)
