@@ -114,7 +114,14 @@ impl Constants {
         Constants::with_examples(krate, examples::of(krate, Some(prefix)))
     }
 
-    fn with_examples(krate: &Crate, examples: Vec<Mentions>) -> Constants {
+    fn with_examples(krate: &Crate, mut examples: Vec<Mentions>) -> Constants {
+        // Every function's search goes through these, and a long test repeats itself.
+        for example in &mut examples {
+            let mut seen = BTreeSet::new();
+            example
+                .literals
+                .retain(|literal| seen.insert(format!("{literal:?}")));
+        }
         let mut items: BTreeMap<String, Mentions> = BTreeMap::new();
         let mut add = |name: &syn::Ident, value: &syn::Expr| {
             items
