@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use pathcov_report::Format;
 
-use crate::selection::Shard;
+use crate::project::selection::Shard;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -146,7 +146,7 @@ pub struct Flags {
     pub no_sandbox: bool,
 
     /// Gate on the total of ranks over bounds, and not on each function
-    #[arg(long, global = true, value_name = "PERCENT", help_heading = "Gate", value_parser = crate::settings::parse_percent)]
+    #[arg(long, global = true, value_name = "PERCENT", help_heading = "Gate", value_parser = crate::workspace::settings::parse_percent)]
     pub fail_under: Option<f64>,
     /// Fail on a panic, hang, crash, side effect or unrepeatable path
     #[arg(long, global = true, help_heading = "Gate")]

@@ -12,7 +12,7 @@ use crate::instrument::for_worker;
 use crate::measure::{self, Measurement, Trial};
 use crate::progress::Stage;
 use crate::project::{Member, Project};
-use crate::verdict;
+use crate::report::verdict;
 
 /// The one function that `project` has chosen is measured as usual. If that leaves the line in
 /// doubt, another search aims at it alone, and then its blockers are forced.

@@ -1,10 +1,8 @@
 //! `cargo pathcov`: basis-path testing for Rust. `docs/design.md` has the map.
 
-mod baseline;
 mod build;
 mod cli;
 mod commands;
-mod diff;
 mod failure;
 mod files;
 mod goal;
@@ -12,17 +10,13 @@ mod instrument;
 mod measure;
 mod mutants;
 mod os;
-mod output;
 mod progress;
 mod project;
 mod prove;
 mod recorded;
 mod relations;
+mod report;
 mod run;
-mod selection;
-mod settings;
-mod survey;
-mod verdict;
 mod workspace;
 mod write;
 

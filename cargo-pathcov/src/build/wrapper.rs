@@ -16,7 +16,7 @@ use super::Invocation;
 use super::dep_info::DepInfo;
 use crate::files;
 use crate::instrument::for_tests;
-use crate::settings::Choice;
+use crate::workspace::settings::Choice;
 
 /// Says whether there are probes. cargo gives a `cdylib` one file name under both wrappers, so
 /// only this tells it to build that again.

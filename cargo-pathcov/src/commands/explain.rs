@@ -9,10 +9,11 @@ use pathcov_report::{Format, Report, Run, SCHEMA};
 use super::Context;
 use crate::cli::Flags;
 use crate::failure::{Failure, Gate, usage};
-use crate::output::Outputs;
-use crate::selection::Names;
-use crate::survey::Survey;
-use crate::{goal, os, progress, verdict};
+use crate::project::selection::Names;
+use crate::project::survey::Survey;
+use crate::report::output::Outputs;
+use crate::report::verdict;
+use crate::{goal, os, progress};
 
 /// It explains and does not gate, so it passes whatever the function's status.
 pub(super) fn run(

@@ -12,7 +12,7 @@ use pathcov_report::{Format, Listed};
 use super::Context;
 use crate::failure::{Gate, usage};
 use crate::measure;
-use crate::output::Outputs;
+use crate::report::output::Outputs;
 
 /// Whether a function can be called is judged from the source, so no worker is built.
 pub(super) fn run(context: &Context, outputs: &Outputs) -> Result<Gate> {

@@ -10,16 +10,17 @@ use anyhow::Result;
 use clap::CommandFactory;
 use pathcov_report::{Branchless, Function, Report, SCHEMA};
 
-use crate::baseline::{self, Baseline};
 use crate::cli::{Cli, Command, Flags, GateKind};
-use crate::diff::Diff;
 use crate::failure::{Gate, usage};
 use crate::mutants::{self, Catch};
-use crate::output::{self, Outputs};
 use crate::project::Project;
-use crate::selection::{Names, Selection};
+use crate::project::diff::Diff;
+use crate::project::selection::{Names, Selection};
+use crate::report::baseline::{self, Baseline};
+use crate::report::output::{self, Outputs};
+use crate::report::verdict;
 use crate::workspace::Workspace;
-use crate::{files, measure, progress, verdict};
+use crate::{files, measure, progress};
 
 pub fn run(
     Cli {

@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::Context;
 use crate::failure::Gate;
+use crate::progress;
+use crate::report::output;
 use crate::write::{self, Pass, Summary};
-use crate::{output, progress};
 
 /// New tests seed the next search, which may then get further. It seldom does so twice.
 const MAX_PASSES: usize = 5;

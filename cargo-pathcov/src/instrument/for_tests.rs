@@ -14,8 +14,8 @@ use crate::build::dep_info::DepInfo;
 use crate::build::mirror::Mirror;
 use crate::build::wrapper::{Plan, Record, Target};
 use crate::build::{self, Subject, compile};
+use crate::project::survey::Survey;
 use crate::recorded;
-use crate::survey::Survey;
 
 /// Names a unit of one build of a crate in what the tests record.
 pub fn key(record: &Record, unit: &Unit) -> u64 {

@@ -16,8 +16,8 @@ use crate::files;
 use crate::mutants::Catalogue;
 use crate::progress::Stage;
 use crate::project::Member;
+use crate::project::survey::Survey;
 use crate::run::Worker;
-use crate::survey::Survey;
 
 const MAIN: &str = "\ncrate::__pathcov::worker_main!(__PATHCOV_DRIVERS);\n";
 

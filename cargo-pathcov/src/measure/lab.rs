@@ -16,7 +16,7 @@ use crate::progress::Stage;
 use crate::project::{Member, Project};
 use crate::prove::{self, Attempt, Goal};
 use crate::run;
-use crate::settings::SearchSettings;
+use crate::workspace::settings::SearchSettings;
 
 /// Most functions are settled by this many executions, and need no proof build.
 const BRIEF_BUDGET: u64 = 20_000;

@@ -10,7 +10,7 @@ use pathcov_report::{Closest, Finding, FindingKind, Place};
 
 use super::{Found, add_taken};
 use crate::relations::Account;
-use crate::settings::SearchSettings;
+use crate::workspace::settings::SearchSettings;
 
 /// Turns the file, line and column that a worker names into the user's.
 type Locate<'a> = &'a dyn Fn(&(String, u32, u32)) -> Place;

@@ -8,7 +8,7 @@ use pathcov_flow::lower::Unit;
 use pathcov_flow::mutants::{self, Mutant, Site};
 use pathcov_flow::source::{Crate, FunctionId};
 
-use crate::survey::Survey;
+use crate::project::survey::Survey;
 
 #[derive(Default)]
 pub struct Catalogue {

@@ -6,7 +6,7 @@ use super::Project;
 use crate::build::cargo::Cargo;
 use crate::build::wrapper::Record;
 use crate::failure::Failure;
-use crate::selection::Selection;
+use crate::project::selection::Selection;
 use crate::workspace::Workspace;
 use crate::{files, recorded};
 

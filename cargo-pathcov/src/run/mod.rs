@@ -16,7 +16,7 @@ use pathcov::worker::protocol::{Job, Reply, Request};
 
 use crate::failure::usage;
 use crate::os::sandbox;
-use crate::settings::SearchSettings;
+use crate::workspace::settings::SearchSettings;
 
 /// A worker executable. Each job starts fresh processes of it, so threads can share this.
 ///

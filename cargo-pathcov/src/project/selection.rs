@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use pathcov_flow::graph::Region;
 
-use crate::diff::Diff;
-use crate::settings::is_name_of;
+use crate::project::diff::Diff;
+use crate::workspace::settings::is_name_of;
 
 #[derive(Default)]
 pub struct Selection {

@@ -1,5 +1,8 @@
 //! A built workspace, read and narrowed to the units that a command is about.
 
+pub mod diff;
+pub mod selection;
+pub mod survey;
 mod tests_run;
 
 use std::collections::{BTreeSet, HashMap};
@@ -13,11 +16,11 @@ use crate::build::cargo::Cargo;
 use crate::build::wrapper::Record;
 use crate::build::{self, Subject};
 use crate::failure::usage;
+use crate::project::selection::{Names, Selection};
+use crate::project::survey::Survey;
 use crate::recorded::Recorded;
-use crate::selection::{Names, Selection};
-use crate::settings::{Settings, is_name_of};
-use crate::survey::Survey;
 use crate::workspace::Workspace;
+use crate::workspace::settings::{Settings, is_name_of};
 
 pub use tests_run::test_stack;
 

@@ -1,6 +1,7 @@
 //! The user's workspace: its members, which of them were asked for, and the flags for cargo.
 
 mod flags;
+pub mod settings;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use pathcov_flow::source::normalise;
 use crate::build::wrapper::{self, Record};
 use crate::cli::{CargoFlags, Flags};
 use crate::failure::usage;
-use crate::settings::{Settings, Table};
+use crate::workspace::settings::{Settings, Table};
 
 pub struct Workspace {
     pub root: PathBuf,
