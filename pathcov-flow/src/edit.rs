@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use proc_macro2::{Group, Literal, TokenStream, TokenTree};
+use crate::tokens::on_one_line;
 
 /// Which of two edits around the very same range is the outer one: the earlier here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -132,24 +132,9 @@ pub fn rewrite(text: &str, within: Range<usize>, edits: &[Edit]) -> Rewritten {
 
 /// `code` without comments and line breaks, so that the lines after it stay where they are.
 pub fn one_line(code: &str) -> String {
-    fn join(tokens: TokenStream) -> TokenStream {
-        let tokens = tokens.into_iter().map(|token| match token {
-            TokenTree::Group(group) => Group::new(group.delimiter(), join(group.stream())).into(),
-            TokenTree::Literal(literal) if literal.to_string().contains('\n') => {
-                TokenTree::Literal(match syn::Lit::new(literal.clone()) {
-                    syn::Lit::Str(text) => Literal::string(&text.value()),
-                    syn::Lit::ByteStr(bytes) => Literal::byte_string(&bytes.value()),
-                    syn::Lit::CStr(text) => Literal::c_string(&text.value()),
-                    _ => literal,
-                })
-            }
-            token => token,
-        });
-        tokens.collect()
-    }
     // Text that does not lex is left for rustc to reject, which steps it down.
     let tokens = code.replace("\r\n", "\n").parse();
-    tokens.map_or_else(|_| "!".to_owned(), |tokens| join(tokens).to_string())
+    tokens.map_or_else(|_| "!".to_owned(), on_one_line)
 }
 
 struct Writer<'a> {

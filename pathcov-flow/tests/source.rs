@@ -155,6 +155,40 @@ fn cfg_macros_and_const_blocks_give_their_items() {
 }
 
 #[test]
+fn an_attribute_in_a_file_that_was_not_followed_is_unseen_unless_the_file_is_data() {
+    let annotated =
+        "#[measure] fn f() {}\n#[pathcov(skip)] fn g() {}\n#[cfg(windows)] #[pathcov] fn h() {}";
+    let root = r#"#![doc = include_str!("demo.rs")]
+        use pathcov::pathcov as measure;
+        #[pathcov] fn loaded() {}
+        declare! { mod hidden; }
+        include!(concat!(env!("OUT_DIR"), "/out.in"));"#;
+    let files = [
+        ("lib.rs", root),
+        ("hidden.rs", annotated),
+        ("out.in", annotated),
+        ("demo.rs", annotated),
+        ("notes.md", "Put #[pathcov] on a function."),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let paths = files.map(|(name, text)| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    });
+    let mut krate = Crate::load("k", &paths[0], 2021, &Cfg::default()).unwrap();
+    krate.note_unfollowed(paths.clone(), &Cfg::default());
+    let failing = krate.unseen.iter().filter(|code| code.annotated);
+    let places: Vec<_> = failing.map(|code| (&code.path, code.region.line)).collect();
+    assert_eq!(places, [(&paths[1], 1), (&paths[2], 1)]);
+}
+
+#[test]
+fn generated_code_in_an_annotated_module_counts_as_annotated() {
+    let krate = inline(r#"#[pathcov] mod m { include!(env!("CODE")); }"#, "");
+    assert!(krate.unseen[0].annotated);
+}
+
+#[test]
 fn a_file_that_nests_too_deep_is_refused() {
     let krate = inline(
         &format!("fn f() {{ {}{} }}", "(".repeat(600), ")".repeat(600)),

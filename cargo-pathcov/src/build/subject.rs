@@ -88,7 +88,12 @@ impl Record {
 impl Subject {
     /// `parent` is the folder that holds those of all subjects.
     pub fn new(record: Record, target: &Target, parent: &Path) -> Result<Subject> {
-        let krate = load(&record, target)?;
+        let mut krate = load(&record, target)?;
+        let compiled = DepInfo::read(&record.invocation.dep_info())?.files;
+        let compiled = compiled
+            .iter()
+            .map(|file| record.invocation.directory.join(file));
+        krate.note_unfollowed(compiled, &Cfg::parse(&record.cfg));
         // The texts are hashed again, since a file can change without cargo noticing.
         let texts: Vec<_> = krate
             .files

@@ -155,7 +155,7 @@ impl<'a> Project<'a> {
                 .iter()
                 .filter(|unseen| unseen.annotated || settings.choice.all_functions)
             {
-                let file = &krate.files[unseen.file.0].path;
+                let file = &unseen.path;
                 let place = Place {
                     file: self.workspace.relative(file),
                     line: unseen.region.line,

@@ -80,6 +80,23 @@ fn code_from_a_build_script_is_said_to_be_unmeasured() {
 }
 
 #[test]
+fn an_attribute_in_a_build_scripts_output_fails_the_gate() {
+    let project = Project::library(
+        r#"use pathcov::pathcov; include!(concat!(env!("OUT_DIR"), "/made.rs"));"#,
+    );
+    project.write(
+        "build.rs",
+        r##"fn main() {
+            let file = std::env::var("OUT_DIR").unwrap() + "/made.rs";
+            std::fs::write(file, "#[pathcov] pub fn made(a: bool) -> bool { a && !a }").unwrap();
+        }"##,
+    );
+    let report = project.json(&[]).exits(1).report();
+    let made = &report.unmeasured[0];
+    assert!(made.annotated && made.place.file.ends_with("made.rs"));
+}
+
+#[test]
 fn features_choose_the_functions() {
     let project = layout("features");
     measures(&project, &[], &["src/lib.rs:15"]);

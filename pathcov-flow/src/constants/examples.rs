@@ -3,12 +3,13 @@
 //! The loaded syntax trees hold no test code, so this reads tokens. Code that cannot be read gives
 //! no hints, which is no error.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use super::Mentions;
+use super::mentions::Mentions;
 use crate::source::Crate;
 
 /// How many levels of folders under `tests/` are read. Deeper ones tend to hold fixtures.
@@ -24,7 +25,7 @@ pub(super) fn of(krate: &Crate, ignored: Option<&str>) -> Vec<Mentions> {
     {
         scan(tokens(&file.text), ignored, &mut examples);
     }
-    let loaded = |path: &PathBuf| krate.files.iter().any(|file| file.path == *path);
+    let loaded: HashSet<&PathBuf> = krate.files.iter().map(|file| &file.path).collect();
     let root = &krate.files[0].path;
     let package = root
         .ancestors()
@@ -44,8 +45,8 @@ pub(super) fn of(krate: &Crate, ignored: Option<&str>) -> Vec<Mentions> {
         .flatten()
         .chain(beside.unique())
     {
-        if let Ok(text) = fs_err::read_to_string(&path)
-            && !loaded(&path)
+        if !loaded.contains(&path)
+            && let Ok(text) = fs_err::read_to_string(&path)
         {
             add_test_code(tokens(&text), &mut examples);
         }
@@ -91,16 +92,8 @@ fn scan(code: TokenStream, ignored: Option<&str>, examples: &mut Vec<Mentions>) 
                 code.next();
             }
             TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
-                if let Ok(syn::MetaNameValue {
-                    value:
-                        syn::Expr::Lit(syn::ExprLit {
-                            lit: syn::Lit::Str(line),
-                            ..
-                        }),
-                    ..
-                }) = syn::parse2(group.stream())
-                {
-                    docs.push_str(&line.value());
+                if let Some(line) = doc_line(group.stream()) {
+                    docs.push_str(&line);
                     docs.push('\n');
                 } else {
                     let names = Mentions::of(group.stream()).names;
@@ -123,6 +116,17 @@ fn scan(code: TokenStream, ignored: Option<&str>, examples: &mut Vec<Mentions>) 
     for fenced in docs.split("```").skip(1).step_by(2) {
         let (_language, example) = fenced.split_once('\n').unwrap_or_default();
         examples.push(Mentions::of(tokens(example)));
+    }
+}
+
+/// The text of an attribute such as `doc = "text"`.
+fn doc_line(attribute: TokenStream) -> Option<String> {
+    match syn::parse2::<syn::MetaNameValue>(attribute).ok()?.value {
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(line),
+            ..
+        }) => Some(line.value()),
+        _ => None,
     }
 }
 

@@ -1,107 +1,71 @@
 //! Literals from the source, as raw material for the search.
 
 mod examples;
+mod mentions;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use itertools::Itertools;
 use pathcov::job::Constant;
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 
-use crate::source::{Crate, FunctionId, Owner};
+use crate::source::{Crate, Function, FunctionId, Owner};
+use mentions::Mentions;
 
 /// How many constants come from code, and how many from tests. Each search is sent all of them.
 const MOST_FROM_CODE: usize = 1_024;
 const MOST_FROM_EXAMPLES: usize = 512;
 /// Of a table, only the start is of use.
 const MOST_PER_ITEM: usize = 256;
-const LONGEST_TEXT: usize = 512;
-
-/// Calls whose text is a message for people, and never something to find in an input.
-const MESSAGES: [&str; 6] = [
-    "expect",
-    "panic",
-    "todo",
-    "unimplemented",
-    "unreachable",
-    "eprintln",
-];
+/// How many examples are read for one search. A name such as `new` may be in all of them.
+const MOST_EXAMPLES: usize = 512;
 
 /// A crate's literals, indexed once.
 pub struct Constants {
-    functions: Vec<Mentions>,
+    pool: Pool,
+    functions: Vec<Code>,
     /// For each function, the names by which a test would call it: its own, then its type's.
     call_names: Vec<Vec<String>>,
-    /// The values of constants and statics, by name.
-    items: BTreeMap<String, Mentions>,
-    /// The crate's tests and doc examples.
-    examples: Vec<Mentions>,
+    /// The values of constants and statics. Those that share a name are one.
+    items: Vec<Code>,
+    /// The literals of each of the crate's tests and doc examples.
+    examples: Vec<Vec<LiteralId>>,
     /// Which of the examples hold a name.
-    examples_by_name: BTreeMap<String, Vec<usize>>,
+    examples_by_name: HashMap<String, Vec<usize>>,
+    /// A test that calls something else may still show what the crate's text looks like.
+    example_texts: Vec<LiteralId>,
 }
 
-/// The literals and the names in a piece of code.
+/// An index into the [`Pool`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct LiteralId(usize);
+
+/// Each distinct literal of the crate.
 #[derive(Default)]
-struct Mentions {
+struct Pool {
     literals: Vec<Constant>,
-    names: BTreeSet<String>,
+    /// By `Debug` text, since floats have no `Hash`.
+    ids: HashMap<String, LiteralId>,
 }
 
-impl Mentions {
-    fn of(tokens: TokenStream) -> Mentions {
-        let mut mentions = Mentions::default();
-        mentions.add(tokens);
-        mentions
-    }
-
-    fn add(&mut self, tokens: TokenStream) {
-        let (mut skips_group, mut follows_minus) = (false, false);
-        for token in tokens {
-            match &token {
-                TokenTree::Group(group) if skips_group && group.delimiter() != Delimiter::Brace => {
-                }
-                TokenTree::Group(group) => self.add(group.stream()),
-                TokenTree::Ident(name) => drop(self.names.insert(name.to_string())),
-                TokenTree::Literal(literal) => {
-                    let constant = constant(&syn::Lit::new(literal.clone()));
-                    let negated = match constant {
-                        Some(Constant::Int(number)) if follows_minus => {
-                            Some(Constant::Int(number.wrapping_neg()))
-                        }
-                        Some(Constant::Float(number)) if follows_minus => {
-                            Some(Constant::Float(-number))
-                        }
-                        _ => None,
-                    };
-                    self.literals.extend(constant.into_iter().chain(negated));
-                }
-                TokenTree::Punct(_) => {}
-            }
-            let mark = if let TokenTree::Punct(punct) = &token {
-                punct.as_char()
-            } else {
-                ' '
-            };
-            follows_minus = mark == '-';
-            skips_group = mark == '#'
-                || (skips_group && mark == '!')
-                || matches!(&token, TokenTree::Ident(name) if MESSAGES.iter().any(|message| name == message));
-        }
+impl Pool {
+    /// Gives the ids of `literals`, without repeats.
+    fn add(&mut self, literals: impl IntoIterator<Item = Constant>) -> Vec<LiteralId> {
+        let ids = literals.into_iter().map(|literal| {
+            *self.ids.entry(format!("{literal:?}")).or_insert_with(|| {
+                self.literals.push(literal);
+                LiteralId(self.literals.len() - 1)
+            })
+        });
+        ids.unique().collect()
     }
 }
 
-fn constant(literal: &syn::Lit) -> Option<Constant> {
-    Some(match literal {
-        syn::Lit::Int(int) => Constant::Int(int.base10_parse::<u128>().ok()? as i128),
-        syn::Lit::Float(float) => Constant::Float(float.base10_parse().ok()?),
-        syn::Lit::Char(letter) => Constant::Char(letter.value()),
-        syn::Lit::Byte(byte) => Constant::Char(byte.value().into()),
-        syn::Lit::Str(text) if text.value().len() <= LONGEST_TEXT => Constant::Text(text.value()),
-        syn::Lit::ByteStr(bytes) if bytes.value().len() <= LONGEST_TEXT => {
-            Constant::Bytes(bytes.value())
-        }
-        _ => return None,
-    })
+/// A function's body, or an item's value.
+struct Code {
+    literals: Vec<LiteralId>,
+    /// The items that it names, as indices into [`Constants::items`].
+    items: Vec<usize>,
 }
 
 impl Constants {
@@ -114,69 +78,43 @@ impl Constants {
         Constants::with_examples(krate, examples::of(krate, Some(prefix)))
     }
 
-    fn with_examples(krate: &Crate, mut examples: Vec<Mentions>) -> Constants {
-        // Every function's search goes through these, and a long test repeats itself.
-        for example in &mut examples {
-            let mut seen = BTreeSet::new();
-            example
-                .literals
-                .retain(|literal| seen.insert(format!("{literal:?}")));
-        }
-        let mut items: BTreeMap<String, Mentions> = BTreeMap::new();
-        let mut add = |name: &syn::Ident, value: &syn::Expr| {
-            items
-                .entry(name.to_string())
-                .or_default()
-                .add(value.to_token_stream())
+    fn with_examples(krate: &Crate, tests: Vec<Mentions>) -> Constants {
+        let mut pool = Pool::default();
+        let values = item_values(krate);
+        let positions: HashMap<String, usize> = values.keys().cloned().zip(0..).collect();
+        let mut code = |Mentions { literals, names }, most: usize| Code {
+            literals: pool.add(literals.into_iter().take(most)),
+            items: names
+                .iter()
+                .filter_map(|name| positions.get(name).copied())
+                .take(most)
+                .collect(),
         };
-        for item in krate.modules.iter().flat_map(|module| &module.items) {
-            match item {
-                syn::Item::Const(item) => add(&item.ident, &item.expr),
-                syn::Item::Static(item) => add(&item.ident, &item.expr),
-                syn::Item::Impl(block) => block.items.iter().for_each(|item| {
-                    if let syn::ImplItem::Const(item) = item {
-                        add(&item.ident, &item.expr);
-                    }
-                }),
-                _ => {}
-            }
-        }
-        let mut examples_by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-        for (index, example) in examples.iter().enumerate() {
-            for name in &example.names {
+        let items = values
+            .into_values()
+            .map(|value| code(value, MOST_PER_ITEM))
+            .collect();
+        let bodies = krate.functions.iter().map(body_and_domain);
+        let functions = bodies.map(|body| code(body, usize::MAX)).collect();
+
+        let (mut examples, mut examples_by_name) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        for Mentions { literals, names } in tests {
+            for name in names {
                 examples_by_name
-                    .entry(name.clone())
+                    .entry(name)
                     .or_default()
-                    .push(index);
+                    .push(examples.len());
             }
+            examples.push(pool.add(literals));
         }
+        let is_text =
+            |id: &LiteralId| matches!(pool.literals[id.0], Constant::Text(_) | Constant::Bytes(_));
+        let first_literals = examples.iter().take(MOST_EXAMPLES).flatten().copied();
         Constants {
-            functions: krate
-                .functions
-                .iter()
-                .map(|function| {
-                    let mut mentions = Mentions::of(function.block.to_token_stream());
-                    function
-                        .options
-                        .requires
-                        .iter()
-                        .for_each(|condition| mentions.add(condition.to_token_stream()));
-                    mentions
-                })
-                .collect(),
-            call_names: krate
-                .functions
-                .iter()
-                .map(|function| {
-                    let of_type = match &function.owner {
-                        Owner::Impl(block) => Mentions::of(block.self_ty.to_token_stream()).names,
-                        _ => BTreeSet::new(),
-                    };
-                    std::iter::once(function.sig.ident.to_string())
-                        .chain(of_type)
-                        .collect()
-                })
-                .collect(),
+            example_texts: first_literals.filter(is_text).unique().collect(),
+            call_names: krate.functions.iter().map(call_names).collect(),
+            pool,
+            functions,
             items,
             examples,
             examples_by_name,
@@ -186,54 +124,91 @@ impl Constants {
     /// Those that bear on a search, the most relevant first. `related` is the target, then its
     /// callees and calling drivers.
     pub fn of(&self, related: &[FunctionId]) -> Vec<Constant> {
-        let mut seen = BTreeSet::new();
-        let mut is_new = |constant: &&Constant| seen.insert(format!("{constant:?}"));
-        let from_code = related
-            .iter()
-            .flat_map(|function| self.with_named_items(&self.functions[function.0]));
-        let mut constants: Vec<Constant> = from_code
+        let mut seen = HashSet::new();
+        let mut is_new = |id: &LiteralId| seen.insert(*id);
+        let mut visited = HashSet::new();
+        let from_code = (related.iter())
+            .flat_map(|function| self.with_named_items(&self.functions[function.0], &mut visited))
+            .flat_map(|code| code.literals.iter().copied());
+        let mut chosen = from_code
             .filter(&mut is_new)
             .take(MOST_FROM_CODE)
-            .cloned()
-            .collect();
+            .collect_vec();
 
         let names = related
             .iter()
             .flat_map(|function| &self.call_names[function.0]);
         let calling = names
-            .filter_map(|name| self.examples_by_name.get(name))
-            .flatten()
-            .flat_map(|&index| &self.examples[index].literals);
-        // A test that calls something else may still show what the crate's text looks like.
-        let others = self
-            .examples
-            .iter()
-            .take(MOST_FROM_EXAMPLES)
-            .flat_map(|example| &example.literals)
-            .filter(|constant| matches!(constant, Constant::Text(_) | Constant::Bytes(_)));
-        constants.extend(
-            calling
-                .chain(others)
-                .filter(&mut is_new)
-                .take(MOST_FROM_EXAMPLES)
-                .cloned(),
+            .unique()
+            .filter_map(|name| self.examples_by_name.get(name));
+        let from_examples = (calling.flatten().unique().take(MOST_EXAMPLES))
+            .flat_map(|&example| &self.examples[example])
+            .chain(&self.example_texts);
+        chosen.extend(
+            from_examples
+                .copied()
+                .filter(is_new)
+                .take(MOST_FROM_EXAMPLES),
         );
-        constants
+        chosen
+            .iter()
+            .map(|id| self.pool.literals[id.0].clone())
+            .collect()
     }
 
-    /// The literals of `code`, then of the constants that it names, and of those that they name.
-    fn with_named_items<'a>(&'a self, code: &'a Mentions) -> Vec<&'a Constant> {
-        let mut literals: Vec<&Constant> = code.literals.iter().collect();
-        let mut visited = BTreeSet::new();
-        let mut pending: Vec<&String> = code.names.iter().collect();
-        while let Some(name) = pending.pop() {
-            if let Some(item) = self.items.get(name)
-                && visited.insert(name)
-            {
-                literals.extend(item.literals.iter().take(MOST_PER_ITEM));
-                pending.extend(&item.names);
+    /// `code`, then the items that it names and those that they name, unless they were `visited`.
+    fn with_named_items<'a>(
+        &'a self,
+        code: &'a Code,
+        visited: &mut HashSet<usize>,
+    ) -> Vec<&'a Code> {
+        let (mut found, mut pending) = (vec![code], code.items.clone());
+        while let Some(item) = pending.pop().filter(|_| visited.len() < MOST_FROM_CODE) {
+            if visited.insert(item) {
+                found.push(&self.items[item]);
+                pending.extend(&self.items[item].items);
             }
         }
-        literals
+        found
     }
+}
+
+/// The values of the crate's constants and statics, by name.
+fn item_values(krate: &Crate) -> BTreeMap<String, Mentions> {
+    let mut values: BTreeMap<String, Mentions> = BTreeMap::new();
+    let mut add = |name: &syn::Ident, value: &syn::Expr| {
+        let mentions = values.entry(name.to_string()).or_default();
+        mentions.add(value.to_token_stream());
+    };
+    for item in krate.modules.iter().flat_map(|module| &module.items) {
+        match item {
+            syn::Item::Const(item) => add(&item.ident, &item.expr),
+            syn::Item::Static(item) => add(&item.ident, &item.expr),
+            syn::Item::Impl(block) => block.items.iter().for_each(|item| {
+                if let syn::ImplItem::Const(item) = item {
+                    add(&item.ident, &item.expr);
+                }
+            }),
+            _ => {}
+        }
+    }
+    values
+}
+
+fn body_and_domain(function: &Function) -> Mentions {
+    let mut mentions = Mentions::of(function.block.to_token_stream());
+    for condition in &function.options.requires {
+        mentions.add(condition.to_token_stream());
+    }
+    mentions
+}
+
+fn call_names(function: &Function) -> Vec<String> {
+    let of_type = match &function.owner {
+        Owner::Impl(block) => Mentions::of(block.self_ty.to_token_stream()).names,
+        _ => BTreeSet::new(),
+    };
+    std::iter::once(function.sig.ident.to_string())
+        .chain(of_type)
+        .collect()
 }

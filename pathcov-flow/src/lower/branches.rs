@@ -2,7 +2,7 @@
 
 use pathcov::probe::Exit;
 use syn::visit::Visit;
-use syn::{BinOp, Expr, ExprBinary, Item, Pat, UnOp};
+use syn::{BinOp, Expr, ExprBinary, Pat, UnOp};
 
 use super::edges::Point;
 use super::excerpt::{block_range, range_of, span_of};
@@ -19,6 +19,13 @@ const MAX_MISSES: usize = 12;
 pub struct Pending {
     pub passed: Vec<Step>,
     pub failed: Vec<Step>,
+}
+
+/// What is to be recorded around an arm that has a guard.
+struct Guarded {
+    /// Before the arm is tried.
+    prepare: Vec<Step>,
+    pending: Pending,
 }
 
 impl Walk<'_> {
@@ -200,21 +207,20 @@ impl Walk<'_> {
 
             let guarded = guard.map(|guard| self.guard(pattern, decision, guard, fails));
             if guard.is_some() || follows_guard || misses.len() >= MAX_MISSES {
-                misses.extend(guarded.iter().flat_map(|(prepare, _)| prepare));
+                misses.extend(guarded.iter().flat_map(|guarded| &guarded.prepare));
                 let start = span_of(pattern).byte_range().start;
                 if !misses.is_empty() {
                     self.probe(start..start, Shape::Sentinel(std::mem::take(&mut misses)));
                 }
             }
-            let Pending { passed, failed } = guarded.map_or_else(
-                || Pending {
-                    passed: (misses.iter().copied())
-                        .chain(decision.map(|decision| Step::Take(decision, true)))
-                        .collect(),
-                    failed: Vec::from_iter(decision.map(|decision| Step::Take(decision, false))),
+            let taking = |outcome| decision.map(|decision| Step::Take(decision, outcome));
+            let Pending { passed, failed } = match guarded {
+                Some(guarded) => guarded.pending,
+                None => Pending {
+                    passed: misses.iter().copied().chain(taking(true)).collect(),
+                    failed: Vec::from_iter(taking(false)),
                 },
-                |(_, pending)| pending,
-            );
+            };
             misses.extend(failed);
             follows_guard = guard.is_some();
 
@@ -229,15 +235,14 @@ impl Walk<'_> {
         self.body.edges.join(end);
     }
 
-    /// Walks a guard, and goes on from where it has passed. Returns the steps that have to run
-    /// before the arm is tried, and those that are pending after it.
+    /// Walks a guard, and goes on from where it has passed.
     fn guard(
         &mut self,
         pattern: &Pat,
         decision: Option<usize>,
         guard: &Expr,
         fails: Point,
-    ) -> (Vec<Step>, Pending) {
+    ) -> Guarded {
         let first = self.body.found.len();
         let tally = has_alternatives(pattern).then(|| self.body.probes.open_tally(first));
         let passes = self.body.edges.point();
@@ -268,7 +273,10 @@ impl Walk<'_> {
             failures(decision.as_slice()),
         ]
         .concat();
-        (prepare, Pending { passed, failed })
+        Guarded {
+            prepare,
+            pending: Pending { passed, failed },
+        }
     }
 
     fn before(&mut self, range: std::ops::Range<usize>, steps: Vec<Step>) {
@@ -289,17 +297,10 @@ impl Walk<'_> {
     /// Syntax cannot tell `None` from a binding. The naming convention can, and a constant or a
     /// variant that breaks it is found if the function's module declares it.
     fn names_constant(&self, name: &syn::Ident) -> bool {
-        let declares = |item: &Item| match item {
-            Item::Const(constant) => constant.ident == *name,
-            Item::Enum(choices) => choices.variants.iter().any(|v| v.ident == *name),
-            _ => false,
-        };
-        let items = &self.krate.modules[self.function.module.0].items;
-        let spelling = name.to_string();
-        spelling
-            .trim_start_matches('_')
-            .starts_with(char::is_uppercase)
-            || items.iter().any(declares)
+        let name = name.to_string();
+        let module = &self.krate.modules[self.function.module.0];
+        name.trim_start_matches('_').starts_with(char::is_uppercase)
+            || module.constants.contains(&name)
     }
 }
 

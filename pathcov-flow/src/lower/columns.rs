@@ -6,6 +6,7 @@ use syn::visit::Visit;
 
 use crate::edit::{Edit, Layer};
 use crate::source::Function;
+use crate::tokens::is_punct;
 
 /// Edits that replace each `column!()` in a function, but not in those nested in it, by its value.
 pub fn pinned_columns(function: &Function) -> Vec<Edit> {
@@ -67,8 +68,4 @@ impl Columns {
         let value = format!("{}u32", start.start().column + 1);
         self.0.push(Edit::replace(range, Layer::Probe, value));
     }
-}
-
-fn is_punct(token: &TokenTree, character: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
 }

@@ -7,6 +7,7 @@ use quote::ToTokens;
 use syn::{Block, Expr};
 
 use crate::graph::{Excerpt, Region};
+use crate::tokens::is_punct;
 
 /// A piece of the user's code, and its bytes in the file.
 pub struct Quote {
@@ -96,8 +97,7 @@ fn spans(syntax: &impl ToTokens) -> Vec<Span> {
 
 fn without_attributes(tokens: TokenStream) -> impl Iterator<Item = TokenTree> {
     let mut tokens = tokens.into_iter().peekable();
-    let is_pound = |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == '#');
-    while tokens.next_if(is_pound).is_some() {
+    while tokens.next_if(|token| is_punct(token, '#')).is_some() {
         tokens.next();
     }
     tokens

@@ -23,7 +23,8 @@ pub use stretches::Stretches;
 use crate::edit::Edit;
 use crate::graph::{Graph, Region};
 use crate::macros::Macros;
-use crate::source::{Crate, FunctionId};
+use crate::source::{Crate, Function, FunctionId};
+use crate::tokens::on_one_line;
 
 /// The most decisions that one body may have.
 pub const MAX_DECISIONS: usize = 10_000;
@@ -46,13 +47,13 @@ pub struct Unit {
 
 impl Unit {
     /// An expression on one line that says, on entry, whether a call obeys `function`'s `requires`.
-    pub fn in_domain(&self, function: &crate::source::Function) -> String {
+    pub fn in_domain(&self, function: &Function) -> String {
         let conditions = function
             .options
             .requires
             .iter()
             .filter(|_| !self.is_closure);
-        crate::edit::one_line(&quote::quote!(#((#conditions) &&)* true).to_string())
+        on_one_line(quote::quote!(#((#conditions) &&)* true))
     }
 
     /// The edits of the function's file that probe this unit alone. `frame` is an expression, run
@@ -83,23 +84,8 @@ impl Refusal {
 pub fn lower(krate: &Crate, id: FunctionId, macros: &Macros) -> Result<Vec<Unit>, Refusal> {
     let function = &krate.functions[id.0];
     let bodies = walk::bodies(krate, function, macros)?;
-    // Such code would be called dead without a proof.
-    for Graph {
-        unsettled_macros, ..
-    } in bodies
-        .iter()
-        .map(|body| &body.graph)
-        .filter(|graph| graph.reachable().contains(&false))
-    {
-        if let Some(call) = unsettled_macros.first() {
-            return Err(Refusal {
-                reason: format!(
-                    "`{}` may hide a jump to code that nothing else leads to",
-                    call.text
-                ),
-                remedy: "have the macro give a value, and `break` outside it".into(),
-            });
-        }
+    for body in &bodies {
+        check_for_hidden_jumps(&body.graph)?;
     }
     let units = bodies.into_iter().enumerate().map(|(index, body)| Unit {
         name: match index {
@@ -114,4 +100,18 @@ pub fn lower(krate: &Crate, id: FunctionId, macros: &Macros) -> Result<Vec<Unit>
         probes: body.probes,
     });
     Ok(units.collect())
+}
+
+/// Code that only an unsettled macro's jump leads to would be called dead without a proof.
+fn check_for_hidden_jumps(graph: &Graph) -> Result<(), Refusal> {
+    match graph.unsettled_macros.first() {
+        Some(call) if graph.reachable().contains(&false) => Err(Refusal {
+            reason: format!(
+                "`{}` may hide a jump to code that nothing else leads to",
+                call.text
+            ),
+            remedy: "have the macro give a value, and `break` outside it".into(),
+        }),
+        _ => Ok(()),
+    }
 }

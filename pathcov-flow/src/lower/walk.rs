@@ -256,9 +256,17 @@ impl Walk<'_> {
     }
 
     fn assignment(&mut self, whole: &Expr, place: &Expr, value: &Expr) {
-        self.expr(value, None);
+        // `+=` runs its right side first between primitives, and its left side first otherwise.
+        // Types are not known here, but a borrow is no primitive.
+        let is_overloaded = matches!((whole, value), (Expr::Binary(_), Expr::Reference(_)));
         self.check_place(place, whole);
-        self.expr(place, None);
+        for side in if is_overloaded {
+            [place, value]
+        } else {
+            [value, place]
+        } {
+            self.expr(side, None);
+        }
         let write = self.quote(whole);
         self.variables.assign(place, write);
     }

@@ -22,6 +22,7 @@ use crate::source::{Crate, Function};
 
 pub use impls::generated_impls;
 pub(crate) use scope::Scope;
+pub use standard::is_standard_macro;
 
 /// A crate whose exported macros may be called.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]

@@ -29,10 +29,30 @@ struct Module {
     is_body: bool,
     /// The byte in the parent's file where its `mod` item stands.
     declared_at: usize,
-    /// The macros in textual scope, each with the byte from which it is.
-    textual: Vec<(usize, Rc<Definition>)>,
-    imports: Vec<Import>,
+    /// The macros in textual scope by name, each with the byte from which it is.
+    textual: HashMap<String, Vec<(usize, Rc<Definition>)>>,
+    /// The paths that `use` items give each name to.
+    imports: HashMap<String, Vec<Vec<String>>>,
+    globs: Vec<Vec<String>>,
     children: HashMap<String, ModuleId>,
+}
+
+impl Module {
+    fn define(&mut self, at: usize, definition: Rc<Definition>) {
+        let same_name = self.textual.entry(definition.name.clone());
+        same_name.or_default().push((at, definition));
+    }
+
+    fn import(&mut self, Import { name, path }: Import) {
+        match name {
+            Some(name) => self.imports.entry(name).or_default().push(path),
+            None => self.globs.push(path),
+        }
+    }
+
+    fn imported_as(&self, name: &str) -> impl Iterator<Item = &Vec<String>> {
+        self.imports.get(name).into_iter().flatten()
+    }
 }
 
 /// The names that one look-up has tried in each module. Imports can form cycles, and globs often do.
@@ -84,7 +104,7 @@ impl Names {
                 for definition in Definition::in_item(call) {
                     let same_name = self.definitions.entry(definition.name.clone());
                     same_name.or_default().push(definition.clone());
-                    self.modules[module.0].textual.push((at, definition));
+                    self.modules[module.0].define(at, definition);
                 }
             }
             Item::Mod(item) => {
@@ -96,22 +116,23 @@ impl Names {
                 self.modules[child.0].declared_at = at;
                 if has_macro_use(&item.attrs) {
                     let inherited = self.modules[child.0].textual.clone();
-                    let inherited = inherited
-                        .into_iter()
-                        .map(|(_, definition)| (at, definition));
-                    self.modules[module.0].textual.extend(inherited);
+                    for (_, definition) in inherited.into_values().flatten() {
+                        self.modules[module.0].define(at, definition);
+                    }
                 }
             }
-            Item::Use(item) => self.modules[module.0]
-                .imports
-                .extend(Import::in_tree(&item.tree)),
+            Item::Use(item) => {
+                for import in Import::in_tree(&item.tree) {
+                    self.modules[module.0].import(import);
+                }
+            }
             Item::ExternCrate(item) => {
                 if has_macro_use(&item.attrs) {
                     self.preludes.push(name_of(&item.ident));
                 }
                 // The new name of a crate is visible in every module.
                 if let Some((_, alias)) = &item.rename {
-                    self.modules[ROOT.0].imports.push(Import {
+                    self.modules[ROOT.0].import(Import {
                         name: Some(name_of(alias)),
                         path: vec![name_of(&item.ident)],
                     });
@@ -162,8 +183,8 @@ impl Names {
 
     fn textual(&self, module: ModuleId, at: usize, name: &str) -> Option<Meaning> {
         let module = &self.modules[module.0];
-        let above =
-            (module.textual.iter()).filter(|(from, found)| *from < at && found.name == name);
+        let named = module.textual.get(name).into_iter().flatten();
+        let above = named.filter(|(from, _)| *from < at);
         Meaning::latest(above.map(|(_, found)| found)).or_else(|| {
             let at = if module.is_body {
                 at
@@ -193,15 +214,12 @@ impl Names {
         if !tried.insert((module, name.to_owned())) {
             return None;
         }
-        let imports = &self.modules[module.0].imports;
-        let mut named = imports.iter().filter(|import| import.binds(name));
-        let imported =
-            named.find_map(|import| self.search(module, usize::MAX, &import.path, tried));
+        let importer = &self.modules[module.0];
+        let mut named = importer.imported_as(name);
+        let imported = named.find_map(|path| self.search(module, usize::MAX, path, tried));
         imported.or_else(|| {
-            let globs = imports
-                .iter()
-                .filter(|import| import.name.is_none() && !is_in_prelude(name));
-            let mut places = globs.filter_map(|glob| self.place(module, &glob.path, MAX_ALIASES));
+            let globs = importer.globs.iter().filter(|_| !is_in_prelude(name));
+            let mut places = globs.filter_map(|glob| self.place(module, glob, MAX_ALIASES));
             places.find_map(|place| self.macro_in(place, name, tried))
         })
     }
@@ -264,16 +282,13 @@ impl Names {
     }
 
     fn child(&self, module: ModuleId, name: &str, aliases: usize) -> Option<Place> {
-        let Module {
-            children, imports, ..
-        } = &self.modules[module.0];
-        if let Some(&child) = children.get(name) {
+        let parent = &self.modules[module.0];
+        if let Some(&child) = parent.children.get(name) {
             return Some(Place::Module(child));
         }
         // `use anyhow::anyhow` imports a macro, and leaves the crate's name as it is.
-        let import =
-            (imports.iter()).find(|import| import.binds(name) && import.path[0] != name)?;
-        self.place(module, &import.path, aliases.checked_sub(1)?)
+        let path = parent.imported_as(name).find(|path| path[0] != name)?;
+        self.place(module, path, aliases.checked_sub(1)?)
     }
 }
 

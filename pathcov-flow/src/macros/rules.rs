@@ -1,5 +1,7 @@
 //! The rules of a `macro_rules!`, and one step of a call's expansion.
 
+use std::iter::Peekable;
+
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, Span, TokenStream, TokenTree};
 use syn::buffer::{Cursor, TokenBuffer};
 
@@ -85,8 +87,8 @@ impl Rules {
         });
         let rules = itertools::Itertools::tuples(sides).map(|(matcher, transcriber)| {
             Some((
-                parts(matcher, true, &krate)?,
-                parts(transcriber, false, &krate)?,
+                parts(matcher, Side::Matcher, &krate)?,
+                parts(transcriber, Side::Transcriber, &krate)?,
             ))
         });
         rules.collect::<Option<_>>().map(Rules)
@@ -106,7 +108,14 @@ impl Rules {
     }
 }
 
-fn parts(tokens: TokenStream, is_matcher: bool, krate: &str) -> Option<Vec<Part>> {
+/// The two halves of a rule.
+#[derive(Clone, Copy)]
+enum Side {
+    Matcher,
+    Transcriber,
+}
+
+fn parts(tokens: TokenStream, side: Side, krate: &str) -> Option<Vec<Part>> {
     let buffer = TokenBuffer::new2(tokens);
     let mut cursor = buffer.begin();
     let tokens = std::iter::from_fn(|| {
@@ -118,50 +127,52 @@ fn parts(tokens: TokenStream, is_matcher: bool, krate: &str) -> Option<Vec<Part>
     let mut list = Vec::new();
     while let Some(token) = tokens.next() {
         let after_dollar = tokens.next_if(|_| token.text == "$");
-        list.push(
-            match (
-                &token.trees[0],
-                after_dollar.as_ref().map(|next| &next.trees[0]),
-            ) {
-                (TokenTree::Group(group), _) => {
-                    Part::Group(group.delimiter(), parts(group.stream(), is_matcher, krate)?)
-                }
-                (_, None) => Part::Token(token),
-                (_, Some(TokenTree::Ident(name))) if name == "crate" => Part::Token(Token {
-                    trees: vec![Ident::new(krate, Span::call_site()).into()],
-                    text: krate.into(),
-                }),
-                (_, Some(TokenTree::Ident(name))) => Part::Fragment {
-                    name: name.clone(),
-                    kind: if is_matcher {
-                        tokens.nth(1)?.text
-                    } else {
-                        String::new()
-                    },
+        let marked = after_dollar.as_ref().map(|next| &next.trees[0]);
+        list.push(match (&token.trees[0], marked) {
+            (TokenTree::Group(group), _) => {
+                Part::Group(group.delimiter(), parts(group.stream(), side, krate)?)
+            }
+            (_, None) => Part::Token(token),
+            (_, Some(TokenTree::Ident(name))) if name == "crate" => Part::Token(Token {
+                trees: vec![Ident::new(krate, Span::call_site()).into()],
+                text: krate.into(),
+            }),
+            (_, Some(TokenTree::Ident(name))) => Part::Fragment {
+                name: name.clone(),
+                kind: match side {
+                    Side::Matcher => tokens.nth(1)?.text,
+                    Side::Transcriber => String::new(),
                 },
-                (_, Some(TokenTree::Group(group))) => {
-                    let parts = parts(group.stream(), is_matcher, krate)?;
-                    let separator =
-                        tokens.next_if(|token| !matches!(&*token.text, "*" | "+" | "?"));
-                    let (at_least, at_most) = match &*tokens.next()?.text {
-                        "*" => (0, usize::MAX),
-                        "+" => (1, usize::MAX),
-                        "?" => (0, 1),
-                        _ => return None,
-                    };
-                    Part::Repetition(Repetition {
-                        names: names_in(&parts),
-                        parts,
-                        separator,
-                        at_least,
-                        at_most,
-                    })
-                }
-                _ => return None,
             },
-        );
+            (_, Some(TokenTree::Group(group))) => Part::Repetition(repetition(
+                parts(group.stream(), side, krate)?,
+                &mut tokens,
+            )?),
+            _ => return None,
+        });
     }
     Some(list)
+}
+
+/// Reads the separator and the operator that follow `$(parts)`.
+fn repetition(
+    parts: Vec<Part>,
+    tokens: &mut Peekable<impl Iterator<Item = Token>>,
+) -> Option<Repetition> {
+    let separator = tokens.next_if(|token| !matches!(&*token.text, "*" | "+" | "?"));
+    let (at_least, at_most) = match &*tokens.next()?.text {
+        "*" => (0, usize::MAX),
+        "+" => (1, usize::MAX),
+        "?" => (0, 1),
+        _ => return None,
+    };
+    Some(Repetition {
+        names: names_in(&parts),
+        parts,
+        separator,
+        at_least,
+        at_most,
+    })
 }
 
 fn names_in(parts: &[Part]) -> Vec<Ident> {

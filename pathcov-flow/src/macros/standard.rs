@@ -23,10 +23,15 @@ pub fn is_standard_crate(name: &str) -> bool {
     matches!(name, "std" | "core" | "alloc")
 }
 
+/// Whether std has a macro of this name.
+pub fn is_standard_macro(name: &str) -> bool {
+    Standard::named(name).is_some()
+}
+
 /// Whether a macro of std is in scope without a `use`. No glob import can shadow such a one.
 pub fn is_in_prelude(name: &str) -> bool {
     let needs_import = ["addr_of", "addr_of_mut", "asm", "offset_of", "pin", "ready"];
-    Standard::named(name).is_some() && !needs_import.contains(&name)
+    is_standard_macro(name) && !needs_import.contains(&name)
 }
 
 impl Standard {

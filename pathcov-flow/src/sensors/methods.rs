@@ -7,6 +7,7 @@ use pathcov::sense::Test;
 use syn::{Expr, ExprMethodCall, ExprRange, Lit, RangeLimits};
 
 use super::{Tapper, is_place, site_and_test};
+use crate::tokens::last_name;
 
 /// What a method asks of its receiver and its last argument.
 fn test_of(method: &str) -> Option<Test> {
@@ -74,7 +75,7 @@ impl Tapper<'_> {
             return;
         }
         if let Some(ranges) = class_of(&method) {
-            if self.is_foreign(call) && (method != "parse" || call.args.is_empty()) {
+            if self.takes_a_borrow(call) && (method != "parse" || call.args.is_empty()) {
                 let arguments =
                     format!("{}, b\"{}\"", self.site(), ranges.as_bytes().escape_ascii());
                 self.tap_receiver(call, "class", &arguments);
@@ -84,7 +85,7 @@ impl Tapper<'_> {
                 && let Expr::Range(range) = &*inner.expr
             {
                 self.tap_range(range, argument);
-            } else if self.is_foreign(call) && !may_consume(call, argument) {
+            } else if self.takes_a_borrow(call) && !may_consume(call, argument) {
                 let site = self.site();
                 self.tap_receiver(call, "left", &site.to_string());
                 self.tap_value(argument, "right", &site_and_test(site, test));
@@ -95,11 +96,7 @@ impl Tapper<'_> {
     /// `u8::from_str_radix(text, 16)` and the like, which want digits.
     pub(super) fn tap_call(&mut self, call: &syn::ExprCall) {
         if let Expr::Path(function) = &*call.func
-            && function
-                .path
-                .segments
-                .last()
-                .is_some_and(|last| last.ident == "from_str_radix")
+            && last_name(&function.path) == "from_str_radix"
             && let Some(text) = call.args.first()
         {
             let arguments = format!("{}, b\"09afAF\"", self.site());
@@ -108,7 +105,7 @@ impl Tapper<'_> {
     }
 
     /// Whether the method is surely not one of the crate's own that needs more than `&self`.
-    fn is_foreign(&self, call: &ExprMethodCall) -> bool {
+    fn takes_a_borrow(&self, call: &ExprMethodCall) -> bool {
         !self
             .sensors
             .exclusive_methods

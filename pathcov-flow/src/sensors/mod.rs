@@ -17,9 +17,12 @@ use syn::{BinOp, Expr};
 use crate::RUNTIME;
 use crate::edit::{Edit, Layer, rewrite};
 use crate::source::{Crate, FunctionId};
+use crate::tokens::{last_name, on_one_line};
 
 /// Each function has this many site numbers. Sites beyond them share numbers, which blurs hints.
 const SITES_PER_FUNCTION: usize = 1 << 12;
+/// The last of them are for its `requires`.
+const SITES_OF_DOMAIN: usize = 256;
 
 /// Std macros whose arguments are plain expressions that are never turned into text.
 const TRANSPARENT_MACROS: [&str; 5] = ["format", "format_args", "vec", "write", "writeln"];
@@ -84,8 +87,8 @@ impl<'a> Sensors<'a> {
             return "true".into();
         }
         // Parsed anew, since a condition may come from a manifest, and so have no span in any file.
-        let text = one_line(quote::quote!(#((#requires))&&*));
-        let mut tapper = self.tapper(function, SITES_PER_FUNCTION - 256);
+        let text = on_one_line(quote::quote!(#((#requires))&&*));
+        let mut tapper = self.tapper(function, SITES_PER_FUNCTION - SITES_OF_DOMAIN);
         tapper.visit_expr(
             &syn::parse_str(&text).expect("conditions joined by `&&` are an expression"),
         );
@@ -103,8 +106,7 @@ impl<'a> Sensors<'a> {
 
 /// The arguments of `call`, if it is one of the [`TRANSPARENT_MACROS`].
 pub(crate) fn transparent_arguments(call: &syn::Macro) -> Vec<Expr> {
-    let is_transparent = (call.path.segments.last())
-        .is_some_and(|last| TRANSPARENT_MACROS.iter().any(|name| last.ident == name));
+    let is_transparent = TRANSPARENT_MACROS.contains(&last_name(&call.path).as_str());
     let list = syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated;
     let arguments = is_transparent.then(|| call.parse_body_with(list).ok());
     arguments.flatten().into_iter().flatten().collect()
@@ -117,24 +119,6 @@ fn is_packing(attribute: &syn::Attribute) -> bool {
             .to_token_stream()
             .to_string()
             .contains("packed")
-}
-
-/// Only a string literal can hold a line break, and there an escape means the same.
-fn one_line(tokens: proc_macro2::TokenStream) -> String {
-    use proc_macro2::{Group, Literal, TokenStream, TokenTree};
-    fn escape(tokens: TokenStream) -> TokenStream {
-        let escaped = tokens.into_iter().map(|token| match token {
-            TokenTree::Group(group) => Group::new(group.delimiter(), escape(group.stream())).into(),
-            TokenTree::Literal(literal) => match syn::Lit::new(literal.clone()) {
-                syn::Lit::Str(text) => Literal::string(&text.value()).into(),
-                syn::Lit::ByteStr(bytes) => Literal::byte_string(&bytes.value()).into(),
-                _ => literal.into(),
-            },
-            other => other,
-        });
-        escaped.collect::<Vec<TokenTree>>().into_iter().collect()
-    }
-    escape(tokens).to_string()
 }
 
 /// Whether `expr` may name a place in memory, which must be borrowed and not moved.
@@ -213,10 +197,8 @@ fn site_and_test(site: u32, test: Test) -> String {
 /// A path such as `Kind::Word` or `None`, which no number or text can be compared with.
 fn is_variant(expr: &Expr) -> bool {
     let Expr::Path(path) = expr else { return false };
-    path.path.segments.last().is_some_and(|last| {
-        let name = last.ident.to_string();
-        name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
-    })
+    let name = last_name(&path.path);
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
 }
 
 impl<'ast> Visit<'ast> for Tapper<'_> {
@@ -280,7 +262,7 @@ impl<'ast> Visit<'ast> for Tapper<'_> {
     }
 
     fn visit_macro(&mut self, call: &'ast syn::Macro) {
-        if (call.path.segments.last()).is_some_and(|last| last.ident == "matches") {
+        if last_name(&call.path) == "matches" {
             self.tap_matches(call);
         }
         for argument in transparent_arguments(call) {

@@ -12,9 +12,10 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Lit, Pat, RangeLimits, parse_quote};
 
-use super::{Tapper, is_place, is_variant, one_line, site_and_test};
+use super::{Tapper, is_place, is_variant, site_and_test};
 use crate::RUNTIME;
 use crate::edit::{Edit, Layer};
+use crate::tokens::on_one_line;
 
 /// Arms beyond this get no sensors: each turns a jump through a table into one more test.
 const MOST_ARMS: usize = 1_024;
@@ -167,7 +168,7 @@ impl Tapper<'_> {
                 }
                 format!(
                     " {} if {} && false => loop {{}}, ",
-                    one_line(copy.to_token_stream()),
+                    on_one_line(copy.to_token_stream()),
                     copier.tests.join(" && ")
                 )
             }
@@ -236,8 +237,8 @@ fn literal_operand(literal: &Lit) -> String {
             format!("{}i128", int.base10_digits())
         }
         Lit::Int(int) => format!("{}u128", int.base10_digits()),
-        Lit::ByteStr(_) => format!("{}[..]", one_line(literal.to_token_stream())),
-        _ => one_line(literal.to_token_stream()),
+        Lit::ByteStr(_) => format!("{}[..]", on_one_line(literal.to_token_stream())),
+        _ => on_one_line(literal.to_token_stream()),
     }
 }
 

@@ -7,6 +7,8 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Meta, Token};
 
+use crate::tokens::last_name;
+
 /// The `cfg` options that are set, as `rustc --print cfg` lists them.
 #[derive(Clone, Debug, Default)]
 pub struct Cfg {
@@ -107,12 +109,7 @@ impl Cfg {
             input.parse::<Token![,]>()?;
             let metas = Punctuated::<Meta, Token![,]>::parse_terminated(input)?.into_iter();
             // With pathcov as a dev-dependency, the attribute is written `cfg_attr(test, pathcov)`.
-            let is_ours = |meta: &Meta| {
-                meta.path()
-                    .segments
-                    .last()
-                    .is_some_and(|last| last.ident == "pathcov")
-            };
+            let is_ours = |meta: &Meta| last_name(meta.path()) == "pathcov";
             Ok(metas
                 .filter(|meta| holds || holds_in_tests && is_ours(meta))
                 .collect::<Vec<_>>())
@@ -151,7 +148,7 @@ macro_rules! attrs_of {
 
 type Attrs<'a> = Option<&'a mut Vec<Attribute>>;
 
-pub(super) fn item_attrs(item: &mut syn::Item) -> Attrs<'_> {
+fn item_attrs(item: &mut syn::Item) -> Attrs<'_> {
     attrs_of!(item, Item: Const Enum ExternCrate Fn ForeignMod Impl Macro Mod Static Struct Trait
         TraitAlias Type Union Use)
 }

@@ -8,6 +8,7 @@ mod load;
 mod names;
 mod parse;
 
+use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
@@ -37,11 +38,14 @@ pub struct Crate {
     /// Every function with a body, nested ones too, but no test code. In source order.
     pub functions: Vec<Function>,
     pub unseen: Vec<Unseen>,
+    /// `pathcov`, and whatever `use` has renamed it to.
+    attribute_names: Vec<String>,
 }
 
 /// Code of the crate whose functions could not be read.
 pub struct Unseen {
-    pub file: FileId,
+    /// Absolute.
+    pub path: PathBuf,
     pub region: Region,
     pub reason: String,
     /// `#[pathcov]` stands in it or around it.
@@ -100,6 +104,8 @@ pub struct Module {
     pub insert_at: usize,
     /// With those of `include!` and `cfg_if!`. An `Item::Mod` has no content: see `parent`.
     pub items: Vec<syn::Item>,
+    /// The names of its constants and of its enums' variants, which a pattern does not bind.
+    pub(crate) constants: HashSet<String>,
 }
 
 pub struct Function {

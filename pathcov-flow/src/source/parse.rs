@@ -2,6 +2,8 @@
 
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 
+use crate::tokens::is_punct;
+
 /// Brackets within brackets. Real code stays under 50, and parsing recurses on each.
 const MAX_NESTING: usize = 500;
 
@@ -118,11 +120,7 @@ fn name_each(parameters: TokenStream) -> TokenStream {
         let is_receiver = parameter
             .iter()
             .any(|token| matches!(token, TokenTree::Ident(word) if word == "self"));
-        let has_name = parameter
-            .windows(2)
-            .any(|pair| !is_punct(&pair[0], ':') && is_punct(&pair[1], ':') && !is_joint(&pair[1]))
-            || matches!(parameter, [TokenTree::Ident(_), colon, next, ..] if is_punct(colon, ':') && !is_punct(next, ':'));
-        if !is_receiver && !has_name {
+        if !is_receiver && !has_name(parameter) {
             named.extend::<[TokenTree; 2]>([
                 Ident::new("_", parameter[0].span()).into(),
                 Punct::new(':', Spacing::Alone).into(),
@@ -131,6 +129,16 @@ fn name_each(parameters: TokenStream) -> TokenStream {
         named.extend(parameter.iter().cloned());
     }
     named
+}
+
+/// Whether a parameter has a `:` that is no part of a `::`.
+fn has_name(parameter: &[TokenTree]) -> bool {
+    let is_colon = |token: &TokenTree| is_punct(token, ':');
+    let has_lone_colon = (parameter.windows(2))
+        .any(|pair| !is_colon(&pair[0]) && is_colon(&pair[1]) && !is_joint(&pair[1]));
+    // In `name:&T` the colon is joint too.
+    has_lone_colon
+        || matches!(parameter, [TokenTree::Ident(_), colon, next, ..] if is_colon(colon) && !is_colon(next))
 }
 
 /// How many `<` are open. They are no token group, so they must be counted.
@@ -155,10 +163,6 @@ fn regroup(original: &Group, stream: TokenStream) -> TokenTree {
     let mut group = Group::new(original.delimiter(), stream);
     group.set_span(original.span());
     group.into()
-}
-
-fn is_punct(token: &TokenTree, wanted: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
 }
 
 fn is_joint(token: &TokenTree) -> bool {

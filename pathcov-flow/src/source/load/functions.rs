@@ -13,11 +13,44 @@ use crate::source::{Function, ModuleId, Owner, names};
 
 /// What free functions and methods have alike.
 pub(super) struct Parts<'a> {
-    pub(super) item: proc_macro2::Span,
-    pub(super) attrs: &'a [Attribute],
-    pub(super) vis: &'a syn::Visibility,
-    pub(super) sig: &'a syn::Signature,
-    pub(super) block: &'a syn::Block,
+    item: proc_macro2::Span,
+    attrs: &'a [Attribute],
+    vis: &'a syn::Visibility,
+    sig: &'a syn::Signature,
+    block: &'a syn::Block,
+}
+
+impl<'a> Parts<'a> {
+    pub(super) fn of_free(function: &'a syn::ItemFn) -> Self {
+        Parts {
+            item: function.span(),
+            attrs: &function.attrs,
+            vis: &function.vis,
+            sig: &function.sig,
+            block: &function.block,
+        }
+    }
+
+    fn of_method(method: &'a syn::ImplItemFn) -> Self {
+        Parts {
+            item: method.span(),
+            attrs: &method.attrs,
+            vis: &method.vis,
+            sig: &method.sig,
+            block: &method.block,
+        }
+    }
+
+    /// `None` if the trait gives it no body.
+    fn of_provided(method: &'a syn::TraitItemFn) -> Option<Self> {
+        Some(Parts {
+            item: method.span(),
+            attrs: &method.attrs,
+            vis: &syn::Visibility::Inherited,
+            sig: &method.sig,
+            block: method.default.as_ref()?,
+        })
+    }
 }
 
 impl Loader<'_> {
@@ -26,21 +59,8 @@ impl Loader<'_> {
         inner.path = format!("{}::{}", scope.path, names::of_impl(&block));
         for item in &block.items {
             match item {
-                syn::ImplItem::Fn(syn::ImplItemFn {
-                    attrs,
-                    vis,
-                    sig,
-                    block: body,
-                    ..
-                }) => {
-                    let parts = Parts {
-                        item: item.span(),
-                        attrs,
-                        vis,
-                        sig,
-                        block: body,
-                    };
-                    self.function(&inner, Owner::Impl(block.clone()), parts)?;
+                syn::ImplItem::Fn(method) => {
+                    self.function(&inner, Owner::Impl(block.clone()), Parts::of_method(method))?;
                 }
                 syn::ImplItem::Macro(call) => self.opaque_macro(&inner, &call.mac),
                 _ => {}
@@ -54,20 +74,10 @@ impl Loader<'_> {
         inner.path = format!("{}::{}", scope.path, block.ident.unraw());
         for item in &block.items {
             match item {
-                syn::TraitItem::Fn(syn::TraitItemFn {
-                    attrs,
-                    sig,
-                    default: Some(body),
-                    ..
-                }) => {
-                    let parts = Parts {
-                        item: item.span(),
-                        attrs,
-                        vis: &syn::Visibility::Inherited,
-                        sig,
-                        block: body,
-                    };
-                    self.function(&inner, Owner::Trait(block.clone()), parts)?;
+                syn::TraitItem::Fn(method) => {
+                    if let Some(parts) = Parts::of_provided(method) {
+                        self.function(&inner, Owner::Trait(block.clone()), parts)?;
+                    }
                 }
                 syn::TraitItem::Macro(call) => self.opaque_macro(&inner, &call.mac),
                 _ => {}
@@ -117,13 +127,10 @@ impl Loader<'_> {
     ) -> Loaded {
         let mut finder = ItemBlocks::default();
         visit(&mut finder);
-        for call in finder
-            .calls
-            .iter()
-            .filter(|call| self.has_attribute(call))
-            .collect::<Vec<_>>()
-        {
-            self.opaque_macro(scope, call);
+        for call in finder.calls {
+            if self.has_attribute(call) {
+                self.opaque_macro(scope, call);
+            }
         }
         let mut modules: Vec<ModuleId> = Vec::new();
         for (outer, items) in finder.found {
@@ -165,12 +172,9 @@ impl<'ast> Visit<'ast> for ItemBlocks<'ast> {
         let items: Vec<_> = block
             .stmts
             .iter()
-            .filter_map(|stmt| {
-                if let syn::Stmt::Item(item) = stmt {
-                    Some(item)
-                } else {
-                    None
-                }
+            .filter_map(|stmt| match stmt {
+                syn::Stmt::Item(item) => Some(item),
+                _ => None,
             })
             .collect();
         if !items.is_empty() {

@@ -1,6 +1,6 @@
 //! Macro calls where an item stands: those whose items can be read, and those that hide theirs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::parse::ParseStream;
@@ -10,6 +10,7 @@ use syn::{Item, Token};
 use super::{Folder, Loaded, Loader, Scope};
 use crate::options::Placement;
 use crate::source::Cfg;
+use crate::tokens::last_name;
 
 /// The bodies of the `macro_rules!` seen so far, by name.
 #[derive(Default)]
@@ -19,7 +20,7 @@ impl Definitions {
     /// Whether `wanted` is true of a word in `tokens`, or in a macro that they name.
     fn can_produce(&self, tokens: &TokenStream, wanted: &dyn Fn(&str) -> bool) -> bool {
         let mut pending = vec![tokens.clone()];
-        let mut opened = Vec::new();
+        let mut opened = BTreeSet::new();
         while let Some(tokens) = pending.pop() {
             for token in tokens {
                 match token {
@@ -29,9 +30,10 @@ impl Definitions {
                         if wanted(&word) {
                             return true;
                         }
-                        if let Some(body) = self.0.get(&word).filter(|_| !opened.contains(&word)) {
+                        if let Some(body) = self.0.get(&word)
+                            && opened.insert(word)
+                        {
                             pending.push(body.clone());
-                            opened.push(word);
                         }
                     }
                     _ => {}
@@ -51,7 +53,7 @@ impl Loader<'_> {
             return Ok(());
         }
         let scope = &self.inside(scope, &item.attrs, Placement::Group)?;
-        let chosen = match name_of(&item.mac).as_str() {
+        let chosen = match last_name(&item.mac.path).as_str() {
             "include" => return self.include(scope, &item.mac),
             "cfg_if" => item
                 .mac
@@ -93,7 +95,7 @@ impl Loader<'_> {
                     .map_or(Ok(()), |file| self.items(&scope, file.items))
             }
             Err(reason) => {
-                self.unseen(scope, call.span(), reason, false);
+                self.unseen(scope, call.span(), reason, scope.options.annotated);
                 Ok(())
             }
         }
@@ -102,13 +104,13 @@ impl Loader<'_> {
     /// Whether the call's own tokens, or a macro that they name, hold the attribute.
     pub(super) fn has_attribute(&self, call: &syn::Macro) -> bool {
         self.macros.can_produce(&quote::quote!(#call), &|word| {
-            self.attribute_names.iter().any(|name| name == word)
+            self.krate.attribute_names.iter().any(|name| name == word)
         })
     }
 
     /// Notes a call that may generate functions.
     pub(super) fn opaque_macro(&mut self, scope: &Scope, call: &syn::Macro) {
-        let name = name_of(call);
+        let name = last_name(&call.path);
         let tokens = quote::quote!(#call);
         let is_known = self.macros.0.contains_key(&name)
             || ["compile_error", "global_asm", "thread_local"].contains(&name.as_str());
@@ -121,14 +123,6 @@ impl Loader<'_> {
             self.unseen(scope, call.path.span(), reason, annotated);
         }
     }
-}
-
-fn name_of(call: &syn::Macro) -> String {
-    call.path
-        .segments
-        .last()
-        .map(|last| last.ident.to_string())
-        .unwrap_or_default()
 }
 
 /// The items of the branch of `if #[cfg(…)] { … } else …` that is taken.

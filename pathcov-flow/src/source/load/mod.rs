@@ -3,7 +3,9 @@
 mod folder;
 mod functions;
 mod generated;
+mod unfollowed;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -19,6 +21,10 @@ use super::{
 };
 use crate::graph::Region;
 use crate::options::{Options, Placement};
+use crate::tokens::last_name;
+
+/// Attributes that make a function a test.
+const TEST_ATTRIBUTES: [&str; 5] = ["test", "bench", "rstest", "test_case", "quickcheck"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -37,34 +43,7 @@ pub enum LoadError {
 impl Crate {
     /// Reads the crate whose root file is `root`. Code that cannot be read is listed in `unseen`.
     pub fn load(name: &str, root: &Path, edition: u16, cfg: &Cfg) -> Result<Crate, LoadError> {
-        let krate = Crate {
-            name: name.into(),
-            edition,
-            files: Vec::new(),
-            modules: Vec::new(),
-            functions: Vec::new(),
-            unseen: Vec::new(),
-        };
-        let mut loader = Loader {
-            krate,
-            cfg,
-            cfg_without_test: cfg.with_test(false),
-            names: names::Unique::default(),
-            attribute_names: vec!["pathcov".into()],
-            macros: generated::Definitions::default(),
-        };
-        let root = std::path::absolute(root)?;
-        let file = loader.read(&root, None)?;
-        let scope = Scope {
-            module: ModuleId(0),
-            file,
-            path: name.into(),
-            folder: Folder::beside(&loader.krate.files[0].path),
-            options: Options::default(),
-            is_test: false,
-        };
-        loader.file_module(None, None, scope)?;
-        Ok(loader.krate)
+        Loader::new(name, edition, cfg).load(root)
     }
 }
 
@@ -85,14 +64,47 @@ struct Loader<'a> {
     cfg: &'a Cfg,
     cfg_without_test: Cfg,
     names: names::Unique,
-    /// `pathcov`, and whatever `use` has renamed it to.
-    attribute_names: Vec<String>,
+    /// Those of the files read so far.
+    paths: HashSet<PathBuf>,
     macros: generated::Definitions,
 }
 
 type Loaded<T = ()> = Result<T, LoadError>;
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    fn new(name: &str, edition: u16, cfg: &'a Cfg) -> Self {
+        Loader {
+            krate: Crate {
+                name: name.into(),
+                edition,
+                files: Vec::new(),
+                modules: Vec::new(),
+                functions: Vec::new(),
+                unseen: Vec::new(),
+                attribute_names: vec!["pathcov".into()],
+            },
+            cfg,
+            cfg_without_test: cfg.with_test(false),
+            names: names::Unique::default(),
+            paths: HashSet::new(),
+            macros: generated::Definitions::default(),
+        }
+    }
+
+    fn load(mut self, root: &Path) -> Loaded<Crate> {
+        let file = self.read(&std::path::absolute(root)?, None)?;
+        let scope = Scope {
+            module: ModuleId(0),
+            file,
+            path: self.krate.name.clone(),
+            folder: Folder::beside(&self.krate.files[0].path),
+            options: Options::default(),
+            is_test: false,
+        };
+        self.file_module(None, None, scope)?;
+        Ok(self.krate)
+    }
+
     fn read(
         &mut self,
         path: &Path,
@@ -100,11 +112,9 @@ impl Loader<'_> {
     ) -> std::io::Result<FileId> {
         let text = fs_err::read_to_string(path)?;
         let text = text.strip_prefix('\u{feff}').unwrap_or(&text).into();
-        let written = path;
-        let path = fs_err::canonicalize(Folder::beside(path).path)?
-            .join(path.file_name().unwrap_or_default());
-        let redirect_at =
-            declared_at.filter(|_| self.has_read(&path) || path != normalise(written));
+        let (written, path) = (normalise(path), in_real_folder(path)?);
+        let is_repeat = !self.paths.insert(path.clone());
+        let redirect_at = declared_at.filter(|_| is_repeat || path != written);
         self.krate
             .files
             .push(SourceFile::new(path, text, redirect_at));
@@ -112,7 +122,7 @@ impl Loader<'_> {
     }
 
     fn has_read(&self, path: &Path) -> bool {
-        self.krate.files.iter().any(|file| file.path == path)
+        in_real_folder(path).is_ok_and(|path| self.paths.contains(&path))
     }
 
     /// The scope's file with `cfg` applied, or `None` if the build leaves it out or it is unseen.
@@ -124,7 +134,7 @@ impl Loader<'_> {
                 file
             }),
             Err(error) => {
-                let annotated = text.contains("pathcov");
+                let annotated = text.contains("pathcov") || scope.options.annotated;
                 self.unseen(
                     scope,
                     error.span(),
@@ -139,7 +149,7 @@ impl Loader<'_> {
     fn unseen(&mut self, scope: &Scope, span: proc_macro2::Span, reason: String, annotated: bool) {
         if !scope.is_test && !scope.options.skip {
             self.krate.unseen.push(Unseen {
-                file: scope.file,
+                path: self.krate.files[scope.file.0].path.clone(),
                 region: span.into(),
                 reason,
                 annotated,
@@ -179,6 +189,7 @@ impl Loader<'_> {
             file: scope.file,
             insert_at,
             items: Vec::new(),
+            constants: HashSet::new(),
         });
         self.items(&Scope { module, ..scope }, items)
     }
@@ -186,30 +197,13 @@ impl Loader<'_> {
     fn items(&mut self, scope: &Scope, items: Vec<Item>) -> Loaded {
         for item in &items {
             if let Item::Use(import) = item {
-                Renames(&mut self.attribute_names).visit_item_use(import);
+                Renames(&mut self.krate.attribute_names).visit_item_use(import);
             }
         }
         for mut item in items {
             match &mut item {
                 Item::Fn(function) => {
-                    let syn::ItemFn {
-                        attrs,
-                        vis,
-                        sig,
-                        block,
-                        ..
-                    } = &*function;
-                    self.function(
-                        scope,
-                        Owner::Free,
-                        Parts {
-                            item: function.span(),
-                            attrs,
-                            vis,
-                            sig,
-                            block,
-                        },
-                    )?;
+                    self.function(scope, Owner::Free, Parts::of_free(function))?
                 }
                 Item::Impl(block) => self.impl_block(scope, Rc::new(block.clone()))?,
                 Item::Trait(block) => self.trait_block(scope, Rc::new(block.clone()))?,
@@ -221,7 +215,10 @@ impl Loader<'_> {
                 }
                 _ => {}
             }
-            self.krate.modules[scope.module.0].items.push(item);
+            let module = &mut self.krate.modules[scope.module.0];
+            let constants = constants_of(&item).into_iter().map(ToString::to_string);
+            module.constants.extend(constants);
+            module.items.push(item);
         }
         Ok(())
     }
@@ -231,38 +228,26 @@ impl Loader<'_> {
         let (mut inner, mut has_own) = (scope.clone(), false);
         inner.is_test |= !self.cfg_without_test.allows(attrs);
         for attr in attrs {
-            let name = attr
-                .path()
-                .segments
-                .last()
-                .map(|last| last.ident.to_string())
-                .unwrap_or_default();
-            inner.is_test |=
-                ["test", "bench", "rstest", "test_case", "quickcheck"].contains(&name.as_str());
-            if self.attribute_names.contains(&name) {
+            let name = last_name(attr.path());
+            inner.is_test |= TEST_ATTRIBUTES.contains(&name.as_str());
+            if self.krate.attribute_names.contains(&name) {
                 // An item's own attribute outweighs a `skip` around it.
                 inner.options.skip &= std::mem::replace(&mut has_own, true);
-                inner
-                    .options
-                    .add_attribute(attr, placement)
-                    .map_err(|error| {
-                        let SourceFile { path, text, .. } = &self.krate.files[scope.file.0];
-                        let region = Region::from(error.span());
-                        let line_text = text
-                            .lines()
-                            .nth(region.line.saturating_sub(1) as usize)
-                            .unwrap_or_default()
-                            .into();
-                        LoadError::Attribute {
-                            path: path.clone(),
-                            line_text,
-                            region,
-                            message: error.to_string(),
-                        }
-                    })?;
+                let added = inner.options.add_attribute(attr, placement);
+                added.map_err(|error| self.attribute_error(scope.file, &error))?;
             }
         }
         Ok(inner)
+    }
+
+    fn attribute_error(&self, file: FileId, error: &syn::Error) -> LoadError {
+        let (file, region) = (&self.krate.files[file.0], Region::from(error.span()));
+        LoadError::Attribute {
+            path: file.path.clone(),
+            line_text: file.lines(region.line..=region.line).into(),
+            region,
+            message: error.to_string(),
+        }
     }
 
     fn submodule(&mut self, scope: &Scope, item: &mut syn::ItemMod) -> Loaded {
@@ -319,6 +304,25 @@ impl Loader<'_> {
         let Crate { modules, files, .. } = &self.krate;
         std::iter::successors(Some(module), |module| modules[module.0].parent)
             .any(|module| files[modules[module.0].file.0].path == files[file.0].path)
+    }
+}
+
+/// `path` with the links among its folders resolved. The file itself may still be one.
+fn in_real_folder(path: &Path) -> std::io::Result<PathBuf> {
+    let folder = fs_err::canonicalize(Folder::beside(path).path)?;
+    Ok(folder.join(path.file_name().unwrap_or_default()))
+}
+
+/// The constant, or the variants, that an item declares.
+fn constants_of(item: &Item) -> Vec<&syn::Ident> {
+    match item {
+        Item::Const(constant) => vec![&constant.ident],
+        Item::Enum(declared) => declared
+            .variants
+            .iter()
+            .map(|variant| &variant.ident)
+            .collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -1,0 +1,85 @@
+//! The literals and the names in a piece of code.
+
+use std::collections::BTreeSet;
+
+use pathcov::job::Constant;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+use crate::tokens::is_punct;
+
+/// In bytes.
+const LONGEST_TEXT: usize = 512;
+
+/// Calls whose text is a message for people, and never something to find in an input.
+const MESSAGES: [&str; 6] = [
+    "expect",
+    "panic",
+    "todo",
+    "unimplemented",
+    "unreachable",
+    "eprintln",
+];
+
+#[derive(Default)]
+pub struct Mentions {
+    pub literals: Vec<Constant>,
+    pub names: BTreeSet<String>,
+}
+
+impl Mentions {
+    pub fn of(tokens: TokenStream) -> Mentions {
+        let mut mentions = Mentions::default();
+        mentions.add(tokens);
+        mentions
+    }
+
+    /// Leaves out attributes and the arguments of [`MESSAGES`].
+    pub fn add(&mut self, tokens: TokenStream) {
+        let (mut skips_group, mut follows_minus) = (false, false);
+        for token in tokens {
+            match &token {
+                TokenTree::Group(group)
+                    if !skips_group || group.delimiter() == Delimiter::Brace =>
+                {
+                    self.add(group.stream());
+                }
+                TokenTree::Ident(name) => drop(self.names.insert(name.to_string())),
+                TokenTree::Literal(literal) => {
+                    let constant = constant(&syn::Lit::new(literal.clone()));
+                    let negated = constant
+                        .as_ref()
+                        .filter(|_| follows_minus)
+                        .and_then(negated);
+                    self.literals.extend(constant.into_iter().chain(negated));
+                }
+                _ => {}
+            }
+            follows_minus = is_punct(&token, '-');
+            skips_group = is_punct(&token, '#')
+                || skips_group && is_punct(&token, '!')
+                || matches!(&token, TokenTree::Ident(name) if MESSAGES.iter().any(|message| name == message));
+        }
+    }
+}
+
+fn negated(constant: &Constant) -> Option<Constant> {
+    match constant {
+        Constant::Int(number) => Some(Constant::Int(number.wrapping_neg())),
+        Constant::Float(number) => Some(Constant::Float(-number)),
+        _ => None,
+    }
+}
+
+fn constant(literal: &syn::Lit) -> Option<Constant> {
+    Some(match literal {
+        syn::Lit::Int(int) => Constant::Int(int.base10_parse::<u128>().ok()? as i128),
+        syn::Lit::Float(float) => Constant::Float(float.base10_parse().ok()?),
+        syn::Lit::Char(letter) => Constant::Char(letter.value()),
+        syn::Lit::Byte(byte) => Constant::Char(byte.value().into()),
+        syn::Lit::Str(text) if text.value().len() <= LONGEST_TEXT => Constant::Text(text.value()),
+        syn::Lit::ByteStr(bytes) if bytes.value().len() <= LONGEST_TEXT => {
+            Constant::Bytes(bytes.value())
+        }
+        _ => return None,
+    })
+}

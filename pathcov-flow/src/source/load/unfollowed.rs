@@ -1,0 +1,92 @@
+//! Files that rustc compiled into the crate, but that no `mod` or `include!` in sight names.
+//!
+//! A build script's output is one, and so is a module that a macro declares. They cannot be
+//! probed, so an attribute in one must fail the gate rather than be overlooked.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use super::{LoadError, Loader};
+use crate::graph::Region;
+use crate::source::{Cfg, Crate, FileId, Unseen, normalise};
+
+impl Crate {
+    /// Adds to `unseen` each annotated function in those of `compiled` that were not loaded.
+    /// `compiled` has the absolute path of every file that rustc read.
+    pub fn note_unfollowed(&mut self, compiled: impl IntoIterator<Item = PathBuf>, cfg: &Cfg) {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        let mut known: HashSet<_> = self.files.iter().map(|file| real(&file.path)).collect();
+        for path in compiled {
+            if !known.insert(real(&path)) || !self.may_name_attribute(&path) {
+                continue;
+            }
+            let annotated = self.annotated_in(&path, cfg);
+            if !annotated.is_empty() && !self.includes_as_data(&path) {
+                self.unseen.extend(annotated);
+            }
+        }
+    }
+
+    fn may_name_attribute(&self, path: &Path) -> bool {
+        std::fs::read_to_string(path)
+            .is_ok_and(|text| self.attribute_names.iter().any(|name| text.contains(name)))
+    }
+
+    /// Reads one file as if it were a crate of its own.
+    fn annotated_in(&self, path: &Path, cfg: &Cfg) -> Vec<Unseen> {
+        let unseen = |region: Region, reason: String| Unseen {
+            path: normalise(path),
+            region,
+            reason,
+            annotated: true,
+        };
+        let mut loader = Loader::new(&self.name, self.edition, cfg);
+        loader.krate.attribute_names = self.attribute_names.clone();
+        let alone = match loader.load(path) {
+            Ok(alone) => alone,
+            Err(LoadError::Attribute {
+                region, message, ..
+            }) => return vec![unseen(region, message)],
+            Err(LoadError::Root(_)) => return Vec::new(),
+        };
+        let functions = (alone.functions.iter())
+            .filter(|function| function.file == FileId(0))
+            .filter(|function| function.options.annotated && !function.options.skip)
+            .map(|function| {
+                let name = &function.sig.ident;
+                let reason =
+                    format!("`{name}` is in a file that a build script or a macro brings in");
+                unseen(function.region, reason)
+            });
+        // Any other kind of file that does not parse is data.
+        let is_rust = path.extension().is_some_and(|extension| extension == "rs");
+        let hidden = (alone.unseen.iter())
+            .filter(|code| is_rust && code.annotated && code.path == alone.files[0].path)
+            .map(|code| unseen(code.region, code.reason.clone()));
+        functions.chain(hidden).collect()
+    }
+
+    /// Whether an `include_str!` or `include_bytes!` names the file, as one in a doc comment may.
+    fn includes_as_data(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        (self.files.iter())
+            .filter(|file| file.text.contains(&*name))
+            .any(|file| names_as_data(file.text.parse().unwrap_or_default(), &name))
+    }
+}
+
+fn names_as_data(tokens: TokenStream, file_name: &str) -> bool {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    (0..tokens.len()).any(|end| match &tokens[..=end] {
+        [.., TokenTree::Ident(name), _, TokenTree::Group(arguments)]
+            if name == "include_str" || name == "include_bytes" =>
+        {
+            let arguments = arguments.to_string();
+            (["/", "\""].iter()).any(|start| arguments.contains(&format!("{start}{file_name}\"")))
+        }
+        [.., TokenTree::Group(group)] => names_as_data(group.stream(), file_name),
+        _ => false,
+    })
+}
