@@ -31,21 +31,24 @@ fn main() -> ExitCode {
     let thread = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || run(arguments));
-    ExitCode::from(
-        thread
-            .ok()
-            .and_then(|thread| thread.join().ok())
-            .unwrap_or(failure::FAULT),
-    )
+    ExitCode::from(match thread {
+        // A panic has printed its own message.
+        Ok(thread) => thread.join().unwrap_or(failure::FAULT),
+        Err(error) => {
+            report(&anyhow::Error::from(error).context("could not reserve a stack"));
+            failure::FAULT
+        }
+    })
 }
 
 fn run(arguments: Vec<OsString>) -> u8 {
-    let report = |error: &anyhow::Error| {
-        let style = anstyle::AnsiColor::Red.on_default().bold();
-        anstream::eprintln!("{style}error{style:#}: {error:#}");
-    };
     if let Some(folder) = build::wrapper::folder(arguments[0].as_ref()) {
         return build::wrapper::run(folder, &arguments[1..]);
     }
     failure::exit_code(&commands::run(cli::parse(arguments)).inspect_err(report))
+}
+
+fn report(error: &anyhow::Error) {
+    let style = anstyle::AnsiColor::Red.on_default().bold();
+    anstream::eprintln!("{style}error{style:#}: {error:#}");
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use pathcov_flow::source::FileId;
 
 use super::mirror::{self, Mirror};
-use super::{Invocation, runtime};
+use super::{Invocation, engine, machine};
 
 /// An error from rustc, traced back through the edits.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ impl Complaint {
     }
 }
 
-/// Compiles `mirror` with the flags of `invocation`, lints off, and the runtime at hand.
+/// Compiles `mirror` with the flags of `invocation`, lints off, and the engine at hand.
 /// `libraries` is the folder of the crate's dependencies.
 pub fn compile(
     invocation: &Invocation,
@@ -44,21 +44,11 @@ pub fn compile(
     if output.status.success() {
         return Ok(Ok(output));
     }
-    let messages = String::from_utf8_lossy(&output.stderr);
-    let errors: Vec<Diagnostic> = diagnostics(&messages)
-        .filter(|error| {
-            error.level == DiagnosticLevel::Error && !error.message.starts_with("aborting due to")
-        })
-        .collect();
-    // These say nothing about the code, so they must not end up in a cached verdict.
-    if output.status.code().is_none() || messages.contains("No space left on device") {
-        bail!(
-            "rustc could not finish ({}): {}",
-            output.status,
-            errors.first().map_or(&*messages, |error| &error.message)
-        );
-    }
-    if std::env::var_os("PATHCOV_KEEP_MIRRORS").is_some() {
+    let mut errors = diagnostics(&output)?;
+    errors.retain(|error| {
+        error.level == DiagnosticLevel::Error && !error.message.starts_with("aborting due to")
+    });
+    if mirror::are_kept() {
         errors
             .iter()
             .flat_map(|error| &error.rendered)
@@ -94,8 +84,9 @@ pub fn lint(invocation: &Invocation, libraries: &Path, mirror: &Mirror) -> Resul
         .output()
         .with_context(|| format!("could not run {}", program.display()))?;
     let directory = fs_err::canonicalize(&invocation.directory)?;
-    let messages = String::from_utf8_lossy(&output.stderr);
-    let traced = diagnostics(&messages).map(|diagnostic| trace(&diagnostic, mirror, &directory));
+    let traced = diagnostics(&output)?
+        .into_iter()
+        .map(|diagnostic| trace(&diagnostic, mirror, &directory));
     Ok(traced.collect())
 }
 
@@ -106,10 +97,10 @@ fn command(
     libraries: &Path,
     mirror: &Mirror,
 ) -> Result<Command> {
-    let runtime = runtime::install(invocation, libraries)?;
+    let engine = engine::install(invocation, libraries)?;
     let mut invocation = invocation.clone();
     invocation.rustc = program.into();
-    invocation.push("--extern", format!("__pathcov={}", runtime.display()));
+    invocation.push("--extern", format!("__pathcov={}", engine.display()));
     for remapping in mirror.remappings(&fs_err::canonicalize(&invocation.directory)?) {
         invocation.push("--remap-path-prefix", remapping);
     }
@@ -118,9 +109,22 @@ fn command(
     Ok(command)
 }
 
-fn diagnostics(messages: &str) -> impl Iterator<Item = Diagnostic> {
-    let lines = messages.lines();
-    lines.filter_map(|line| serde_json::from_str(line).ok())
+/// What rustc said of the code. Fails if it was the machine that stopped it.
+fn diagnostics(rustc: &Output) -> Result<Vec<Diagnostic>> {
+    let mut diagnostics = Vec::new();
+    for line in String::from_utf8_lossy(&rustc.stderr).lines() {
+        match serde_json::from_str(line) {
+            Ok(diagnostic) => diagnostics.push(diagnostic),
+            Err(_) if rustc.status.success() => {}
+            Err(_) => machine::check_text(line)?,
+        }
+    }
+    if !rustc.status.success() {
+        diagnostics.iter().try_for_each(machine::check)?;
+    }
+    let status = rustc.status;
+    ensure!(status.code().is_some(), "rustc could not finish ({status})");
+    Ok(diagnostics)
 }
 
 fn trace(error: &Diagnostic, mirror: &Mirror, directory: &Path) -> Complaint {

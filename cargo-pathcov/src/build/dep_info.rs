@@ -35,6 +35,15 @@ impl DepInfo {
         })
     }
 
+    /// The name and value of each variable that was set.
+    pub fn variables_read(&self) -> impl Iterator<Item = (&str, String)> {
+        self.variables.iter().filter_map(|line| {
+            let (name, escaped) = line.strip_prefix("# env-dep:")?.split_once('=')?;
+            let unescape = |part: &str| part.replace(r"\n", "\n").replace(r"\r", "\r");
+            Some((name, escaped.split(r"\\").map(unescape).join("\\")))
+        })
+    }
+
     pub fn write(&self, path: &Path) -> std::io::Result<()> {
         let files = self
             .files

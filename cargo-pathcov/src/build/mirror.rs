@@ -4,6 +4,7 @@
 //! folders on the way are links to the real ones, so `include_str!("../README.md")` still works.
 
 use std::collections::BTreeSet;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -12,6 +13,19 @@ use pathcov_flow::source::{Crate, FileId, normalise};
 
 /// Ends the name of a second copy of a file, before a number.
 const COPY: &str = ".pathcov-copy-";
+
+/// Holds every mirror, in `target/pathcov`.
+pub const FOLDER: &str = "mirrors";
+
+/// Whether the user wants to look at the mirrors afterwards.
+pub fn are_kept() -> bool {
+    std::env::var_os("PATHCOV_KEEP_MIRRORS").is_some()
+}
+
+/// Removes the mirrors that a killed run left in `folder`, which is `target/pathcov`.
+pub fn sweep(folder: &Path) -> Result<()> {
+    crate::files::empty_folder(&folder.join(FOLDER))
+}
 
 /// Removed when dropped: its links lead back up the tree, which would trap tools that follow them.
 pub struct Mirror<'a> {
@@ -80,36 +94,28 @@ impl<'a> Mirror<'a> {
         edits
     }
 
+    /// Links all that lies beside the code, and of the folders above only what the text names. A
+    /// kill leaves the links behind, so none should lead to a home folder or the like unasked.
     fn link_the_rest(&self) -> Result<()> {
-        let folders: BTreeSet<&Path> = self
-            .krate
-            .files
-            .iter()
-            .flat_map(|file| file.path.ancestors().skip(1))
-            .collect();
-        let lines = self.krate.files.iter().flat_map(|file| file.text.lines());
+        let files = || self.krate.files.iter();
+        let parents: BTreeSet<&Path> = files().filter_map(|file| file.path.parent()).collect();
+        let folders: BTreeSet<&Path> = parents.iter().flat_map(|it| it.ancestors()).collect();
+        let lines = files().flat_map(|file| file.text.lines());
         let paths = lines.filter(|line| line.contains('"') && line.contains('/'));
         let names: BTreeSet<&str> = paths.flat_map(|line| line.split(['"', '/'])).collect();
         for folder in folders {
+            let is_code = parents.contains(folder) || folder.join("Cargo.toml").exists();
+            let is_wanted = |entry: &DirEntry| {
+                is_code && !self.folder.starts_with(entry.path())
+                    || names.contains(&*entry.file_name().to_string_lossy())
+            };
             // An ancestor may allow passing through but not listing.
             let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-            let is_code = folder.join("Cargo.toml").exists()
-                || self
-                    .krate
-                    .files
-                    .iter()
-                    .any(|file| file.path.parent() == Some(folder));
-            // A kill leaves the links behind, so none leads to a home folder or the like unasked.
-            let is_wanted = |entry: &std::fs::DirEntry| {
-                let name = entry.file_name().to_string_lossy().into_owned();
-                is_code && !self.folder.starts_with(entry.path()) || names.contains(name.as_str())
-            };
             for entry in entries.filter(is_wanted) {
-                match crate::os::link(&entry.path(), &self.inside(&entry.path())) {
-                    Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
-                        return Err(error.into());
-                    }
-                    _ => {}
+                if let Err(error) = crate::os::link(&entry.path(), &self.inside(&entry.path()))
+                    && error.kind() != std::io::ErrorKind::AlreadyExists
+                {
+                    return Err(error.into());
                 }
             }
         }
@@ -172,7 +178,7 @@ fn split_copy(name: &str) -> (&str, Option<usize>) {
 
 impl Drop for Mirror<'_> {
     fn drop(&mut self) {
-        if std::env::var_os("PATHCOV_KEEP_MIRRORS").is_none() {
+        if !are_kept() {
             let _ = std::fs::remove_dir_all(&self.folder);
         }
     }

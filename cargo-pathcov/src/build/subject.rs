@@ -9,7 +9,7 @@ use pathcov_flow::source::{Cfg, Crate, FileId, LoadError};
 use syn::spanned::Spanned;
 
 use super::dep_info::DepInfo;
-use super::mirror::Mirror;
+use super::mirror::{self, Mirror};
 use super::wrapper::{Record, Target};
 use super::{Complaint, Invocation, compile, dependencies};
 use crate::failure::usage;
@@ -50,6 +50,8 @@ pub struct Subject {
     pub cache: PathBuf,
     /// The folder around `cache`, which outlasts edits.
     pub folder: PathBuf,
+    /// The folder of the mirrors of all subjects.
+    mirrors: PathBuf,
 }
 
 /// Reads the crate that `record` compiles, with the options that `Cargo.toml` gives its functions.
@@ -63,19 +65,38 @@ pub fn load(record: &Record, target: &Target) -> Result<Crate> {
         record.invocation.edition(),
         &Cfg::parse(&record.cfg),
     );
-    let mut krate = loaded.map_err(|error| match error {
-        LoadError::Root(error) => error.into(),
-        LoadError::Attribute { path, line_text, region, message } => {
-            let path = path.strip_prefix(directory).unwrap_or(&path).display();
-            let (line, column) = (region.line, region.column as usize);
-            let width = if region.end_line == line { region.end_column as usize - column } else { 1 };
-            let (margin, indent) = (" ".repeat(line.to_string().len()), " ".repeat(column - 1));
-            let (text, marks) = (line_text.replace('\t', " "), "^".repeat(width.max(1)));
-            usage!("{message}\n{margin}--> {path}:{line}:{column}\n{margin} |\n{line} | {text}\n{margin} | {indent}{marks}")
-        }
-    })?;
+    let mut krate = loaded.map_err(|error| explain(error, directory))?;
     target.choice.apply(&mut krate)?;
     Ok(krate)
+}
+
+/// Shows a bad attribute as rustc would, with marks under the user's tokens.
+fn explain(error: LoadError, directory: &Path) -> anyhow::Error {
+    match error {
+        LoadError::Root(error) => error.into(),
+        LoadError::Attribute {
+            path,
+            line_text,
+            region,
+            message,
+        } => {
+            let path = path.strip_prefix(directory).unwrap_or(&path).display();
+            let (line, column) = (region.line, region.column as usize);
+            let width = match region.end_line == line {
+                true => region.end_column as usize - column,
+                false => 1,
+            };
+            let (margin, indent) = (" ".repeat(line.to_string().len()), " ".repeat(column - 1));
+            let (text, marks) = (line_text.replace('\t', " "), "^".repeat(width.max(1)));
+            usage!(
+                "{message}\n\
+                 {margin}--> {path}:{line}:{column}\n\
+                 {margin} |\n\
+                 {line} | {text}\n\
+                 {margin} | {indent}{marks}"
+            )
+        }
+    }
 }
 
 impl Record {
@@ -86,7 +107,7 @@ impl Record {
 }
 
 impl Subject {
-    /// `parent` is the folder that holds those of all subjects.
+    /// `parent` is `target/pathcov`.
     pub fn new(record: Record, target: &Target, parent: &Path) -> Result<Subject> {
         let mut krate = load(&record, target)?;
         let compiled = DepInfo::read(&record.invocation.dep_info())?.files;
@@ -106,7 +127,7 @@ impl Subject {
             &target.name,
             &target.choice.functions,
         ));
-        let folder = parent.join(record.invocation.stem());
+        let folder = parent.join("crates").join(record.invocation.stem());
         let cache = folder.join("cache");
         if files::load_cached(&cache.join("fingerprint")).as_ref() != Some(&fingerprint) {
             files::empty_folder(&cache)?;
@@ -118,10 +139,11 @@ impl Subject {
             fingerprint,
             cache,
             folder,
+            mirrors: parent.join(mirror::FOLDER),
         })
     }
 
-    /// Compiles the crate with `edits`, lints off and the runtime as `crate::__pathcov`.
+    /// Compiles the crate with `edits`, lints off and the engine as `crate::__pathcov`.
     ///
     /// The crate's own `cfg`, dependencies, debug assertions and overflow checks are kept. Its
     /// crate type, `--test`, output, opt-level, debug info, incremental, codegen-unit, LTO and
@@ -170,17 +192,19 @@ impl Subject {
 
     fn mirror(&self, name: &str, edits: &[(FileId, Edit)]) -> Result<Mirror<'_>> {
         let edits = [edits, &self.macro_exports()].concat();
-        Mirror::create(self.folder.join(name), &self.krate, &edits)
+        let name = format!("{}-{name}", self.record.invocation.stem());
+        Mirror::create(self.mirrors.join(name), &self.krate, &edits)
     }
 
     /// The values that `env!` read, but for cargo's own and those too short to tell from chance.
     pub fn compiled_in_variables(&self) -> Vec<String> {
-        let lines = DepInfo::read(&self.record.invocation.dep_info()).map(|info| info.variables);
-        let value = |line: &String| {
-            let (name, value) = line.strip_prefix("# env-dep:")?.split_once('=')?;
-            (!name.starts_with("CARGO_PKG_") && value.len() > 5).then(|| value.to_owned())
+        let Ok(dep_info) = DepInfo::read(&self.record.invocation.dep_info()) else {
+            return Vec::new();
         };
-        lines.unwrap_or_default().iter().filter_map(value).collect()
+        let variables = dep_info.variables_read();
+        let telling =
+            variables.filter(|(name, value)| !name.starts_with("CARGO_PKG_") && value.len() > 5);
+        telling.map(|(_, value)| value).collect()
     }
 
     /// Takes off the attributes that only a crate of procedural macros may have.

@@ -10,6 +10,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use pathcov_report::{Branchless, Function, Report, SCHEMA};
 
+use crate::build::mirror;
 use crate::cli::{Cli, Command, Flags, GateKind};
 use crate::failure::{Gate, usage};
 use crate::mutants::{self, Catch};
@@ -96,6 +97,7 @@ impl Context {
         let _lock = files::lock(&workspace.folder).map_err(|error| {
             usage!("{error:#}\nhint: `--target-dir` names another folder for pathcov's builds")
         })?;
+        mirror::sweep(&workspace.folder)?;
         Ok(Context {
             workspace,
             selection: Selection {

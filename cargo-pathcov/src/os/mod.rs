@@ -1,4 +1,4 @@
-//! All that depends on which Unix this is.
+//! All that depends on the operating system.
 
 #[cfg(all(
     target_os = "linux",
@@ -20,6 +20,12 @@ use std::process::Command;
 
 pub fn link(target: &Path, link: &Path) -> std::io::Result<()> {
     fs_err::os::unix::fs::symlink(target, link)
+}
+
+/// Gives `file` the owner of `old` if this user may, as root may in a container.
+pub fn copy_owner(old: &std::fs::Metadata, file: &std::fs::File) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let _ = fchown(file, Some(old.uid()), Some(old.gid()));
 }
 
 /// A command whose process does not outlive the thread that starts it, however that ends.

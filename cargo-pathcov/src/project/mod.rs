@@ -52,7 +52,7 @@ impl<'a> Project<'a> {
     /// Builds the workspace plainly.
     pub fn build(workspace: &'a Workspace, selection: &Selection) -> Result<Self> {
         let records =
-            Cargo::new(workspace, false)?.build(&["build"], &workspace.flags.measured_targets())?;
+            Cargo::plain(workspace)?.build(&["build"], &workspace.flags.measured_targets())?;
         Project::read(workspace, selection, records)
     }
 
@@ -67,11 +67,8 @@ impl<'a> Project<'a> {
                 let Some(record) = records.iter().find(is_this) else {
                     continue;
                 };
-                let subject = Subject::new(
-                    record.clone(),
-                    &target.for_wrapper(),
-                    &workspace.folder.join("crates"),
-                )?;
+                let subject =
+                    Subject::new(record.clone(), &target.for_wrapper(), &workspace.folder)?;
                 let survey = Survey::new(
                     &subject.krate,
                     &record.macros(&subject.krate),

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::Project;
-use crate::build::cargo::Cargo;
+use crate::build::cargo::{Cargo, TestRun};
 use crate::build::wrapper::Record;
 use crate::failure::Failure;
 use crate::project::selection::Selection;
@@ -17,39 +17,31 @@ impl<'a> Project<'a> {
         selection: &Selection,
         arguments: &[String],
     ) -> Result<Self> {
-        let mut cargo = Cargo::new(workspace, true)?;
+        let mut cargo = Cargo::probed(workspace)?;
         let folder = workspace.folder.join("recorded");
-        let (flags, targets) = (&workspace.flags, workspace.flags.test_targets());
-        let uses_nextest = !flags.doc && workspace.selected().any(|target| target.settings.nextest);
-        let subcommand: &[&str] = if uses_nextest {
-            &["nextest", "run"]
-        } else {
-            &["test"]
-        };
+        let mut targets = workspace.flags.test_targets();
+        targets.extend(workspace.flags.doc.then(|| "--doc".into()));
         loop {
             let mut project = Project::read(workspace, selection, build(&mut cargo, workspace)?)?;
             project.run.tests = true;
             files::empty_folder(&folder)?;
-            let mut tests = cargo.command(subcommand)?;
-            tests
-                .args(&targets)
-                .args(flags.doc.then_some("--doc"))
-                .args(uses_nextest.then_some("--no-tests=pass"));
-            tests
-                .arg("--")
-                .args(arguments)
-                .env(recorded::FOLDER_VARIABLE, &folder);
-            tests.env("RUST_MIN_STACK", test_stack().to_string());
-            let is_empty = project.members.iter().all(|member| member.units.is_empty());
-            match if is_empty {
-                Some(true)
-            } else {
-                cargo.run_tests(tests)?
-            } {
-                Some(true) => project.recorded = Some(recorded::read(&folder)?),
-                Some(false) => bail!(Failure::Crate("the crate's own tests failed".into())),
-                None => continue,
+            // An empty diff or shard needs no tests.
+            if project
+                .members
+                .iter()
+                .any(|member| !member.units.is_empty())
+            {
+                let mut tests = cargo.test_command(&targets)?;
+                tests.arg("--").args(arguments);
+                tests.env(recorded::FOLDER_VARIABLE, &folder);
+                tests.env("RUST_MIN_STACK", test_stack().to_string());
+                match cargo.run_tests(tests)? {
+                    TestRun::Passed => {}
+                    TestRun::Failed => bail!(Failure::Crate("the crate's own tests failed".into())),
+                    TestRun::Replanned => continue,
+                }
             }
+            project.recorded = Some(recorded::read(&folder)?);
             return Ok(project);
         }
     }
@@ -63,6 +55,7 @@ pub fn test_stack() -> usize {
     usual.unwrap_or(2usize << 20).saturating_mul(16)
 }
 
+/// Builds the tests, and gives a record of each selected library and binary.
 fn build(cargo: &mut Cargo, workspace: &Workspace) -> Result<Vec<Record>> {
     let flags = &workspace.flags;
     // `--doc` cannot be combined with `--no-run`.

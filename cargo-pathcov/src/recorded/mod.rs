@@ -1,6 +1,7 @@
 //! The paths that the crate's own tests took, as their processes recorded them.
 
 mod counters;
+mod frame;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -8,47 +9,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use pathcov::basis::Basis;
-use pathcov::frame::layout::{self, Kept};
 pub use pathcov::frame::record::FOLDER_VARIABLE;
 use pathcov::frame::record::{EXTENSION, FAILURE_MARK, Record};
 use pathcov::job::PathVector;
-use pathcov_flow::RUNTIME;
-use pathcov_flow::graph::{DecisionKind, Graph, Next};
 
-/// The expression that starts a call's frame in a test build. `key` names the unit in one build.
-pub fn frame(key: u64, graph: &Graph, in_domain: &str) -> String {
-    let successor = |next| match next {
-        Next::Decision(decision) => Some(decision),
-        _ => None,
-    };
-    let successors = graph.successors().map(successor).collect_vec();
-    let plan = counters::plan(&successors);
-    let watches = graph
-        .decisions
-        .iter()
-        .any(|decision| decision.kind == DecisionKind::Macro);
-    let count = |kind| plan.iter().filter(|&&kept| kept == kind).count();
-    let words = layout::words(count(Kept::Bit), count(Kept::Word));
-    let columns = successors
-        .iter()
-        .zip(&plan)
-        .format_with(", ", |(next, kept), write| {
-            write(&format_args!(
-                "({}, __K::{kept:?})",
-                next.map_or(-1, |next| next as isize)
-            ))
-        });
-    format!(
-        "{RUNTIME}::frame::tested::Frame::<_, {words}>::enter({{ \
-         use {RUNTIME}::frame::{{layout::{{self, Kept as __K}}, tested}}; \
-         struct __PathcovBody; \
-         impl tested::Body for __PathcovBody {{ \
-         const KEY: tested::primitive::u64 = {key}; \
-         const WATCHES_MACROS: tested::primitive::bool = {watches}; \
-         const COLUMNS: &'static [layout::Column] = &layout::columns([{columns}]); \
-         }} __PathcovBody }}, {in_domain})"
-    )
-}
+pub use frame::frame;
 
 /// What the tests did in one unit.
 #[derive(Clone, Debug, Default)]
@@ -66,13 +31,21 @@ enum Caller {
     Program(String),
 }
 
-/// Reads all that was recorded in `folder`, by key.
-pub fn read(folder: &Path) -> Result<HashMap<u64, Recorded>> {
+/// Fails if a test may have been unable to record a path in `folder`.
+pub fn check_is_complete(folder: &Path) -> Result<()> {
+    // Where no file can be made, a test could not even have left its mark.
+    let has_room = || tempfile::tempfile_in(folder).is_ok();
     ensure!(
-        !folder.join(FAILURE_MARK).is_symlink(),
+        !folder.join(FAILURE_MARK).is_symlink() && has_room(),
         "a test could not record its paths in {}; is the disk full?",
         folder.display()
     );
+    Ok(())
+}
+
+/// Reads all that was recorded in `folder`, by key.
+pub fn read(folder: &Path) -> Result<HashMap<u64, Recorded>> {
+    check_is_complete(folder)?;
     let mut units: HashMap<u64, (Vec<bool>, BTreeSet<_>)> = HashMap::new();
     for entry in fs_err::read_dir(folder)? {
         let file = entry?.path();
@@ -200,7 +173,7 @@ mod tests {
                 .to_string()
                 .contains("damaged")
         );
-        std::os::unix::fs::symlink(".", folder.path().join(FAILURE_MARK)).unwrap();
+        crate::os::link(Path::new("."), &folder.path().join(FAILURE_MARK)).unwrap();
         assert!(
             read(folder.path())
                 .unwrap_err()

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::layout::Block;
 use crate::build::cargo::Cargo;
+use crate::build::machine;
 use crate::progress::Stage;
 use crate::workspace::Workspace;
 
@@ -19,14 +20,9 @@ pub enum Verdict {
 /// The existing unit and integration tests run too, since a new test may share state with them.
 pub fn run(workspace: &Workspace, blocks: &[Block], arguments: &[String]) -> Result<Verdict> {
     let _stage = Stage::start("Confirming", "the new tests", 0);
-    let subcommand: &[&str] = match workspace.selected().any(|target| target.settings.nextest) {
-        true => &["nextest", "run"],
-        false => &["test"],
-    };
     let targets = workspace.flags.test_targets();
-    let ran = Cargo::new(workspace, false)?
-        .command(subcommand)?
-        .args(&targets)
+    let ran = Cargo::plain(workspace)?
+        .test_command(&targets)?
         .args(targets.is_empty().then_some("--tests"))
         .args(["--no-fail-fast", "--color=never", "--"])
         .args(arguments)
@@ -36,6 +32,9 @@ pub fn run(workspace: &Workspace, blocks: &[Block], arguments: &[String]) -> Res
         return Ok(Verdict::Passed);
     }
     let output = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
+    if output.contains("error: could not compile") {
+        machine::check_text(&output)?;
+    }
     let failed = output.lines().filter(|line| line.contains("FAIL"));
     let failed = failed.flat_map(str::split_whitespace).collect_vec();
     let mut failures = Vec::new();

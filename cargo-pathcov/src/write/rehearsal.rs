@@ -157,6 +157,8 @@ fn run_alone(invocation: &Invocation, executable: &Path, name: &str) -> Result<R
     if status.success() {
         return recorded::read(folder.path()).map(Ok);
     }
+    // On a full disk the harness fails too, since it cannot print.
+    recorded::check_is_complete(folder.path())?;
     let mut bytes = Vec::new();
     output.rewind()?;
     output.read_to_end(&mut bytes)?;

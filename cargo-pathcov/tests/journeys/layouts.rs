@@ -214,6 +214,71 @@ fn a_member_that_a_build_script_and_a_macro_use_is_measured() {
 }
 
 #[test]
+fn a_library_that_cargo_builds_twice_is_measured_as_the_program_links_it() {
+    let project = Project::library("#[test] fn t() { assert_eq!(base::cap(1), 1); }");
+    let tables =
+        "base.path = 'base'\n[build-dependencies]\nbase = { path = 'base', features = ['tool'] }\n";
+    project.append("Cargo.toml", tables);
+    project.write("build.rs", "fn main() {}");
+    project.write(
+        "base/Cargo.toml",
+        "[package]\nname = 'base'\nedition = '2021'\n[features]\ntool = []\n",
+    );
+    let for_tools = CAP.replace("cap", "tool");
+    project.write(
+        "base/src/lib.rs",
+        format!("{CAP}#[cfg(feature = \"tool\")] {for_tools}"),
+    );
+    measures(&project, &["--workspace"], &["base/src/lib.rs:1"]);
+}
+
+#[test]
+fn a_static_library_without_std_is_built_although_it_cannot_unwind() {
+    let handler = "#[panic_handler] fn halt(_: &core::panic::PanicInfo) -> ! { loop {} }";
+    let project = Project::library(&format!("#![no_std]\n{CAP}{handler}"));
+    project.append(
+        "Cargo.toml",
+        "[lib]\ncrate-type = ['staticlib']\n[profile.dev]\npanic = 'abort'\n",
+    );
+    let report = project.json(&["--all-functions"]).exits(0).report();
+    assert_eq!(function(&report, "cap").status, Status::Skipped);
+}
+
+#[test]
+fn the_engine_takes_its_dependencies_from_the_projects_own_mirror() {
+    let project = Project::library(CAP);
+    let sources = "[source]\ncrates-io.replace-with = 'ours'\nours.directory = 'mirror'";
+    project.write(".cargo/config.toml", sources);
+    let lock: toml::Table = include_str!("../../runtime/lock.toml").parse().unwrap();
+    let packages = lock["package"].as_array().unwrap().iter();
+    // Stand-ins that do not compile show where they came from, and spare a whole build.
+    for package in packages.filter(|package| package.get("checksum").is_some()) {
+        let (name, version) = (package["name"].as_str().unwrap(), &package["version"]);
+        let needs = if name == "rand" {
+            "rand_core = '*'"
+        } else {
+            ""
+        };
+        let write = |file, text| project.write(format!("mirror/{name}/{file}"), text);
+        write(
+            "Cargo.toml",
+            format!("[package]\nname = '{name}'\nversion = {version}\n[dependencies]\n{needs}"),
+        );
+        write(
+            ".cargo-checksum.json",
+            format!(r#"{{"files": {{}}, "package": {}}}"#, package["checksum"]),
+        );
+        write("src/lib.rs", "compile_error!(\"from the mirror\");".into());
+    }
+    let mut pathcov = project.command(&["--all-functions"]);
+    pathcov.env("CARGO_NET_OFFLINE", "true");
+    for variable in ["CARGO_HOME", "PATHCOV_CACHE_DIR"] {
+        pathcov.env(variable, project.root.with_file_name(variable));
+    }
+    run(&mut pathcov).exits(70).says("from the mirror");
+}
+
+#[test]
 fn odd_syntax_passes_its_own_tests_with_probes_and_no_warning() {
     let ran = Project::fixture("stress/syntax")
         .json(&["test", "--all-functions", "--budget", "20000"])

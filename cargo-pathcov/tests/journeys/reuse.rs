@@ -1,11 +1,11 @@
 //! What is kept between runs never changes a verdict, and no accident spoils the next run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use pathcov_report::Status;
 
-use crate::support::{Project, function, run};
+use crate::support::{Project, files_below, function, run};
 
 /// The bound of `gate` is 1 while `LIMIT` is 255, and 2 below that.
 fn project() -> Project {
@@ -35,15 +35,6 @@ fn bound(project: &Project, flags: &[&str]) -> usize {
         .report();
     assert_eq!(function(&report, "gate").status, Status::Covered);
     function(&report, "gate").bound
-}
-
-fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let pattern = format!("{}/**/*", glob::Pattern::escape(folder.to_str().unwrap()));
-    glob::glob(&pattern)
-        .unwrap()
-        .flatten()
-        .filter(|path| path.is_file() && !path.is_symlink())
-        .collect()
 }
 
 #[test]
@@ -123,8 +114,8 @@ fn a_run_is_right_after_a_kill_at_each_stage() {
     for sign in [
         "plain/plan",
         "crates/*/cache/fingerprint",
-        "crates/*/worker",
-        "crates/*/cache/built",
+        "mirrors/*",
+        "crates/*/cache/worker",
     ] {
         let mut child = project
             .command(&["--all-functions"])
@@ -144,7 +135,9 @@ fn a_run_is_right_after_a_kill_at_each_stage() {
         child.kill().unwrap();
         child.wait().unwrap();
     }
+    project.write("target/pathcov/mirrors/of-another-crate/lib.rs", "");
     assert_eq!(bound(&project, &[]), 1);
+    assert_eq!(folder.join("mirrors").read_dir().unwrap().count(), 0);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use pathcov_report::{Function, Report};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -38,7 +39,7 @@ impl Project {
         let source = repository().join("tests/fixtures").join(name);
         let project = Project::empty(source.file_name().unwrap().to_str().unwrap());
         let runtime = repository().join("pathcov-runtime");
-        for (path, mut bytes) in files_below(&source) {
+        for (path, mut bytes) in sources_below(&source) {
             if path.ends_with("Cargo.toml") {
                 bytes = String::from_utf8(bytes)
                     .unwrap()
@@ -71,6 +72,15 @@ impl Project {
         std::fs::write(path, contents).unwrap();
     }
 
+    /// Writes an executable shell script, and gives its full path.
+    pub fn script(&self, path: &str, commands: &str) -> PathBuf {
+        use std::os::unix::fs::PermissionsExt;
+        self.write(path, format!("#!/bin/sh\n{commands}\n"));
+        let path = self.root.join(path);
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
+        path
+    }
+
     pub fn read(&self, path: &str) -> String {
         std::fs::read_to_string(self.root.join(path)).unwrap()
     }
@@ -88,10 +98,10 @@ impl Project {
 
     /// Every file that is the user's. cargo itself makes `Cargo.lock` and `target`.
     pub fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        files_below(self.folder.path())
+        sources_below(self.folder.path())
     }
 
-    fn program(&self, program: &str, arguments: &[&str]) -> Command {
+    pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.root);
         command.env(
@@ -182,22 +192,23 @@ pub fn function<'a>(report: &'a Report, name: &str) -> &'a Function {
     found[0]
 }
 
-fn files_below(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let (mut files, mut pending) = (BTreeMap::new(), vec![root.to_owned()]);
-    while let Some(path) = pending.pop() {
-        if path.ends_with("target") || path.ends_with("Cargo.lock") {
-        } else if path.is_dir() {
-            pending.extend(
-                std::fs::read_dir(path)
-                    .unwrap()
-                    .map(|entry| entry.unwrap().path()),
-            );
-        } else {
-            files.insert(
-                path.strip_prefix(root).unwrap().into(),
-                std::fs::read(&path).unwrap(),
-            );
-        }
-    }
-    files
+/// Every file below `folder`, but for links and what lies behind them.
+pub fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let files = entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    files.map(walkdir::DirEntry::into_path).collect()
+}
+
+/// The contents of each file below `root` that cargo does not make, by its path from there.
+fn sources_below(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let source = |file: PathBuf| {
+        let path = file.strip_prefix(root).unwrap();
+        let is_cargos = path
+            .iter()
+            .any(|part| part == "target" || part == "Cargo.lock");
+        (!is_cargos).then(|| (path.into(), std::fs::read(&file).unwrap()))
+    };
+    files_below(root).into_iter().filter_map(source).collect()
 }

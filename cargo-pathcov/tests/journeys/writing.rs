@@ -67,12 +67,7 @@ fn assert_has(text: &str, parts: &[&str]) {
 
 /// Runs `write` with a rustfmt that first runs `script`: after the search, before any file is changed.
 fn write_interrupted_by(project: &Project, script: &str) -> Ran {
-    project.write(
-        "target/rustfmt",
-        format!("#!/bin/sh\n{script}\nexec rustfmt \"$@\"\n"),
-    );
-    let rustfmt = project.root.join("target/rustfmt");
-    std::fs::set_permissions(&rustfmt, Permissions::from_mode(0o755)).unwrap();
+    let rustfmt = project.script("target/rustfmt", &format!("{script}\nexec rustfmt \"$@\""));
     run(project.command(&WRITE).env("RUSTFMT", rustfmt))
 }
 

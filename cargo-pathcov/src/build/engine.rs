@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail};
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::Invocation;
+use super::{Invocation, cargo};
 use crate::files;
 
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime/src");
@@ -54,7 +54,7 @@ pub fn install(invocation: &Invocation, destination: &Path) -> Result<PathBuf> {
     for (name, bytes) in &libraries {
         let path = destination.join(name);
         if std::fs::read(&path).ok().as_ref() != Some(bytes) {
-            files::write_atomically(&path, bytes)?;
+            files::write_unsynced(&path, bytes)?;
         }
     }
     let engine = libraries
@@ -83,7 +83,10 @@ fn too_old(toolchain: &[u8]) -> Option<anyhow::Error> {
         env!("CARGO_PKG_RUST_VERSION"),
     );
     (minor(release)? < minor(needed)?).then(|| {
-        crate::failure::usage!("this workspace builds with Rust {release}, and pathcov needs {needed} or later; try `cargo +stable pathcov`")
+        crate::failure::usage!(
+            "this workspace builds with Rust {release}, and pathcov needs {needed} or later; \
+             try `cargo +stable pathcov`"
+        )
     })
 }
 
@@ -98,6 +101,7 @@ fn sources_hash() -> String {
     hasher.finalize().to_string()
 }
 
+/// The contents of each library, by its file name.
 type Libraries = BTreeMap<String, Vec<u8>>;
 
 /// The built libraries, if all are there and undamaged.
@@ -113,83 +117,99 @@ fn read(folder: &Path) -> Option<Libraries> {
 fn build(invocation: &Invocation, folder: &Path, hash: &str) -> Result<Libraries> {
     crate::progress::status("Building", "pathcov's engine, once for this toolchain");
     let package = folder.join("package");
-    files::empty_folder(&package.join("src"))?;
-    files::empty_folder(&package.join("target"))?;
-    SOURCES
-        .extract(package.join("src"))
-        .context("could not unpack the engine")?;
+    let built = unpack(&package, hash).and_then(|()| compile(invocation, &package));
+    // After a failure too, which may be for lack of space.
+    let _ = std::fs::remove_dir_all(&package);
+    let libraries = built.context("could not build pathcov's engine")?;
+    let mut hashes = BTreeMap::new();
+    for (name, bytes) in &libraries {
+        fs_err::write(folder.join(name), bytes)?;
+        hashes.insert(name, blake3::hash(bytes).to_string());
+    }
+    files::store_cached(&folder.join(CONTENTS), &hashes)?;
+    Ok(libraries)
+}
+
+fn unpack(package: &Path, hash: &str) -> Result<()> {
+    files::empty_folder(package)?;
+    fs_err::create_dir(package.join("src"))?;
+    (SOURCES.extract(package.join("src")))
+        .with_context(|| format!("could not write to {}", package.display()))?;
     // The version goes into the library's file name, which keeps two engines apart.
     let versioned = |text: &str| text.replace("\"0.0.0\"", &format!("\"0.0.0-h{hash}\""));
     fs_err::write(package.join("Cargo.toml"), versioned(MANIFEST))?;
     fs_err::write(package.join("Cargo.lock"), versioned(LOCK))?;
+    Ok(())
+}
 
-    let cargo = |arguments: &[&str]| {
-        let mut cargo = super::cargo::program();
-        for (name, _) in std::env::vars_os() {
-            if ["CARGO_PROFILE_", "CARGO_BUILD_"]
-                .iter()
-                .any(|start| name.to_string_lossy().starts_with(start))
-            {
-                cargo.env_remove(name);
-            }
-        }
-        cargo
-            .current_dir(&package)
-            .args(arguments)
-            .arg("--locked")
-            .stdin(Stdio::null());
-        cargo
-            .env("RUSTC", &invocation.rustc)
-            .env("RUSTC_WRAPPER", "")
-            .env("RUSTC_WORKSPACE_WRAPPER", "");
-        cargo.envs(
-            invocation
-                .variable("RUSTUP_TOOLCHAIN")
-                .map(|name| ("RUSTUP_TOOLCHAIN", name)),
-        );
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", FLAGS);
-        cargo
-            .env("CARGO_TARGET_DIR", "target")
-            .env("CARGO_BUILD_BUILD_DIR", "target");
-        cargo.output().context("could not run cargo")
-    };
-    let mut arguments = vec!["build", "--release"];
-    arguments.extend(
-        invocation
-            .value("--target")
-            .iter()
-            .flat_map(|target| ["--target", target]),
-    );
-    // Installing pathcov fetched these very dependencies, so the network is seldom needed.
-    if cargo(&["fetch", "--offline"])?.status.success() {
-        arguments.push("--offline");
-    }
-    let output = cargo(&arguments)?;
+fn compile(invocation: &Invocation, package: &Path) -> Result<Libraries> {
+    let triple = invocation.value("--target");
+    let output = cargo_for(invocation, package)
+        .args(["build", "--release"])
+        .args(triple.map(|triple| format!("--target={triple}")))
+        .args(fetch(invocation, package))
+        .output()
+        .context("could not run cargo")?;
     if !output.status.success() {
-        bail!(
-            "could not build pathcov's engine:\n{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
+        bail!("cargo says:\n{}", String::from_utf8_lossy(&output.stderr));
     }
-
-    let built = package
-        .join("target")
-        .join(invocation.value("--target").unwrap_or_default());
+    let built = package.join("target").join(triple.unwrap_or_default());
     let mut libraries = Libraries::new();
     for entry in fs_err::read_dir(built.join("release/deps"))? {
-        let name = entry?.file_name().to_string_lossy().into_owned();
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
         if name.ends_with(".rlib") {
-            fs_err::rename(built.join("release/deps").join(&name), folder.join(&name))?;
-            libraries.insert(name.clone(), fs_err::read(folder.join(name))?);
+            libraries.insert(name, fs_err::read(entry.path())?);
         }
     }
-    fs_err::remove_dir_all(&package)?;
-    let hashes: BTreeMap<_, _> = libraries
-        .iter()
-        .map(|(name, bytes)| (name, blake3::hash(bytes).to_string()))
-        .collect();
-    files::store_cached(&folder.join(CONTENTS), &hashes)?;
     Ok(libraries)
+}
+
+/// Gets the engine's dependencies, and gives the flags with which its build finds them.
+fn fetch(invocation: &Invocation, package: &Path) -> Vec<String> {
+    let succeeds = |cargo: &mut Command| cargo.output().is_ok_and(|it| it.status.success());
+    // Installing pathcov fetched these very versions, so the network is seldom needed.
+    if succeeds(cargo_for(invocation, package).args(["fetch", "--offline"])) {
+        return vec!["--offline".into()];
+    }
+    // The project's own configuration may name a mirror of the registry. It is heeded only here,
+    // since its profiles and its target must not shape an engine that all projects share.
+    let copies = package.join("vendor");
+    let mut vendor = cargo_for(invocation, &invocation.directory);
+    vendor.args(["vendor", "--respect-source-config", "--manifest-path"]);
+    if succeeds(vendor.arg(package.join("Cargo.toml")).arg(&copies)) {
+        return vec![
+            "--config=source.crates-io.replace-with='pathcov'".into(),
+            cargo::config_flag("source.pathcov.directory", &copies),
+        ];
+    }
+    Vec::new()
+}
+
+/// cargo in `folder`, with the toolchain of `invocation` and none of the user's build settings.
+fn cargo_for(invocation: &Invocation, folder: &Path) -> Command {
+    let mut cargo = cargo::program();
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PROFILE_") || text.starts_with("CARGO_BUILD_") {
+            cargo.env_remove(&name);
+        }
+    }
+    if let Some(toolchain) = invocation.variable("RUSTUP_TOOLCHAIN") {
+        cargo.env("RUSTUP_TOOLCHAIN", toolchain);
+    }
+    cargo
+        .current_dir(folder)
+        .arg("--locked")
+        .stdin(Stdio::null());
+    cargo.env("RUSTC", &invocation.rustc).envs([
+        ("RUSTC_WRAPPER", ""),
+        ("RUSTC_WORKSPACE_WRAPPER", ""),
+        ("CARGO_ENCODED_RUSTFLAGS", FLAGS),
+        ("CARGO_TARGET_DIR", "target"),
+        ("CARGO_BUILD_BUILD_DIR", "target"),
+    ]);
+    cargo
 }
 
 #[cfg(test)]
