@@ -21,15 +21,15 @@ const ALTERNATIVES: usize = 6;
 /// settle a unit.
 const SIDE_CONFLICTS: u64 = DEFAULT_CONFLICTS / 10;
 
-/// How many relations between outcomes one text of a function may track. A frame with more has a
-/// drop that is too long to inline.
+/// How many relations between outcomes one trial may track. A frame with more has a drop that is
+/// too long to inline.
 const SUMS_PER_TRIAL: usize = 64;
 
 pub struct Agenda<'a> {
     goal: &'a Goal<'a>,
-    /// Or why nothing can be tried.
+    /// An error says why nothing can be tried.
     site: Result<Site<'a>, String>,
-    /// The evidence's, and then ours.
+    /// Those that the goal came with, and then the new ones.
     proofs: Vec<Proof>,
     tried: HashSet<Relation>,
     rounds: usize,
@@ -73,7 +73,7 @@ impl<'a> Agenda<'a> {
             relations: within_sum_limit(relations),
             conflicts,
         };
-        if site.texts() == 1 {
+        if site.most_trials() == 1 {
             let conflicts = if main.is_empty() {
                 SIDE_CONFLICTS
             } else {
@@ -82,17 +82,19 @@ impl<'a> Agenda<'a> {
             let all: Vec<_> = main.into_iter().chain(alternatives).chain(behind).collect();
             return Vec::from_iter((!all.is_empty()).then(|| trial(all, conflicts)));
         }
-        // A relation that has a text to itself is likeliest to be proved.
-        let share = main.len().div_ceil(site.texts()).max(1);
+        // A relation that has a trial to itself is likeliest to be proved.
+        let share = main.len().div_ceil(site.most_trials()).max(1);
         let mut trials: Vec<_> = (main.chunks(share))
             .map(|group| trial(group.to_vec(), DEFAULT_CONFLICTS))
             .collect();
-        let alternatives = alternatives.take(site.texts() - trials.len());
+        let alternatives = alternatives.take(site.most_trials() - trials.len());
         trials.extend(alternatives.map(|relation| trial(vec![relation], SIDE_CONFLICTS)));
         trials.extend((!behind.is_empty()).then(|| trial(behind, SIDE_CONFLICTS)));
         trials
     }
 
+    /// Takes in the ruling on each trial of `round`. If rustc rejects one, the site steps down and
+    /// the whole round is tried again.
     pub fn record(&mut self, round: Vec<Trial<'a>>, rulings: Vec<Ruling>) {
         let mut judged = Vec::new();
         for (trial, ruling) in round.iter().zip(rulings) {
@@ -116,7 +118,7 @@ impl<'a> Agenda<'a> {
                     relation: relation.clone(),
                     only_for: site.instance.only_for.clone(),
                 }),
-                Judgement::Suspected(arguments) => {
+                Judgement::CounterExample(arguments) => {
                     let input = suggestion::input(self.goal, &arguments);
                     let known = &mut self.attempt.suggestions;
                     known.extend(input.filter(|input| !known.contains(input)));

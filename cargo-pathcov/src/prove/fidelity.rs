@@ -8,7 +8,7 @@ use quote::ToTokens;
 use pathcov_flow::source::{Crate, Function, Owner};
 
 /// Code with one of these words may depend on where it stands, or on which function it is in.
-const SELF_AWARE: &[&str] = &[
+const PLACE_DEPENDENT: &[&str] = &[
     "static",
     "line!",
     "column!",
@@ -48,8 +48,8 @@ const INERT: &[&str] = &[
 ];
 
 pub struct Fidelity {
-    /// [`SELF_AWARE`], the crate's `#[track_caller]` functions, and its macros that use any of these.
-    self_aware: BTreeSet<String>,
+    /// [`PLACE_DEPENDENT`], `locating`, and the crate's macros that use any of these.
+    place_dependent: BTreeSet<String>,
     /// `Location`, and the crate's `#[track_caller]` functions.
     locating: BTreeSet<String>,
 }
@@ -61,9 +61,10 @@ impl Fidelity {
             .map(|function| function.sig.ident.to_string())
             .collect();
         locating.insert("Location".into());
-        let mut self_aware: BTreeSet<_> = (SELF_AWARE.iter().map(|&word| word.to_owned()))
-            .chain(locating.clone())
-            .collect();
+        let mut place_dependent: BTreeSet<_> =
+            (PLACE_DEPENDENT.iter().map(|&word| word.to_owned()))
+                .chain(locating.clone())
+                .collect();
         let items = krate.modules.iter().flat_map(|module| &module.items);
         let mut macros: Vec<_> = items
             .filter_map(|item| match item {
@@ -71,11 +72,16 @@ impl Fidelity {
                 _ => None,
             })
             .collect();
-        while let Some(at) = (macros.iter()).position(|(_, words)| !self_aware.is_disjoint(words)) {
-            self_aware.insert(format!("{}!", macros.swap_remove(at).0));
+        loop {
+            let dependent = macros.extract_if(.., |(_, words)| !place_dependent.is_disjoint(words));
+            let names: Vec<_> = dependent.map(|(name, _)| format!("{name}!")).collect();
+            if names.is_empty() {
+                break;
+            }
+            place_dependent.extend(names);
         }
         Fidelity {
-            self_aware,
+            place_dependent,
             locating,
         }
     }
@@ -103,7 +109,7 @@ impl Fidelity {
         let words = words(&function.block.to_token_stream());
         let has_any = |list: &[&str]| list.iter().any(|&word| words.contains(word));
         function.attrs.iter().chain(around).all(is_inert)
-            && self.self_aware.is_disjoint(&words)
+            && self.place_dependent.is_disjoint(&words)
             && !(has_any(TYPE_ITEMS) && has_any(TYPE_TESTS))
     }
 }
@@ -113,7 +119,7 @@ fn tracks_caller(function: &Function) -> bool {
 }
 
 /// The identifiers in `tokens` but for lifetimes. One before a `!` is listed with it as well.
-pub fn words(tokens: &TokenStream) -> BTreeSet<String> {
+fn words(tokens: &TokenStream) -> BTreeSet<String> {
     let mut words = BTreeSet::new();
     let mut pending = vec![tokens.clone()];
     while let Some(tokens) = pending.pop() {

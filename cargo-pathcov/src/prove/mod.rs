@@ -1,9 +1,12 @@
 //! Proves relations: by the optimiser, and then by a solver on what it leaves.
 //!
 //! An [`agenda`] says what to try next for one unit. Each [`trial`] puts some relations into one
-//! probed text of the function, at a [`site`]. The [`optimiser`] compiles many trials at once.
+//! probed text of the function, at a [`site`] that keeps its meaning ([`fidelity`]) and with a
+//! [`root`] that has it compiled for all arguments. Trials are gathered in a [`batch`], which the
+//! [`optimiser`] compiles at once. A counter-example becomes a [`suggestion`] for the search.
 
 mod agenda;
+mod batch;
 mod fidelity;
 mod optimiser;
 mod root;
@@ -54,7 +57,7 @@ pub fn prove(subject: &Subject, planner: &Planner, goals: &[Goal]) -> Result<Vec
         if trials.is_empty() {
             return Ok(agendas.into_iter().map(Agenda::finish).collect());
         }
-        let mut rulings = optimiser::rule_on(subject, planner, &trials)?.into_iter();
+        let mut rulings = batch::rule_on(subject, planner, &trials)?.into_iter();
         for (agenda, round) in agendas.iter_mut().zip(rounds) {
             let rulings = rulings.by_ref().take(round.len()).collect();
             agenda.record(round, rulings);

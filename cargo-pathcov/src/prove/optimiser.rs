@@ -1,17 +1,13 @@
-//! Compiles trials in as few builds as keep them from disturbing each other, and reads the IR.
+//! One proof build: compiles trials together to optimised LLVM IR, and rules on each.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
-use itertools::Itertools;
-use pathcov_drivers::Planner;
-use pathcov_flow::source::FunctionId;
 use pathcov_solver::Module;
 use rayon::prelude::*;
 
 use super::trial::{Markers, Ruling, Trial};
 use crate::build::{Complaint, Subject};
-use crate::files;
 
 const FLAGS: &[&str] = &[
     // Unlike an rlib, it has only what the kept addresses reach compiled. Nothing is linked.
@@ -45,95 +41,15 @@ const FLAGS: &[&str] = &[
     "-Cllvm-args=-locally-hot-callsite-threshold=6000000",
 ];
 
-/// Bounds the memory that one build takes.
-const TRIALS_PER_BUILD: usize = 1_000;
-
-/// A ruling on each of `trials`, from the cache where it has one.
-pub fn rule_on(subject: &Subject, planner: &Planner, trials: &[&Trial]) -> Result<Vec<Ruling>> {
-    // Failures are kept too, so that an unchanged crate needs no proof build.
-    let slot = |trial: &&Trial| {
-        let key = (
-            &subject.fingerprint,
-            trial.site.identity(),
-            &trial.relations,
-            trial.conflicts,
-        );
-        subject
-            .cache
-            .join(format!("ruling-{}", files::hash_of(&key)))
-    };
-    let slots: Vec<_> = trials.iter().map(slot).collect();
-    let mut rulings: Vec<_> = slots.iter().map(|slot| files::load_cached(slot)).collect();
-    let missing = (0..trials.len()).filter(|&index| rulings[index].is_none());
-    let mut pending = batches(planner, trials, missing);
-    while let Some(mut batch) = pending.pop() {
-        let members: Vec<_> = batch.iter().map(|&index| trials[index]).collect();
-        let found = match build(subject, &members)? {
-            Ok(found) => found,
-            Err(message) if is_alone(&members) || build(subject, &[])?.is_err() => {
-                let rejected = |member| (member, Ruling::Rejected(message.clone()));
-                (0..batch.len()).map(rejected).collect()
-            }
-            // Halving finds the unit to blame, so that it costs no other its proofs.
-            Err(_) => {
-                pending.push(batch.split_off(batch.len() / 2));
-                BTreeMap::new()
-            }
-        };
-        for (member, ruling) in found {
-            files::store_cached(&slots[batch[member]], &ruling)?;
-            rulings[batch[member]] = Some(ruling);
-        }
-        batch.retain(|&index| rulings[index].is_none());
-        pending.extend((!batch.is_empty()).then_some(batch));
-    }
-    Ok(rulings.into_iter().flatten().collect())
+/// What came of one build.
+pub enum Build {
+    /// For each trial. Where rustc rejects some, the others have no ruling yet.
+    Ruled(Vec<Option<Ruling>>),
+    /// With this error, which cannot be traced to a trial.
+    Failed(String),
 }
 
-fn is_alone(trials: &[&Trial]) -> bool {
-    trials.iter().map(|trial| &trial.site.unit.name).all_equal()
-}
-
-/// Copies share builds freely. Probes in place change the function for its callers too, so they
-/// share a build only with others in place that neither call it nor are called by it.
-fn batches(
-    planner: &Planner,
-    trials: &[&Trial],
-    indices: impl Iterator<Item = usize>,
-) -> Vec<Vec<usize>> {
-    #[derive(Default)]
-    struct InPlace {
-        members: Vec<usize>,
-        probed: BTreeSet<FunctionId>,
-        reached: BTreeSet<FunctionId>,
-    }
-    let (copies, in_place): (Vec<_>, Vec<_>) = indices.partition(|&i| trials[i].site.is_copy);
-    let mut batches: Vec<InPlace> = Vec::new();
-    for index in in_place {
-        let function = trials[index].site.unit.function;
-        let reached = BTreeSet::from_iter(planner.callees(function).into_iter().chain([function]));
-        let fits = |batch: &InPlace| {
-            batch.members.len() < TRIALS_PER_BUILD
-                && !batch.reached.contains(&function)
-                && batch.probed.is_disjoint(&reached)
-        };
-        let batch = match batches.iter().position(fits) {
-            Some(at) => &mut batches[at],
-            None => batches.push_mut(InPlace::default()),
-        };
-        batch.members.push(index);
-        batch.probed.insert(function);
-        batch.reached.extend(reached);
-    }
-    let copies = copies.chunks(TRIALS_PER_BUILD).map(<[_]>::to_vec);
-    copies
-        .chain(batches.into_iter().map(|batch| batch.members))
-        .collect()
-}
-
-/// Rules on all `trials`, or else on those that rustc rejects. An error is one that cannot be
-/// traced to a trial.
-fn build(subject: &Subject, trials: &[&Trial]) -> Result<Result<BTreeMap<usize, Ruling>, String>> {
+pub fn build(subject: &Subject, trials: &[&Trial]) -> Result<Build> {
     let (mut edits, mut authors) = (Vec::new(), Vec::new());
     for (number, trial) in trials.iter().enumerate() {
         let file = trial.site.function.file;
@@ -144,28 +60,35 @@ fn build(subject: &Subject, trials: &[&Trial]) -> Result<Result<BTreeMap<usize, 
     folder.disable_cleanup(std::env::var_os("PATHCOV_KEEP_MIRRORS").is_some());
     let output = folder.path().join("proof.ll");
     if let Err(complaints) = subject.compile("proof", &edits, FLAGS, &output)? {
-        let mut rejected = BTreeMap::new();
-        for complaint in complaints.iter().rev() {
-            let blamed = culprit(complaint, trials, &authors).map(|at| &trials[at].site.unit.name);
-            for number in trials
-                .iter()
-                .positions(|trial| Some(&trial.site.unit.name) == blamed)
-            {
-                rejected.insert(number, Ruling::Rejected(complaint.message.clone()));
-            }
-        }
-        return Ok(match complaints.into_iter().next() {
-            _ if !rejected.is_empty() => Ok(rejected),
-            first => Err(first.map_or("rustc failed".to_owned(), |first| first.message)),
-        });
+        return Ok(reject(trials, &authors, &complaints));
     }
     let text = fs_err::read_to_string(&output)?;
     let module = Module::parse(&text);
     let markers: Vec<_> = (trials.iter().enumerate())
         .map(|(number, trial)| Markers::new(number, trial))
         .collect();
-    let rulings = markers.par_iter().map(|markers| markers.judge(&module));
-    Ok(Ok(rulings.enumerate().collect()))
+    let judge = |markers: &Markers| Some(markers.judge(&module));
+    Ok(Build::Ruled(markers.par_iter().map(judge).collect()))
+}
+
+/// Rejects all the trials of each unit that is complained of. `authors` has the trial of each edit.
+fn reject(trials: &[&Trial], authors: &[usize], complaints: &[Complaint]) -> Build {
+    let mut messages = HashMap::new();
+    for complaint in complaints {
+        if let Some(culprit) = culprit(complaint, trials, authors) {
+            let unit = &trials[culprit].site.unit.name;
+            messages.entry(unit).or_insert(&complaint.message);
+        }
+    }
+    if messages.is_empty() {
+        let message = complaints.first().map(|first| first.message.clone());
+        return Build::Failed(message.unwrap_or("rustc failed".to_owned()));
+    }
+    let ruling = |trial: &&Trial| {
+        let message = *messages.get(&trial.site.unit.name)?;
+        Some(Ruling::Rejected(message.clone()))
+    };
+    Build::Ruled(trials.iter().map(ruling).collect())
 }
 
 /// The trial that wrote the code complained of, or else one about the function that it is in.

@@ -1,13 +1,14 @@
-//! Has a probed function compiled for all of its arguments, and not only for those of its callers.
+//! The root of a trial: an item that has the probed function compiled for all of its arguments.
+//!
+//! Without one the optimiser sees only the crate's own calls, and proves what holds just for those.
 
 use itertools::Itertools;
 use pathcov_drivers::Instance;
 use pathcov_flow::RUNTIME;
+use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Function, Owner};
-use quote::ToTokens;
+use syn::visit::Visit;
 use syn::{PathArguments, ReturnType, Type, TypeParamBound};
-
-use super::fidelity::words;
 
 /// Bounds that give a caller no further way to run a returned closure.
 const PASSIVE_BOUNDS: &[&str] = &[
@@ -29,17 +30,17 @@ pub enum Root {
     Plain,
     /// The result is a future, and this is done with its output.
     Awaited(Box<Root>),
-    Iterated {
-        from_both_ends: bool,
-    },
+    Iterated,
+    IteratedFromBothEnds,
     /// The result is a closure with this many parameters.
     Called(usize),
 }
 
 impl Root {
-    pub fn new(function: &Function, for_closure: bool) -> Result<Root, String> {
+    /// Or why `unit`, which is `function` or a closure in it, cannot be compiled for every use.
+    pub fn new(function: &Function, unit: &Unit) -> Result<Root, String> {
         let root = match &function.sig.output {
-            ReturnType::Type(_, result) if for_closure => Root::for_closure_in(result).ok_or(
+            ReturnType::Type(_, result) if unit.is_closure => Root::for_closure_in(result).ok_or(
                 "it may be part of the `impl` type that its parent returns, which callers can \
                  use in ways that a proof build cannot list",
             )?,
@@ -53,36 +54,28 @@ impl Root {
 
     /// A closure outlives its parent's call, other than behind `dyn`, only in an `impl` type.
     fn for_closure_in(result: &Type) -> Option<Root> {
-        let hides_type = |tokens: &dyn ToTokens| words(&tokens.to_token_stream()).contains("impl");
         let Type::ImplTrait(opaque) = result else {
-            return (!hides_type(result) && !matches!(result, Type::Macro(_)))
-                .then_some(Root::Plain);
+            return (!hides_a_type(|finder| finder.visit_type(result))).then_some(Root::Plain);
         };
+        // A closure that is an item or an output is handed to the caller, and no root calls it.
+        if hides_a_type(|finder| finder.visit_type_impl_trait(opaque)) {
+            return None;
+        }
         let traits = opaque.bounds.iter().filter_map(|bound| match bound {
             TypeParamBound::Trait(bound) => bound.path.segments.last(),
             _ => None,
         });
-        let is_passive = |name: &syn::Ident| PASSIVE_BOUNDS.iter().any(|passive| name == passive);
-        let mut active = traits
-            .clone()
-            .filter(|bound| !is_passive(&bound.ident))
-            .peekable();
-        if active.peek().is_none() {
-            let is_iterator =
-                |bound: &syn::PathSegment| bound.ident.to_string().ends_with("Iterator");
-            return traits.clone().any(is_iterator).then_some(Root::Iterated {
-                from_both_ends: false,
-            });
-        }
-        let bound = active
-            .exactly_one()
-            .ok()
-            .filter(|_| !hides_type(&opaque.bounds))?;
+        let (passive, active): (Vec<_>, Vec<_>) =
+            traits.partition(|bound| PASSIVE_BOUNDS.iter().any(|name| bound.ident == name));
+        let [bound] = active[..] else {
+            let mut names = passive.iter().map(|bound| bound.ident.to_string());
+            let is_iterator = active.is_empty() && names.any(|name| name.ends_with("Iterator"));
+            return is_iterator.then_some(Root::Iterated);
+        };
         match (bound.ident.to_string().as_str(), &bound.arguments) {
             ("Future", _) => Some(Root::Awaited(Root::Plain.into())),
-            (name @ ("Iterator" | "DoubleEndedIterator"), _) => Some(Root::Iterated {
-                from_both_ends: name != "Iterator",
-            }),
+            ("Iterator", _) => Some(Root::Iterated),
+            ("DoubleEndedIterator", _) => Some(Root::IteratedFromBothEnds),
             ("Fn" | "FnMut" | "FnOnce", PathArguments::Parenthesized(arguments)) => {
                 Some(Root::Called(arguments.inputs.len()))
             }
@@ -112,10 +105,8 @@ impl Root {
         match self {
             Root::Plain => format!("{RUNTIME}::proof::escape({value})"),
             Root::Awaited(then) => then.consume(format!("{RUNTIME}::proof::finish({value})")),
-            Root::Iterated { from_both_ends } => match from_both_ends {
-                true => format!("{RUNTIME}::proof::escape_both_ends({value})"),
-                false => format!("{RUNTIME}::proof::escape_iterator({value})"),
-            },
+            Root::Iterated => format!("{RUNTIME}::proof::escape_iterator({value})"),
+            Root::IteratedFromBothEnds => format!("{RUNTIME}::proof::escape_both_ends({value})"),
             // `black_box` hides what it has captured, which earlier calls may have changed.
             Root::Called(parameters) => Root::Plain.consume(format!(
                 "{RUNTIME}::proof::black_box({value})({})",
@@ -129,5 +120,66 @@ impl Root {
 fn needs_inference(function: &Function) -> bool {
     let generic_impl = matches!(&function.owner, Owner::Impl(block)
         if block.trait_.is_some() && block.generics.type_params().next().is_some());
-    generic_impl || words(&function.sig.inputs.to_token_stream()).contains("impl")
+    let mut inputs = function.sig.inputs.iter();
+    generic_impl || inputs.any(|input| hides_a_type(|finder| finder.visit_fn_arg(input)))
+}
+
+/// Whether what `walk` visits may stand for a type that is not named: by `impl Trait`, by a bound
+/// such as `Item: Fn()`, or by a macro.
+fn hides_a_type(walk: impl FnOnce(&mut HiddenTypeFinder)) -> bool {
+    let mut finder = HiddenTypeFinder { has_found: false };
+    walk(&mut finder);
+    finder.has_found
+}
+
+struct HiddenTypeFinder {
+    has_found: bool,
+}
+
+impl Visit<'_> for HiddenTypeFinder {
+    fn visit_type(&mut self, ty: &Type) {
+        self.has_found |= matches!(ty, Type::ImplTrait(_) | Type::Macro(_) | Type::Verbatim(_));
+        syn::visit::visit_type(self, ty);
+    }
+
+    fn visit_constraint(&mut self, _: &syn::Constraint) {
+        self.has_found = true;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn root_for(result: &str) -> Option<Root> {
+        Root::for_closure_in(&syn::parse_str(result).unwrap())
+    }
+
+    #[test]
+    fn a_returned_closure_is_compiled_for_all_that_its_bounds_allow() {
+        for (result, root) in [
+            ("Pin<Box<dyn Future<Output = u8>>>", Root::Plain),
+            ("impl Future + Send", Root::Awaited(Root::Plain.into())),
+            ("impl ExactSizeIterator<Item = u8> + '_", Root::Iterated),
+            ("impl DoubleEndedIterator", Root::IteratedFromBothEnds),
+            ("impl FnMut(u8, u8) -> u8 + Clone", Root::Called(2)),
+        ] {
+            assert_eq!(root_for(result), Some(root), "{result}");
+        }
+    }
+
+    #[test]
+    fn a_closure_that_callers_can_use_in_other_ways_has_no_root() {
+        for result in [
+            "Option<impl Fn()>",
+            "Option<callback!()>",
+            "impl Debug",
+            "impl Iterator + Display",
+            "impl ExactSizeIterator<Item = impl Fn()>",
+            "impl Iterator<Item: Fn()>",
+            "impl Future<Output = callback!()>",
+        ] {
+            assert_eq!(root_for(result), None, "{result}");
+        }
+    }
 }

@@ -18,18 +18,25 @@ use super::root::Root;
 const COPIED_BYTES: usize = 40_000;
 const COPIES: usize = 16;
 
+/// Where the probes go.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Placement {
+    Copy,
+    InPlace,
+}
+
 #[derive(Clone)]
 pub struct Site<'a> {
     pub unit: &'a Unit,
     pub function: &'a Function,
     pub instance: Instance,
-    pub is_copy: bool,
+    pub placement: Placement,
     krate: &'a Crate,
     root: Root,
 }
 
 impl<'a> Site<'a> {
-    /// Or why nothing can be proved of `unit`.
+    /// The best site for `unit`, or why nothing can be proved of it.
     pub fn choose(
         krate: &'a Crate,
         planner: &Planner,
@@ -40,34 +47,38 @@ impl<'a> Site<'a> {
         if fidelity.may_see_its_caller(function) {
             return Err("what a `#[track_caller]` function does may depend on its caller".into());
         }
-        let is_copy = fidelity.allows_copy(function);
-        if !is_copy && function.sig.constness.is_some() {
+        let placement = if fidelity.allows_copy(function) {
+            Placement::Copy
+        } else if function.sig.constness.is_none() {
+            Placement::InPlace
+        } else {
             return Err("this `const fn` can be neither copied nor probed where it stands".into());
-        }
+        };
         Ok(Site {
             unit,
             function,
             instance: (planner.instance(unit.function))
                 .map_err(|refusal| format!("{}; {}", refusal.reason, refusal.remedy))?,
-            is_copy,
+            placement,
             krate,
-            root: Root::new(function, unit.is_closure)?,
+            root: Root::new(function, unit)?,
         })
     }
 
     /// What to try when rustc rejects this.
     pub fn step_down(&self) -> Option<Self> {
-        (self.is_copy && self.function.sig.constness.is_none()).then(|| Site {
-            is_copy: false,
+        let can_step = self.placement == Placement::Copy && self.function.sig.constness.is_none();
+        can_step.then(|| Site {
+            placement: Placement::InPlace,
             ..self.clone()
         })
     }
 
-    /// How many probed texts of the function one build may hold.
-    pub fn texts(&self) -> usize {
-        match self.is_copy {
-            true => (COPIED_BYTES / self.function.block.span().byte_range().len()).clamp(1, COPIES),
-            false => 1,
+    /// How many trials of the unit one round may hold.
+    pub fn most_trials(&self) -> usize {
+        match self.placement {
+            Placement::Copy => (COPIED_BYTES / range(&self.function.block).len()).clamp(1, COPIES),
+            Placement::InPlace => 1,
         }
     }
 
@@ -76,7 +87,7 @@ impl<'a> Site<'a> {
         let unit = (&self.unit.name, self.unit.graph.fingerprint());
         format!(
             "{:?}",
-            (unit, &self.instance, self.is_copy, self.in_domain())
+            (unit, &self.instance, self.placement, self.in_domain())
         )
     }
 
@@ -96,7 +107,7 @@ impl<'a> Site<'a> {
         };
         let insert = |at, text: &str| Edit::insert(at, Layer::Item, one_line(text));
         let trait_path = self.instance.trait_path.as_deref();
-        if !self.is_copy {
+        if self.placement == Placement::InPlace {
             let root = self.root(trait_path, self.text(&function.sig.ident));
             return probes.into_iter().chain([insert(beside, &root)]).collect();
         }
@@ -138,19 +149,7 @@ impl<'a> Site<'a> {
     /// `Self`, its associated types, the generics and the trait's methods all mean what they did.
     fn in_own_trait(&self, block: &syn::ItemImpl, name: &str, copy: &str) -> String {
         let (original, _) = block.trait_.as_ref().expect("it implements a trait");
-        let patterns =
-            self.function
-                .sig
-                .inputs
-                .iter()
-                .filter_map(|input| match input {
-                    syn::FnArg::Typed(input) => {
-                        Some(Edit::replace(range(&input.pat), Layer::Item, "_"))
-                    }
-                    syn::FnArg::Receiver(receiver) => (receiver.mutability)
-                        .map(|word| Edit::replace(range(&word), Layer::Item, "")),
-                });
-        let declaration = self.renamed(name, range(&self.function.sig).end, patterns.collect());
+        let declaration = self.declaration(name);
         let generics = &block.generics;
         let parameters = generics
             .params
@@ -173,6 +172,18 @@ impl<'a> Site<'a> {
             self_type = self.text(&block.self_ty),
             root = self.root(Some(&format!("PathcovCopy<{inferred}>")), name),
         )
+    }
+
+    /// The signature under `name`, without the patterns and `mut`s that only a body allows.
+    fn declaration(&self, name: &str) -> String {
+        let sig = &self.function.sig;
+        let patterns = sig.inputs.iter().filter_map(|input| match input {
+            syn::FnArg::Typed(input) => Some(Edit::replace(range(&input.pat), Layer::Item, "_")),
+            syn::FnArg::Receiver(receiver) => {
+                (receiver.mutability).map(|word| Edit::replace(range(&word), Layer::Item, ""))
+            }
+        });
+        self.renamed(name, range(sig).end, patterns.collect())
     }
 
     /// Brings a trait's methods into scope, as they are in its own `impl`.

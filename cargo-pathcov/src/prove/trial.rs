@@ -1,4 +1,5 @@
-//! One probed text of a function, with the relations that its frame claims.
+//! A trial: one probed text of a function, the relations that its frame claims, and the ruling on
+//! them once it is compiled.
 
 use itertools::Itertools;
 use pathcov_flow::RUNTIME;
@@ -9,11 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::site::Site;
 use crate::relations::Relation;
 
-/// How many of a trial's relations go to the solver, and of those how many it may find a
-/// counter-example to, and give up on.
-const QUESTIONS: usize = 256;
-const SUSPICIONS: usize = 16;
-const DEFEATS: usize = 2;
+/// The solver leaves a trial once it has had this many questions,
+const MOST_QUESTIONS: usize = 256;
+/// or has found this many counter-examples,
+const MOST_COUNTER_EXAMPLES: usize = 16;
+/// or has failed to settle this many questions.
+const MOST_UNSETTLED: usize = 2;
 
 pub struct Trial<'a> {
     pub site: Site<'a>,
@@ -36,14 +38,23 @@ pub enum Ruling {
 pub enum Judgement {
     Proved,
     /// The bits of the compiled function's parameters that may break the relation.
-    Suspected(Vec<Option<u128>>),
+    CounterExample(Vec<Option<u128>>),
     Unknown,
 }
 
 impl Trial<'_> {
     /// The edits of the function's file. `number` sets the trial apart from others in its build.
     pub fn edits(&self, number: usize) -> Vec<Edit> {
-        let markers = Markers::new(number, self);
+        let frame = format!(
+            "{RUNTIME}::proof::ProofFrame::enter({}, {})",
+            self.site.in_domain(),
+            self.claims(&Markers::new(number, self)),
+        );
+        self.site.edits(number, &frame)
+    }
+
+    /// The call of the runtime's `claims!` that ties each relation to its marker.
+    fn claims(&self, markers: &Markers) -> String {
         let (never, sums): (Vec<_>, Vec<_>) = (self.relations.iter())
             .zip(&markers.relations)
             .partition(|(relation, _)| relation.terms.len() == 1);
@@ -61,19 +72,18 @@ impl Trial<'_> {
         let sums = (sums.iter().enumerate())
             .map(|(sum, (_, marker))| format!("{sum} {marker:?}"))
             .join(" ");
-        let frame = format!(
-            "{RUNTIME}::proof::ProofFrame::enter({}, {RUNTIME}::claims!(control {:?}; \
-             never {never}; sums {count} {sums}; weights {weights}))",
-            self.site.in_domain(),
+        format!(
+            "{RUNTIME}::claims!(control {:?}; never {never}; sums {count} {sums}; weights {weights})",
             markers.control,
-        );
-        self.site.edits(number, &frame)
+        )
     }
 }
 
 /// The symbols that one trial may call.
 pub struct Markers {
+    /// Its call survives wherever the claims were compiled.
     control: String,
+    /// Each is called where its relation is broken.
     relations: Vec<String>,
     conflicts: u64,
 }
@@ -94,23 +104,26 @@ impl Markers {
         if !module.mentions(&self.control) {
             return Ruling::Judged(vec![Judgement::Unknown; self.relations.len()]);
         }
-        let (mut questions, mut suspicions, mut defeats) = (0, 0, 0);
+        let (mut questions, mut counter_examples, mut unsettled) = (0, 0, 0);
         let judgements = self.relations.iter().map(|marker| {
             if !module.mentions(marker) {
                 return Judgement::Proved;
             }
-            if questions == QUESTIONS || suspicions == SUSPICIONS || defeats == DEFEATS {
+            if questions == MOST_QUESTIONS
+                || counter_examples == MOST_COUNTER_EXAMPLES
+                || unsettled == MOST_UNSETTLED
+            {
                 return Judgement::Unknown;
             }
             questions += 1;
             match module.can_call(marker, self.conflicts) {
                 Answer::Unreachable => Judgement::Proved,
                 Answer::Suggestion { arguments, .. } => {
-                    suspicions += 1;
-                    Judgement::Suspected(arguments)
+                    counter_examples += 1;
+                    Judgement::CounterExample(arguments)
                 }
                 Answer::Unknown => {
-                    defeats += 1;
+                    unsettled += 1;
                     Judgement::Unknown
                 }
             }

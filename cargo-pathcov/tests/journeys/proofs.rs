@@ -73,6 +73,19 @@ fn no_hazard_of_the_optimiser_lowers_a_bound() {
 }
 
 #[test]
+fn a_function_s_proofs_do_not_depend_on_the_others_in_its_build() {
+    let shard = Project::fixture("proofs").json(&[QUICK, &["--shard", "1/3"]].concat());
+    let shard = shard.exits(1).report();
+    for alone in &shard.functions {
+        let mut all = PROOFS.functions.iter();
+        let together = all.find(|function| function.name == alone.name).unwrap();
+        assert_eq!(alone.relations, together.relations, "{}", alone.name);
+    }
+    let proved = shard.functions.iter().filter(|f| f.bound < f.cyclomatic);
+    assert!(proved.count() >= 5);
+}
+
+#[test]
 fn the_report_tells_each_proof_and_what_it_is_limited_to() {
     let told = |name| {
         let relation = &function(&PROOFS, name).relations[0];
