@@ -49,6 +49,9 @@
 //! Each function is taken alone, so a marker in a callee that was not inlined is judged with free
 //! arguments. Nothing is known of what a store wrote.
 //!
+//! `ir` reads the text, `shape` finds the loops, `encode` turns a function into a `term`, and `sat`
+//! decides that. `strategy` holds the order above, and `invariants` its second step.
+//!
 //! Work is limited by conflicts and by the size of the formula, never by time, so the same module
 //! always gets the same answer.
 
@@ -61,7 +64,7 @@ mod strategy;
 mod term;
 
 use encode::Question;
-use ir::Index;
+use ir::{Index, User};
 use shape::Shape;
 
 /// A limit for [`Module::can_call`] that keeps a hopeless question to about a second.
@@ -108,24 +111,22 @@ impl<'a> Module<'a> {
             return Answer::Unknown;
         }
         // One caller that is not cleared is enough to leave the question open.
-        let callers = mentions.bodies.iter();
-        callers
-            .map(|&(caller, count)| self.ask(caller, count, symbol, conflicts))
-            .map(|answer| answer.unwrap_or(Answer::Unknown))
+        (mentions.users.iter())
+            .map(|user| self.ask(user, symbol, conflicts).unwrap_or(Answer::Unknown))
             .find(|answer| *answer != Answer::Unreachable)
             .unwrap_or(Answer::Unreachable)
     }
 
-    /// Answers for one function, whose text names `symbol` `mentions` times.
-    fn ask(&self, caller: usize, mentions: usize, symbol: &str, conflicts: u64) -> Option<Answer> {
-        let function = self.index.function(caller)?;
+    /// Answers for one function. `None` if it is not understood.
+    fn ask(&self, user: &User, symbol: &str, conflicts: u64) -> Option<Answer> {
+        let function = self.index.function(user.function)?;
         let mut sites = Vec::new();
         for (label, block) in function.blocks.iter().enumerate() {
             let calls = block.instructions.iter();
             sites.extend(calls.filter(|i| i.operation.calls(symbol)).map(|_| label));
         }
         // Otherwise its address is taken, and it may be called from anywhere.
-        if sites.len() != mentions {
+        if sites.len() != user.mentions {
             return None;
         }
         let question = Question {

@@ -67,8 +67,9 @@ impl Shape {
                 continue;
             }
             let blocks = ancestors(&predecessors, &latches, Some(block));
-            let has_side_door = blocks.iter().any(|&inner| rank[inner] < rank[block]);
-            if has_side_door || enclosing[block].len() == MAX_LOOP_DEPTH {
+            // The entry reaches a latch without passing the header.
+            let is_irreducible = blocks.iter().any(|&inner| rank[inner] < rank[block]);
+            if is_irreducible || enclosing[block].len() == MAX_LOOP_DEPTH {
                 return None;
             }
             for &inner in &blocks {

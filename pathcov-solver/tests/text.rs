@@ -144,6 +144,18 @@ fn calls_agree_only_if_they_just_read() {
 }
 
 #[test]
+fn calls_that_may_read_hidden_state_need_not_agree() {
+    let body = "%a = call i8 @get()\ncall void @set()\n%b = call i8 @get()
+        %bad = icmp ne i8 %a, %b";
+    let callees = "declare i8 @get() #0\nattributes #0 = { memory(read, inaccessiblemem: none) }
+        declare void @set() #1\nattributes #1 = { memory(inaccessiblemem: write) }";
+    assert_proved_unless(
+        &(function("", body) + callees),
+        &[(", inaccessiblemem: none", ""), ("mem: none", "mem: read")],
+    );
+}
+
+#[test]
 fn only_a_table_that_cannot_change_is_read() {
     let table = r#"@t = private constant <{ [2 x i16], [4 x i8] }> <{ [2 x i16] [i16 5, i16 -1], [4 x i8] c"\07\00\\;" }>, align 2"#;
     let body = "%p = getelementptr inbounds i16, ptr @t, i8 %i

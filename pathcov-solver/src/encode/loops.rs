@@ -37,6 +37,14 @@ pub struct Carried {
     pub next: Term,
 }
 
+/// The current iteration of a loop.
+pub struct Iteration {
+    /// The loop's.
+    pub number: usize,
+    /// The paths that have left the loop from it.
+    pub exits: Vec<Path>,
+}
+
 impl Encoder<'_, '_> {
     pub(super) fn run_loop(&mut self, number: usize, entry: Edge) -> Option<()> {
         match self.plan[number] {
@@ -48,10 +56,13 @@ impl Encoder<'_, '_> {
     /// Runs one iteration. Returns the edge into the next, and the paths that leave the loop.
     fn iterate(&mut self, number: usize, edge: Edge) -> Option<(Option<Edge>, Vec<Path>)> {
         let this = &self.shape.loops[number];
-        self.running.push((number, Vec::new()));
+        self.running.push(Iteration {
+            number,
+            exits: Vec::new(),
+        });
         self.run_block(this.header, edge)?;
         self.run_all(&this.body)?;
-        let (_, exits) = self.running.pop()?;
+        let exits = self.running.pop()?.exits;
         Some((self.gather(this.header), exits))
     }
 

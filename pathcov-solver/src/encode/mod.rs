@@ -13,6 +13,7 @@ mod value;
 
 use std::collections::{BTreeMap, HashMap};
 
+use loops::Iteration;
 pub use loops::{Carried, Cut, Treatment};
 use memory::{Origins, VERSION_WIDTH};
 use path::{Path, Paths};
@@ -64,8 +65,8 @@ struct Encoder<'f, 'a> {
     locals: Vec<Value>,
     /// For each block, the edges that wait for it.
     waiting: Vec<Vec<Edge>>,
-    /// The loops that are being run, each with the paths that have left its current iteration.
-    running: Vec<(usize, Vec<Path>)>,
+    /// Of each loop that is being run, outermost first.
+    running: Vec<Iteration>,
     path: Path,
     memory: Term,
     steps: usize,
@@ -221,7 +222,7 @@ impl<'f, 'a> Encoder<'f, 'a> {
         let phis = phis.collect();
         let memory = self.memory;
         self.waiting[target].push(Edge { path, memory, phis });
-        for (number, exits) in &mut self.running {
+        for Iteration { number, exits } in &mut self.running {
             if !self.shape.loops[*number].blocks.contains(&target) {
                 exits.push(path);
             }

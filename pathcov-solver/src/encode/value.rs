@@ -24,6 +24,7 @@ impl Scalar {
         }
     }
 
+    /// A value that may be poison or undef.
     pub fn doubtful(bits: Term) -> Scalar {
         Scalar {
             bits,

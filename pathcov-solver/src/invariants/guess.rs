@@ -13,7 +13,7 @@ pub const ROUNDS: [fn(&Survey) -> Vec<Guess>; 3] = [
     |survey| Guesses::collect(survey, &[single_values, bounds, orders, balances, cases]),
 ];
 
-/// Of one round about one loop.
+/// The most guesses about one loop in one round.
 const MAX_GUESSES: usize = 600;
 /// The running sum is usually this close to where it started.
 const NEARBY: [i128; 5] = [0, 1, -1, 2, -2];

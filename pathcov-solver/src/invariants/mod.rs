@@ -20,7 +20,7 @@ use crate::term::{TRUE, Term, Terms};
 
 /// One check may spend this fraction of the conflicts that are left.
 const CHECK_SHARE: u64 = 4;
-/// Nothing is assumed of the loops after this many.
+/// Invariants are sought for this many loops. Nothing is assumed of the rest.
 const MAX_LOOPS: usize = 40;
 
 /// Whether `goal` is proved impossible. The work is taken from `conflicts`.
@@ -108,6 +108,8 @@ impl<'s> Search<'s> {
     fn add_loop(&mut self, survey: &Survey, guesses: Vec<Guess>) {
         let (t, cut) = (self.terms, survey.cut);
         self.given.push(survey.first_iteration());
+        // `is_entered` is free off the paths through this loop, so a guess about it cannot be used
+        // to support a claim about code that runs before it.
         let is_later = t.and(cut.is_entered, t.not(cut.is_first));
         self.claims.extend(guesses.iter().map(|guess| {
             let failure = t.and(cut.repeats, t.not(guess.is_kept));

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use crate::encode::{Carried, Cut};
 use crate::term::{Op, Term, Terms};
 
-/// Of each kind of thing that is noted about a value.
+/// About how many bounds, constants or strides are noted of one value.
 const MAX_NOTED: usize = 8;
+/// The most values of one loop that are profiled.
 const MAX_VALUES: usize = 12;
 
 pub struct Survey<'s> {

@@ -15,18 +15,30 @@ use syntax::{Effect, Function};
 /// Where a module refers to a symbol, its declaration aside.
 #[derive(Default)]
 pub struct Mentions {
-    /// Each function whose body does, in order, and how often.
-    pub bodies: Vec<(usize, usize)>,
+    /// The functions whose bodies do, in order.
+    pub users: Vec<User>,
     /// In a definition, an initialiser, an alias or metadata.
     pub elsewhere: bool,
+}
+
+/// A function whose body refers to a symbol.
+pub struct User {
+    /// Its number, for [`Index::function`].
+    pub function: usize,
+    pub mentions: usize,
+}
+
+struct Definition<'a> {
+    header: &'a str,
+    /// `None` if the text ends before the body does.
+    body: Option<&'a str>,
 }
 
 /// The text of each item in a module.
 #[derive(Default)]
 pub struct Index<'a> {
     layout: &'a str,
-    /// The first line of each definition, and its body if that is complete.
-    functions: Vec<(&'a str, Option<&'a str>)>,
+    functions: Vec<Definition<'a>>,
     mentions: HashMap<Name<'a>, Mentions>,
     /// The line that declares or defines each symbol.
     symbols: HashMap<Name<'a>, &'a str>,
@@ -43,15 +55,18 @@ impl<'a> Index<'a> {
         for line in text.split_inclusive('\n') {
             match body_start {
                 Some(start) if line.starts_with('}') => {
-                    if let Some((_, body)) = index.functions.last_mut() {
-                        *body = Some(&text[start..offset]);
+                    if let Some(function) = index.functions.last_mut() {
+                        function.body = Some(&text[start..offset]);
                     }
                     body_start = None;
                 }
                 Some(_) => index.add_body_line(line),
                 None => {
                     if line.starts_with("define ") {
-                        index.functions.push((line, None));
+                        index.functions.push(Definition {
+                            header: line,
+                            body: None,
+                        });
                         body_start = Some(offset + line.len());
                     }
                     index.add_item(line);
@@ -68,7 +83,7 @@ impl<'a> Index<'a> {
 
     /// Parses a function, unless its control flow or its target is not understood.
     pub fn function(&self, number: usize) -> Option<Function<'a>> {
-        let (header, body) = self.functions[number];
+        let Definition { header, body } = self.functions[number];
         self.is_little_endian_64()
             .then(|| function::parse(self, header, body?))?
     }
@@ -83,10 +98,13 @@ impl<'a> Index<'a> {
     fn add_body_line(&mut self, line: &'a str) {
         let function = self.functions.len() - 1;
         for symbol in symbols_in(line) {
-            let bodies = &mut self.mentions.entry(symbol).or_default().bodies;
-            match bodies.last_mut() {
-                Some((last, count)) if *last == function => *count += 1,
-                _ => bodies.push((function, 1)),
+            let users = &mut self.mentions.entry(symbol).or_default().users;
+            match users.last_mut() {
+                Some(last) if last.function == function => last.mentions += 1,
+                _ => users.push(User {
+                    function,
+                    mentions: 1,
+                }),
             }
         }
     }
@@ -136,10 +154,13 @@ impl<'a> Index<'a> {
         let Some(rules) = lex::arguments_of(group.as_deref().unwrap_or_default(), "memory") else {
             return Effect::Writes;
         };
+        // A rule that names no location covers inaccessible memory too, unless that has its own.
+        let default_covers_hidden = !lex::has_word(rules, "inaccessiblemem");
         let effects = lex::items(rules).map(|rule| match rule {
             [.., Token::Word("none")] => Effect::ReadsArguments,
             [Token::Word("argmem"), _, Token::Word("read")] => Effect::ReadsArguments,
             [Token::Word("inaccessiblemem"), ..] => Effect::Hidden,
+            [Token::Word("read")] if default_covers_hidden => Effect::Hidden,
             [.., Token::Word("read")] => Effect::Reads,
             _ => Effect::Writes,
         });

@@ -153,7 +153,7 @@ pub struct Call<'a> {
 pub enum Effect {
     ReadsArguments,
     Reads,
-    /// It also uses state that the module cannot see.
+    /// It also uses state that the module cannot see, so equal calls need not agree.
     Hidden,
     Writes,
 }

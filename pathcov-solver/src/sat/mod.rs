@@ -140,7 +140,8 @@ impl<'t> Solver<'t> {
         } else {
             self.circuit.operation(node.op, width, &arguments)
         };
-        // Gates that only the replaced bits use never reach the SAT solver.
+        // The bits above the interval all equal the sign. Gates that only the replaced bits use
+        // never reach the SAT solver.
         let interval = self.terms.interval(term);
         let magnitude = interval.magnitude_bits() as usize;
         let sign = if interval.low < 0 {

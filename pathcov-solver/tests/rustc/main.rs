@@ -6,7 +6,7 @@ mod relations;
 use std::path::Path;
 use std::process::Command;
 
-/// The flags of a proof build.
+/// Those flags of a proof build that shape the code of one function.
 const OPTIMISED_IR: &[&str] = &[
     "--crate-type=lib",
     "--emit=llvm-ir",

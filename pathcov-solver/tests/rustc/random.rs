@@ -1,7 +1,7 @@
 //! Random functions over two bytes and a flag, against running them on every input.
 //!
-//! Each has markers behind random tests. The run records
-//! the markers that are reached, and the solver must call none of those unreachable.
+//! Each has markers behind random tests. The run records the markers that are reached, and the
+//! solver must call none of those unreachable.
 
 use std::fmt::Write;
 use std::process::Command;
