@@ -100,6 +100,12 @@ pub fn outcome_of(column: usize) -> Option<(usize, bool)> {
     Some((column.checked_sub(1)? / 2, column % 2 == 1))
 }
 
+/// The column of the same decision's other outcome.
+pub fn other_outcome(of: usize) -> usize {
+    let (decision, outcome) = outcome_of(of).expect("the entry is no outcome");
+    column(decision, !outcome)
+}
+
 impl Graph {
     /// McCabe's V(G).
     pub fn cyclomatic(&self) -> usize {

@@ -4,7 +4,7 @@ use crate::{Function, Report, Run, Status};
 
 impl Function {
     /// The rank that counts: that of the tests under `test`, and 0 for a skipped function.
-    pub fn reached(&self) -> usize {
+    pub(crate) fn reached(&self) -> usize {
         match self.status {
             Status::Skipped => 0,
             _ => self.tested.unwrap_or(self.rank),
@@ -12,7 +12,7 @@ impl Function {
     }
 
     /// The rank to reach: the bound less the user's waivers.
-    pub fn goal(&self) -> usize {
+    pub(crate) fn goal(&self) -> usize {
         self.bound.saturating_sub(self.waived)
     }
 
@@ -22,7 +22,7 @@ impl Function {
     }
 
     /// Whether this function fails the gate, whatever the others do.
-    pub fn fails(&self, run: &Run) -> bool {
+    pub(crate) fn fails(&self, run: &Run) -> bool {
         self.status_fails(run) || (run.deny_findings && !self.findings.is_empty())
     }
 

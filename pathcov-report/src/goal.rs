@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Finding, Function, SCHEMA};
+use crate::{Finding, Function};
 
 /// One line of a function, and what is known of reaching it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -45,10 +45,5 @@ impl Goal {
             self.answer,
             Answer::Reached { .. } | Answer::ReachedByFinding { .. }
         )
-    }
-
-    pub fn json(&self) -> String {
-        let whole = serde_json::json!({ "schema": SCHEMA, "goal": self });
-        format!("{whole:#}\n")
     }
 }

@@ -1,5 +1,7 @@
 //! Joins the reports of a run's shards into the report of the whole run.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use crate::{Branchless, Function, Report, Run, SCHEMA};
@@ -62,7 +64,7 @@ fn order(function: &Function) -> impl Ord {
 
 fn check_shards(first: &Run, reports: &[Report]) -> Result<(), MergeError> {
     let [_, count] = first.shard.ok_or(MergeError::NotAShard(1))?;
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     for (position, Report { run, .. }) in (1..).zip(reports) {
         let [shard, of] = run.shard.ok_or(MergeError::NotAShard(position))?;
         if let Some(what) = difference(first, run) {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use pathcov_flow::graph::Region;
 use pathcov_flow::lower::Refusal;
 use pathcov_flow::source::FunctionId;
-use pathcov_report::{Format, Listed};
+use pathcov_report::{Format, Listed, Obstacle};
 
 use super::Context;
 use crate::failure::{Gate, usage};
@@ -32,7 +32,10 @@ pub(super) fn run(context: &Context, outputs: &Outputs) -> Result<Gate> {
             line: region.line,
             column: region.column,
             cyclomatic,
-            obstacle: refusal.map(|refusal| (refusal.reason.clone(), refusal.remedy.clone())),
+            obstacle: refusal.map(|refusal| Obstacle {
+                reason: refusal.reason.clone(),
+                remedy: refusal.remedy.clone(),
+            }),
         };
         let units = member
             .units

@@ -1,3 +1,5 @@
+//! LCOV, JUnit, GitHub annotations, Graphviz and Markdown.
+
 use pathcov_report::*;
 
 use crate::samples::*;

@@ -70,8 +70,16 @@ fn outputs(report: &Report) -> Vec<String> {
         line: 1,
         column: 1,
         cyclomatic: 2,
-        obstacle: Some((text.clone(), text.clone())),
+        obstacle: Some(Obstacle {
+            reason: text.clone(),
+            remedy: text.clone(),
+        }),
     }];
+    let goal = Goal {
+        line: 1,
+        answer: Answer::Reached { call: text.clone() },
+        function: report.functions[0].clone(),
+    };
     let outputs = formats.map(|format| format.render(report)).chain(explained);
     let ours = ["0", "1", "2", "31", "32", "33", "36"].map(|code| format!("\u{1b}[{code}m"));
     let uncolour = |output| {
@@ -79,7 +87,7 @@ fn outputs(report: &Report) -> Vec<String> {
             .fold(output, |output: String, code| output.replace(code, ""))
     };
     outputs
-        .chain([list(&listed), list_json(&listed)])
+        .chain([list(&listed), list_json(&listed), goal.text(), goal.json()])
         .map(uncolour)
         .collect()
 }

@@ -1,3 +1,5 @@
+//! The marked source and the labelled paths that `explain` prints.
+
 use pathcov_flow::graph::Next;
 use pathcov_report::*;
 

@@ -1,3 +1,5 @@
+//! What passes, and that each format says the same.
+
 use pathcov_report::*;
 
 use crate::samples::*;

@@ -81,3 +81,12 @@ fn a_small_function_takes_a_few_kilobytes() {
     let growth = page(vec![covered(); 101]).len() - page(vec![covered()]).len();
     assert!(growth < 100 * 4000, "{growth}");
 }
+
+#[test]
+fn the_page_gives_the_advice_that_the_terminal_does() {
+    let mut function = untested();
+    function.relations = open().relations;
+    let page = page(vec![function]);
+    assert_has(&page, "<code>cargo pathcov write</code>");
+    assert_has(&page, "#[pathcov(waive = ");
+}

@@ -1,3 +1,5 @@
+//! The JSON report: read back, damaged and merged.
+
 use pathcov_report::*;
 
 use crate::samples::*;

@@ -1,4 +1,4 @@
-//! The gate and every format, on reports that are written out by hand.
+//! The gate and every format, on small sample reports.
 
 mod ci;
 mod escaping;

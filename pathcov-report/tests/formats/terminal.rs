@@ -1,3 +1,5 @@
+//! The text report, and the lines in it that are to be pasted.
+
 use pathcov_flow::options::Options;
 use pathcov_report::*;
 use unicode_width::UnicodeWidthStr;
@@ -276,7 +278,10 @@ fn the_list_says_what_cannot_be_called() {
         cyclomatic: 3,
         obstacle,
     };
-    let obstacle = Some(("it is unsafe".to_owned(), "use `via`".to_owned()));
+    let obstacle = Some(Obstacle {
+        reason: "it is unsafe".to_owned(),
+        remedy: "use `via`".to_owned(),
+    });
     let functions = [listed("demo::a", None), listed("demo::b", obstacle)];
     let text = plain(&list(&functions));
     assert_has(

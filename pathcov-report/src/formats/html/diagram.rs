@@ -6,7 +6,8 @@ use maud::{Markup, html};
 use pathcov_flow::graph::{Next, outcome_of};
 
 use super::layout::{Edge, Layout, NODE_HEIGHT, Node, Point, caption};
-use crate::{Function, escape, words};
+use crate::Function;
+use crate::shared::{escape, words};
 
 /// The arrowheads that all graphs share.
 pub fn definitions() -> Markup {

@@ -1,20 +1,18 @@
 //! One function in the terminal: its figures, its paths, its relations and what to do about them.
 
 use super::fold::Syntax;
-use super::screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen};
-use crate::paste::{Setting, WAYS_TO_CALL};
-use crate::{Closest, Function, Path, Relation, RelationState, Run, Status, words};
-
-pub const INDENT: Margin = Margin(PLAIN, "  ");
-pub const DEEPER: Margin = Margin(PLAIN, "    ");
+use super::screen::{BAD, BOLD, DEEPER, DIM, DOUBTFUL, GOOD, INDENT, Margin, PLAIN, Screen};
+use crate::shared::advice::Setting;
+use crate::shared::words::{self, Tone};
+use crate::{Closest, Function, Path, Relation, RelationState, Run, Status};
 
 impl Screen {
     /// The status, the place and the name.
     pub fn title(&mut self, function: &Function, run: &Run) {
-        let style = match function.status {
-            _ if function.status_fails(run) => BAD,
-            Status::Covered | Status::Waived => GOOD,
-            _ => DOUBTFUL,
+        let style = match function.tone(run) {
+            Tone::Good => GOOD,
+            Tone::Doubtful => DOUBTFUL,
+            Tone::Bad => BAD,
         };
         let status = format!("{} ", function.status.name());
         let title = format!("{} {}", function.place(), function.name);
@@ -28,11 +26,11 @@ impl Screen {
         self.prose(INDENT, PLAIN, &function.figures());
         self.verdict(function);
         self.relations(function);
-        let untested = match function.status {
-            Status::Untested => function.untested_paths().len(),
-            _ => 0,
-        };
-        self.basis(&function.basis[..function.basis.len() - untested]);
+        self.basis(match function.status {
+            // The verdict has shown the others.
+            Status::Untested => function.counted_paths(),
+            _ => &function.basis,
+        });
         self.caveats(function);
         self.advice(function);
     }
@@ -129,29 +127,18 @@ impl Screen {
         }
     }
 
-    /// What takes the function to a passing status.
     pub fn advice(&mut self, function: &Function) {
-        let is_open = function.relations_in(RelationState::Open).next().is_some();
-        match function.status {
-            Status::Open => self.settings(function, &function.ways_to_close()),
-            Status::Untested => {
-                self.prose(
-                    INDENT,
-                    PLAIN,
-                    "To add the missing tests, run `cargo pathcov write`.",
-                );
-                if is_open {
-                    self.settings(function, &function.ways_to_close());
-                }
-            }
-            Status::Refuted => self.prose(INDENT, PLAIN, "Correct the waiver, or remove it."),
-            Status::Skipped => self.settings(function, &WAYS_TO_CALL),
-            Status::Covered | Status::Waived | Status::Baselined => {}
+        let advice = function.advice();
+        if let Some(sentence) = advice.sentence {
+            self.prose(INDENT, PLAIN, sentence);
+        }
+        if !advice.settings.is_empty() {
+            self.settings(function, &advice.settings);
         }
     }
 
     /// Each purpose is a comment, so that a stretch with the header in it can be pasted whole.
-    pub fn settings(&mut self, function: &Function, settings: &[Setting]) {
+    fn settings(&mut self, function: &Function, settings: &[Setting]) {
         let table = function.table();
         let (syntax, comment) = match table {
             Some(_) => (Syntax::Toml, "    # "),

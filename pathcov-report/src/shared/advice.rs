@@ -1,9 +1,16 @@
-//! The options that close a gap, spelled so that they can be pasted.
+//! What takes a function to a passing status, with options spelled so that they can be pasted.
 
 use itertools::Itertools;
 use pathcov_flow::graph::{DecisionKind, column, outcome_of};
 
-use crate::{Function, RelationState, escape};
+use crate::shared::escape;
+use crate::{Function, RelationState, Status};
+
+pub struct Advice<'a> {
+    pub sentence: Option<&'static str>,
+    /// The user pastes those that apply.
+    pub settings: Vec<Setting<'a>>,
+}
 
 /// One option of a function.
 pub enum Setting<'a> {
@@ -81,8 +88,24 @@ fn foldable(text: &str) -> String {
 }
 
 impl Function {
+    pub(crate) fn advice(&self) -> Advice<'_> {
+        let sentence = match self.status {
+            Status::Untested => Some("To add the missing tests, run `cargo pathcov write`."),
+            Status::Refuted => Some("Correct the waiver, or remove it."),
+            _ => None,
+        };
+        let has_open = self.relations_in(RelationState::Open).next().is_some();
+        let settings = match self.status {
+            Status::Open => self.ways_to_close(),
+            Status::Untested if has_open => self.ways_to_close(),
+            Status::Skipped => vec![Setting::Types, Setting::Via, Setting::Skip],
+            _ => Vec::new(),
+        };
+        Advice { sentence, settings }
+    }
+
     /// The function that takes its options: itself, or the parent of a closure or `async` block.
-    pub(crate) fn owner(&self) -> &str {
+    fn owner(&self) -> &str {
         self.name
             .split_once("::{")
             .map_or(&self.name, |(parent, _)| parent)
@@ -115,7 +138,7 @@ impl Function {
     }
 
     /// The ways to close what was neither found nor disproved.
-    pub(crate) fn ways_to_close(&self) -> Vec<Setting<'_>> {
+    fn ways_to_close(&self) -> Vec<Setting<'_>> {
         let open: Vec<_> = (self.relations_in(RelationState::Open))
             .map(|relation| relation.text.as_str())
             .collect();
@@ -168,6 +191,3 @@ impl Function {
             && (self.basis.iter()).all(|path| matches!(passes(&path.vector), [1, 0] | [0, 1]))
     }
 }
-
-/// The ways to deal with a function that could not be called.
-pub const WAYS_TO_CALL: [Setting; 3] = [Setting::Types, Setting::Via, Setting::Skip];

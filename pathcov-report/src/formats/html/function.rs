@@ -5,11 +5,12 @@ use maud::{Markup, html};
 
 use super::layout::Layout;
 use super::{chart, code, diagram, overview, prose, source, status};
-use crate::labelled::{Judge, Reference, Standing, labelled_basis};
-use crate::paste::WAYS_TO_CALL;
-use crate::{Function, RelationState, Run, Status, escape};
+use crate::shared::advice::Setting;
+use crate::shared::escape;
+use crate::shared::labelled::{Judge, Reference, Standing, labelled_basis};
+use crate::{Function, RelationState, Run};
 
-/// `explain` lists them all.
+/// The page shows this many. `explain` lists them all.
 const MOST_MISSING_PATHS: usize = 20;
 
 pub fn render(function: &Function, run: &Run, layout: Option<&Layout>) -> Markup {
@@ -33,7 +34,7 @@ pub fn render(function: &Function, run: &Run, layout: Option<&Layout>) -> Markup
         @if !function.findings.is_empty() {
             h2 { "Findings" }
             ul { @for finding in &function.findings {
-                (overview::finding(&function.place_of_finding(finding).to_string(), finding))
+                (overview::finding(&function.place_of_finding(finding), finding))
             } }
         }
         div.sides {
@@ -45,7 +46,7 @@ pub fn render(function: &Function, run: &Run, layout: Option<&Layout>) -> Markup
 
 /// A button for each labelled path that nothing accounts for, and for each basis path.
 fn paths(function: &Function) -> Markup {
-    let tested = function.basis.len() - function.untested_paths().len();
+    let tested = function.counted_paths().len();
     let missing = missing_paths(function);
     html! {
         @if !function.basis.is_empty() || !missing.is_empty() {
@@ -110,21 +111,21 @@ fn relations(function: &Function) -> Markup {
 }
 
 fn advice(function: &Function) -> Markup {
-    let settings = match function.status {
-        Status::Open => function.ways_to_close(),
-        Status::Skipped => WAYS_TO_CALL.into(),
-        Status::Untested => {
-            return html! { p { "To add the missing tests, run " (code("cargo pathcov write")) "." } };
-        }
-        _ => return html! {},
-    };
+    let advice = function.advice();
+    html! {
+        @if let Some(sentence) = advice.sentence { p { (prose(sentence)) } }
+        @if !advice.settings.is_empty() { (settings(function, &advice.settings)) }
+    }
+}
+
+fn settings(function: &Function, settings: &[Setting]) -> Markup {
     let table = function.table();
     html! {
         h2 { "What to do" }
         p { (prose(&function.where_to_paste())) }
         pre.paste {
             @if let Some(table) = &table { (table) "\n" }
-            @for setting in &settings {
+            @for setting in settings {
                 span.quiet { (if table.is_some() { "# " } else { "// " }) (setting.purpose()) "\n" }
                 @for line in function.spell(setting) { (line) "\n" }
             }

@@ -13,7 +13,7 @@ use pathcov_flow::graph::{Decision, DecisionKind, Graph, Next, outcome_of};
 use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
-use crate::{escape, words};
+use crate::shared::{escape, words};
 
 /// Larger graphs are not drawn: nobody could follow them, and dagre's time grows with the square.
 const MOST_DECISIONS: usize = 200;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pathcov_flow::graph::column;
 
+use super::escape;
 use crate::Function;
 
 /// Which outcomes of a decision were taken, in Xiao's words. The true outcome is the left one.
@@ -36,7 +37,7 @@ pub struct Line {
 
 impl Line {
     pub fn text(&self, range: Range<usize>) -> String {
-        crate::escape::source(&self.chars[range].iter().collect::<String>())
+        escape::source(&self.chars[range].iter().collect::<String>())
     }
 }
 

@@ -95,7 +95,7 @@ fn the_set_is_a_sorted_basis_of_whole_paths_that_covers_every_edge() {
 
 #[test]
 fn a_path_reuses_the_shortest_route_that_is_stored() {
-    // `if a || b { if c {} }`, worked out on paper: 3-2 is reached by 1-1, not by 1-2 2-1.
+    // `if a || b { if c {} }`: 3-2 is reached by 1-1, not by 1-2 2-1.
     let [a, b, c] = [0, 1, 2].map(Next::Decision);
     let graph = graph(a, &[[c, b], [c, Next::Return], [Next::Return; 2]]);
     let spell = |path: &LabelledPath| {

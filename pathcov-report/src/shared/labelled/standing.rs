@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use pathcov::basis::Basis;
-use pathcov_flow::graph::Graph;
+use pathcov_flow::graph::{Graph, other_outcome};
 
 use super::LabelledPath;
-use crate::{Function, Path, Relation, RelationState, words};
+use crate::shared::words;
+use crate::{Function, Path, Relation, RelationState};
 
 /// Of the paths that share as much of the way, only this many are compared to the end. Comparing
 /// all would take time with the cube of V(G).
@@ -40,16 +41,13 @@ pub struct Reference<'a> {
 /// Holds labelled paths against one function's basis and relations.
 pub struct Judge<'a> {
     function: &'a Function,
-    /// Under `test` the tests' paths, and otherwise all.
-    counted: &'a [Path],
     counted_span: Basis,
     whole_span: Basis,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(function: &'a Function) -> Self {
-        let untested = function.untested_paths();
-        let counted = &function.basis[..function.basis.len() - untested.len()];
+        let counted = function.counted_paths();
         let extend = |mut span: Basis, paths: &[Path]| {
             for path in paths {
                 span.insert(&path.vector);
@@ -57,10 +55,9 @@ impl<'a> Judge<'a> {
             span
         };
         let counted_span = extend(Basis::new(function.graph.columns()), counted);
-        let whole_span = extend(counted_span.clone(), untested);
+        let whole_span = extend(counted_span.clone(), function.untested_paths());
         Judge {
             function,
-            counted,
             counted_span,
             whole_span,
         }
@@ -74,7 +71,7 @@ impl<'a> Judge<'a> {
         if let Some(proof) = broken(RelationState::Dead).or_else(|| broken(RelationState::Proved)) {
             Standing::Infeasible(proof)
         } else if !self.counted_span.is_new(&vector) {
-            Standing::Covered(same(self.counted))
+            Standing::Covered(same(function.counted_paths()))
         } else if !self.whole_span.is_new(&vector) {
             Standing::Untested(same(function.untested_paths()))
         } else {
@@ -84,7 +81,7 @@ impl<'a> Judge<'a> {
 
     /// A test if there is one, since that is what a person would copy. `None` at rank 0.
     pub fn reference(&self, path: &LabelledPath) -> Option<Reference<'a>> {
-        let candidates = match self.counted {
+        let candidates = match self.function.counted_paths() {
             [] => &self.function.basis,
             counted => counted,
         };
@@ -117,7 +114,7 @@ fn difference(graph: &Graph, wanted: usize, here: &[u64], there: &[u64]) -> Stri
     let differing = if here[wanted] > there[wanted] {
         wanted
     } else {
-        opposite(wanted)
+        other_outcome(wanted)
     };
     let times = words::count(here[differing] as usize, "time");
     format!(
@@ -125,15 +122,6 @@ fn difference(graph: &Graph, wanted: usize, here: &[u64], there: &[u64]) -> Stri
         words::outcome(graph, differing),
         there[differing]
     )
-}
-
-/// The other outcome of the same decision.
-fn opposite(column: usize) -> usize {
-    if column % 2 == 1 {
-        column + 1
-    } else {
-        column - 1
-    }
 }
 
 fn breaks(vector: &[u64], relation: &Relation) -> bool {
@@ -158,6 +146,7 @@ fn passes(steps: &[usize]) -> Vec<(usize, u64)> {
 fn shared_steps(passes: &[(usize, u64)], here: &[u64], there: &[u64]) -> Option<usize> {
     let runs_out = |&(step, pass): &(usize, u64)| there[step] < pass;
     // A call that takes every step and more turns off into a loop on the way.
-    let turns_off = |&(step, _): &(usize, u64)| there[opposite(step)] > here[opposite(step)];
+    let turns_off =
+        |&(step, _): &(usize, u64)| there[other_outcome(step)] > here[other_outcome(step)];
     (passes.iter().position(runs_out)).or_else(|| passes.iter().position(turns_off))
 }

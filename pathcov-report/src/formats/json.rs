@@ -1,9 +1,10 @@
 //! The JSON report: written, read back and described by a schema.
 
+use pathcov_flow::graph::Next;
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Report, SCHEMA, escape};
-use pathcov_flow::graph::Next;
+use crate::shared::escape;
+use crate::{Function, Goal, Report, SCHEMA};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
@@ -34,6 +35,12 @@ pub(crate) fn render(value: &impl Serialize) -> String {
 /// The JSON Schema of the report.
 pub fn json_schema() -> String {
     render(&schemars::schema_for!(Report))
+}
+
+impl Goal {
+    pub fn json(&self) -> String {
+        render(&serde_json::json!({ "schema": SCHEMA, "goal": self }))
+    }
 }
 
 impl Report {

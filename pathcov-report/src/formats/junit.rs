@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use crate::{Function, Report, Run, Status, escape, terminal};
+use super::terminal;
+use crate::shared::escape;
+use crate::{Function, Report, Run, Status};
 
 pub fn render(report: &Report) -> String {
     let mut suites = BTreeMap::<&str, Vec<TestCase>>::new();

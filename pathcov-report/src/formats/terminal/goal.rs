@@ -3,9 +3,9 @@
 use pathcov_flow::graph::{DecisionKind, outcome_of};
 
 use super::explain::fact;
-use super::function::{DEEPER, INDENT};
-use super::screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen};
-use crate::{Answer, Finding, Function, Goal, RelationState, words};
+use super::screen::{BAD, BOLD, DEEPER, DIM, DOUBTFUL, GOOD, INDENT, Margin, PLAIN, Screen};
+use crate::shared::words;
+use crate::{Answer, Finding, Function, Goal, RelationState};
 
 impl Goal {
     /// With ANSI colours.

@@ -1,8 +1,17 @@
-//! The formats by name.
+//! Every format that a report is rendered in, and its name on the command line.
+
+mod dot;
+mod github;
+mod html;
+pub mod json;
+mod junit;
+mod lcov;
+mod markdown;
+pub mod terminal;
 
 use std::str::FromStr;
 
-use crate::{Report, ci, html, json, terminal};
+use crate::Report;
 
 /// A way to render a [`Report`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +54,11 @@ impl Format {
             Format::Text => terminal::render(report),
             Format::Json => json::render(report),
             Format::Html => html::render(report),
-            Format::Lcov => ci::lcov::render(report),
-            Format::Junit => ci::junit::render(report),
-            Format::Markdown => ci::markdown::render(report),
-            Format::Dot => ci::dot::render(report),
-            Format::Github => ci::github::render(report),
+            Format::Lcov => lcov::render(report),
+            Format::Junit => junit::render(report),
+            Format::Markdown => markdown::render(report),
+            Format::Dot => dot::render(report),
+            Format::Github => github::render(report),
         }
     }
 }

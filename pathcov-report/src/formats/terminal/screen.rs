@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use super::fold::{Syntax, fold};
-use crate::escape;
+use crate::shared::escape;
 
 pub const WIDTH: usize = 100;
 
@@ -16,10 +16,14 @@ pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 const PASTED: Style = AnsiColor::Cyan.on_default();
 
-/// Our own words in the margin, before the user's. Their width is the indent of what follows.
+/// A label of pathcov's own that starts a line, unescaped. Its width is the indent of what follows.
 #[derive(Clone, Copy)]
 pub struct Margin<'a>(pub Style, pub &'a str);
 
+pub const INDENT: Margin = Margin(PLAIN, "  ");
+pub const DEEPER: Margin = Margin(PLAIN, "    ");
+
+/// Output so far. Each sibling module adds the methods for what it shows.
 #[derive(Default)]
 pub struct Screen {
     text: String,

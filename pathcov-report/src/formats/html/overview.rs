@@ -3,7 +3,9 @@
 use maud::{Markup, html};
 
 use super::{code, prose, status};
-use crate::{Finding, Function, Report, Run, Status, escape};
+use crate::shared::escape;
+use crate::shared::summary::Survivor;
+use crate::{Finding, Function, Place, Report, Run, Status};
 
 pub fn render(report: &Report) -> Markup {
     let run = &report.run;
@@ -53,15 +55,9 @@ pub fn render(report: &Report) -> Markup {
 
 /// Lowest for what most needs a look.
 fn severity(function: &Function, run: &Run) -> usize {
-    let rank = Status::ALL
-        .iter()
-        .take_while(|&&s| s != function.status)
-        .count();
-    rank + if function.fails(run) {
-        0
-    } else {
-        Status::ALL.len()
-    }
+    let worse = Status::ALL.iter().take_while(|&&s| s != function.status);
+    let passes = !function.fails(run);
+    usize::from(passes) * Status::ALL.len() + worse.count()
 }
 
 fn row(index: usize, function: &Function, run: &Run) -> Markup {
@@ -85,15 +81,16 @@ fn findings(report: &Report) -> Markup {
     html! {
         @if !groups.is_empty() {
             h2 { "Findings" }
-            ul { @for group in &groups { (finding(&group.place.to_string(), group.first())) } }
+            ul { @for group in &groups { (finding(&group.place, group.first())) } }
         }
     }
 }
 
-pub fn finding(place: &str, finding: &Finding) -> Markup {
+pub fn finding(place: &Place, finding: &Finding) -> Markup {
     html! {
         li {
-            b { (finding.kind.name()) } " at " (code(place)) ": " (escape::line(&finding.message))
+            b { (finding.kind.name()) } " at " (code(&place.to_string())) ": "
+            (escape::line(&finding.message))
             br; (code(&finding.call))
             @if !finding.public { " " span.quiet { "(" (Finding::PRIVATE) ")" } }
         }
@@ -101,11 +98,12 @@ pub fn finding(place: &str, finding: &Finding) -> Markup {
 }
 
 fn mutants(report: &Report) -> Markup {
+    let survivors = report.survivors();
     html! {
-        @if report.survivors().next().is_some() {
+        @if !survivors.is_empty() {
             h2 { "Surviving mutants" }
-            ul { @for (place, mutant, why) in report.survivors() { li {
-                (code(&place.to_string())) " " (prose(&mutant.change)) " " span.quiet { "(" (why) ")" }
+            ul { @for Survivor { place, change, why } in survivors { li {
+                (code(&place.to_string())) " " (prose(change)) " " span.quiet { "(" (why) ")" }
             } } }
         }
     }

@@ -2,7 +2,8 @@
 
 use pathcov_flow::graph::{Next, outcome_of};
 
-use crate::{Function, Report, escape, words};
+use crate::shared::{escape, words};
+use crate::{Function, Report};
 
 /// Graphviz refuses a very long string, and nobody could read it.
 const LONGEST_LABEL: usize = 80;

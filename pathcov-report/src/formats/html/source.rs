@@ -3,8 +3,9 @@
 use maud::{Markup, html};
 use pathcov_flow::graph::column;
 
-use crate::listing::Line;
-use crate::{Function, words};
+use crate::Function;
+use crate::shared::listing::Line;
+use crate::shared::words;
 
 pub fn render(function: &Function) -> Markup {
     html! {

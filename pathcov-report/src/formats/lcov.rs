@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use pathcov_flow::graph::column;
 
-use crate::listing::Mark;
-use crate::{Function, Report, escape};
+use crate::shared::escape;
+use crate::shared::listing::Mark;
+use crate::{Function, Report};
 
 pub fn render(report: &Report) -> String {
     let mut files = BTreeMap::<_, Record>::new();
@@ -23,20 +24,31 @@ pub fn render(report: &Report) -> String {
 /// What is known of one file.
 #[derive(Default)]
 struct Record {
-    /// The line, the name, and whether it was entered.
-    functions: Vec<(u32, String, bool)>,
+    functions: Vec<Entry>,
     /// By line, then for each decision: whether its outcomes were taken.
     decisions: BTreeMap<u32, Vec<[bool; 2]>>,
+    /// By line.
     reached: BTreeMap<u32, bool>,
+}
+
+/// The start of a function.
+struct Entry {
+    line: u32,
+    name: String,
+    was_entered: bool,
 }
 
 impl Record {
     fn add(&mut self, function: &Function) {
-        let entered = function.taken.contains(&true) || function.reached() > 0;
+        let was_entered = function.taken.contains(&true) || function.reached() > 0;
         // A comma would end the field.
         let name = escape::line(&function.name).replace(',', ";");
-        self.functions.push((function.line, name, entered));
-        *self.reached.entry(function.line).or_default() |= entered;
+        self.functions.push(Entry {
+            line: function.line,
+            name,
+            was_entered,
+        });
+        *self.reached.entry(function.line).or_default() |= was_entered;
         for (index, decision) in function.graph.decisions.iter().enumerate() {
             let line = decision.source.region.line;
             let taken = [true, false].map(|outcome| function.took(column(index, outcome)));
@@ -48,9 +60,9 @@ impl Record {
     fn lines(&self, file: &str) -> Vec<String> {
         let mut lines = vec!["TN:".to_owned(), format!("SF:{}", escape::line(file))];
         let functions = || self.functions.iter();
-        lines.extend(functions().map(|(line, name, _)| format!("FN:{line},{name}")));
-        lines.extend(functions().map(|(_, name, hit)| format!("FNDA:{},{name}", u8::from(*hit))));
-        lines.extend(totals("FN", functions().map(|(_, _, hit)| hit)));
+        lines.extend(functions().map(|f| format!("FN:{},{}", f.line, f.name)));
+        lines.extend(functions().map(|f| format!("FNDA:{},{}", u8::from(f.was_entered), f.name)));
+        lines.extend(totals("FN", functions().map(|f| &f.was_entered)));
         for (line, decisions) in &self.decisions {
             for (block, taken) in decisions.iter().enumerate() {
                 let counts = match taken {

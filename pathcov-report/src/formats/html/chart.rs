@@ -2,7 +2,8 @@
 
 use maud::{Markup, html};
 
-use crate::{Function, words};
+use crate::Function;
+use crate::shared::words;
 
 /// The plot's own area, in pixels. The labels lie outside it.
 const WIDTH: f64 = 320.0;

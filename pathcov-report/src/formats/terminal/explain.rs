@@ -4,11 +4,11 @@ use itertools::Itertools;
 use pathcov_flow::graph::{Decision, Graph, outcome_of};
 use unicode_width::UnicodeWidthStr;
 
-use super::function::INDENT;
-use super::screen::{BAD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen, WIDTH};
-use crate::labelled::{Judge, LabelledPath, Reference, Standing, label, labelled_basis};
-use crate::listing::Mark;
-use crate::{Function, Path, Run, Status, words};
+use super::screen::{BAD, DIM, DOUBTFUL, GOOD, INDENT, Margin, PLAIN, Screen, WIDTH};
+use crate::shared::labelled::{Judge, LabelledPath, Reference, Standing, label, labelled_basis};
+use crate::shared::listing::Mark;
+use crate::shared::{escape, words};
+use crate::{Function, Path, Run, Status};
 
 /// A path of more steps is given by labels and not in words.
 const MOST_STEPS_IN_WORDS: usize = 8;
@@ -62,7 +62,7 @@ impl Screen {
                 let underline = match line.text(range.clone()).width().max(1).min(free) {
                     0 => {
                         let text = &function.graph.decisions[*decision].source.text;
-                        words::clip(&format!("{note}: `{}`", crate::escape::line(text)), room)
+                        words::clip(&format!("{note}: `{}`", escape::line(text)), room)
                     }
                     carets => format!("{:indent$}{} {note}", "", "^".repeat(carets)),
                 };

@@ -9,10 +9,10 @@ mod screen;
 
 use itertools::Itertools;
 
-use crate::paste::WAYS_TO_CALL;
-use crate::{Finding, Function, RelationState, Report, Run, Status, words};
-use function::{DEEPER, INDENT};
-use screen::{BAD, DIM, DOUBTFUL, GOOD, Margin, PLAIN, Screen};
+use crate::shared::summary::Survivor;
+use crate::shared::words;
+use crate::{Finding, Function, RelationState, Report, Run, Status, Unmeasured};
+use screen::{BAD, DEEPER, DIM, DOUBTFUL, GOOD, INDENT, Margin, PLAIN, Screen};
 
 /// Up to this many passing functions are shown with their paths.
 const MOST_IN_FULL: usize = 40;
@@ -31,11 +31,14 @@ pub fn render(report: &Report) -> String {
         }
     }
 
+    let (failing_unmeasured, other_unmeasured): (Vec<_>, Vec<_>) =
+        report.unmeasured.iter().partition(|code| code.annotated);
+
     let mut screen = Screen::default();
     for function in failing {
         screen.function(function, run);
     }
-    screen.unmeasured(report, true);
+    screen.unmeasured(&failing_unmeasured);
     if run.deny_findings {
         screen.findings(report);
     }
@@ -44,7 +47,7 @@ pub fn render(report: &Report) -> String {
     }
     screen.passing(&passing, run);
     screen.skipped(&skipped, run);
-    screen.unmeasured(report, false);
+    screen.unmeasured(&other_unmeasured);
     if !run.deny_findings {
         screen.findings(report);
     }
@@ -107,20 +110,16 @@ impl Screen {
             self.caveats(function);
         }
         if let Some(last) = functions.last() {
-            self.settings(last, &WAYS_TO_CALL);
+            self.advice(last);
         }
     }
 
-    fn unmeasured(&mut self, report: &Report, annotated: bool) {
+    fn unmeasured(&mut self, unmeasured: &[&Unmeasured]) {
         self.gap();
-        let margin = Margin(if annotated { BAD } else { DOUBTFUL }, "unmeasured ");
-        for code in report
-            .unmeasured
-            .iter()
-            .filter(|c| c.annotated == annotated)
-        {
+        for code in unmeasured {
+            let margin = Margin(if code.annotated { BAD } else { DOUBTFUL }, "unmeasured ");
             self.prose(margin, PLAIN, &format!("{}: {}", code.place, code.reason));
-            if annotated {
+            if code.annotated {
                 let why = "It carries `#[pathcov]`, so it fails the gate until that is removed.";
                 self.prose(INDENT, PLAIN, why);
             }
@@ -148,9 +147,9 @@ impl Screen {
             let kind = format!("  {} ", first.kind.name());
             let headline = format!("{}: {}", group.place, first.message);
             self.prose(Margin(style, &kind), PLAIN, &headline);
-            let findings = group.findings.iter().map(|(_, finding)| finding);
             // Once the public API is known to get there, private calls add nothing.
-            let calls = (findings.filter(|finding| finding.public == first.public))
+            let calls = (group.findings.iter())
+                .filter(|finding| finding.public == first.public)
                 .map(|finding| &finding.call)
                 .unique()
                 .collect_vec();
@@ -175,13 +174,14 @@ impl Screen {
         if mutants == 0 {
             return;
         }
-        let killed = mutants - report.survivors().count();
+        let survivors = report.survivors();
+        let killed = mutants - survivors.len();
         self.heading(&format!(
             "{killed} of {} killed",
             words::count(mutants, "mutant")
         ));
-        for (place, mutant, why) in report.survivors() {
-            let survivor = format!("{place}: {} ({why})", mutant.change);
+        for Survivor { place, change, why } in survivors {
+            let survivor = format!("{place}: {change} ({why})");
             self.prose(Margin(DOUBTFUL, "  survived "), PLAIN, &survivor);
         }
     }
@@ -190,8 +190,10 @@ impl Screen {
         self.gap();
         let style = if report.passes() { GOOD } else { BAD };
         let outcome = match report.run.shard {
-            Some([shard, count]) => format!("shard {shard}/{count} {}: ", report.outcome()),
-            None => format!("{}: ", report.outcome()),
+            Some([shard, count]) => {
+                format!("shard {shard}/{count} {}: ", report.passed_or_failed())
+            }
+            None => format!("{}: ", report.passed_or_failed()),
         };
         self.prose(Margin(style, &outcome), PLAIN, &report.summary());
     }

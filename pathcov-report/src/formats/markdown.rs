@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::{Finding, Function, Report, Status, escape, terminal, words};
+use super::terminal;
+use crate::shared::summary::{FindingGroup, Survivor};
+use crate::shared::{escape, words};
+use crate::{Finding, Function, Report, Run, Status, Unmeasured};
 
 /// The bytes that each section may take. GitHub drops a job summary of more than 1 MiB.
 const SECTION_BYTES: usize = 150_000;
@@ -15,39 +18,20 @@ pub fn render(report: &Report) -> String {
     let (done, mut short): (Vec<_>, Vec<_>) = report.functions.iter().partition(is_done);
     short.sort_by_key(|function| !function.status_fails(run));
 
-    let findings = report.finding_groups().into_iter().map(|group| {
-        let finding = group.first();
-        let (place, kind) = (code(&group.place.to_string()), finding.kind.name());
-        let (call, message) = (code(&finding.call), code(&finding.message));
-        let private = if finding.public {
-            String::new()
-        } else {
-            format!(" ({})", Finding::PRIVATE)
-        };
-        format!("- **{kind}** at {place}: {call} gives {message}{private}\n")
-    });
-    let survivors = report.survivors().map(|(place, mutant, why)| {
-        format!(
-            "- {}: {} ({why})\n",
-            code(&place.to_string()),
-            code(&mutant.change)
-        )
-    });
-    let unmeasured = report.unmeasured.iter().map(|unseen| {
-        let gate = if unseen.annotated { " **(fails)**" } else { "" };
-        format!(
-            "- {}: {}{gate}\n",
-            code(&unseen.place.to_string()),
-            code(&unseen.reason)
-        )
-    });
-    let row = |function: &&Function| row(function, function.fails(run));
+    let findings = report.finding_groups().into_iter().map(finding);
+    let survivors = report.survivors().into_iter().map(survivor);
+    let unmeasured = report.unmeasured.iter().map(unmeasured);
+    let row = |function: &&Function| row(function, run);
     let passing = format!(
         "<summary>{} covered or waived</summary>",
         words::count(done.len(), "function")
     );
     [
-        format!("## pathcov {}\n\n{}\n", report.outcome(), report.summary()),
+        format!(
+            "## pathcov {}\n\n{}\n",
+            report.passed_or_failed(),
+            report.summary()
+        ),
         section(TABLE_HEAD, short.iter().map(row), ""),
         section("", short.iter().map(|function| details(function)), ""),
         section("### Findings\n\n", findings, ""),
@@ -60,6 +44,28 @@ pub fn render(report: &Report) -> String {
         ),
     ]
     .concat()
+}
+
+fn finding(group: FindingGroup) -> String {
+    let finding = group.first();
+    let (place, kind) = (code(&group.place.to_string()), finding.kind.name());
+    let (call, message) = (code(&finding.call), code(&finding.message));
+    let private = match finding.public {
+        true => String::new(),
+        false => format!(" ({})", Finding::PRIVATE),
+    };
+    format!("- **{kind}** at {place}: {call} gives {message}{private}\n")
+}
+
+fn survivor(Survivor { place, change, why }: Survivor) -> String {
+    let (place, change) = (code(&place.to_string()), code(change));
+    format!("- {place}: {change} ({why})\n")
+}
+
+fn unmeasured(unseen: &Unmeasured) -> String {
+    let (place, reason) = (code(&unseen.place.to_string()), code(&unseen.reason));
+    let gate = if unseen.annotated { " **(fails)**" } else { "" };
+    format!("- {place}: {reason}{gate}\n")
 }
 
 /// As many of `items` as fit, between `head` and `foot`; nothing if there are none.
@@ -79,11 +85,11 @@ fn section(head: &str, mut items: impl Iterator<Item = String>, foot: &str) -> S
     }
 }
 
-fn row(function: &Function, fails: bool) -> String {
+fn row(function: &Function, run: &Run) -> String {
     let status = function.status.name();
     let cell = |text: &str| code(text).replace('|', "\\|");
     let cells = [
-        if fails {
+        if function.fails(run) {
             format!("**{status} (fails)**")
         } else {
             status.to_owned()

@@ -12,7 +12,9 @@ mod source;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::{Function, Report, Run, Status, escape};
+use crate::shared::escape;
+use crate::shared::words::Tone;
+use crate::{Function, Report, Run};
 
 /// Nothing is ever fetched.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
@@ -26,7 +28,7 @@ pub fn render(report: &Report) -> String {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "pathcov " (report.outcome()) }
+                title { "pathcov " (report.passed_or_failed()) }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
@@ -34,7 +36,7 @@ pub fn render(report: &Report) -> String {
                     a.home href="#overview" { "pathcov" }
                     @let passes = report.passes();
                     span.status.good[passes].bad[!passes] {
-                        (if passes { "✓ " } else { "✗ " }) (report.outcome())
+                        (if passes { "✓ " } else { "✗ " }) (report.passed_or_failed())
                     }
                     span { (report.summary()) }
                     button #theme type="button" { "Light / dark" }
@@ -59,10 +61,10 @@ pub fn render(report: &Report) -> String {
 
 /// The status, with a sign for whether it passes.
 fn status(function: &Function, run: &Run) -> Markup {
-    let (class, sign) = match function.status {
-        _ if function.status_fails(run) => ("status bad", "✗"),
-        Status::Covered | Status::Waived => ("status good", "✓"),
-        _ => ("status doubtful", "!"),
+    let (class, sign) = match function.tone(run) {
+        Tone::Good => ("status good", "✓"),
+        Tone::Doubtful => ("status doubtful", "!"),
+        Tone::Bad => ("status bad", "✗"),
     };
     html! { span class=(class) { (sign) " " (function.status.name()) } }
 }

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::screen::{BOLD, DOUBTFUL, Margin, PLAIN, Screen};
-use crate::{SCHEMA, json, words};
+use crate::SCHEMA;
+use crate::formats::json;
+use crate::shared::words;
 
 /// A function that a run would measure.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,8 +16,14 @@ pub struct Listed {
     pub column: u32,
     /// V(G).
     pub cyclomatic: usize,
-    /// Why it cannot be called, and what the user can do about that.
-    pub obstacle: Option<(String, String)>,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Why a function cannot be called, and what the user can do about that.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Obstacle {
+    pub reason: String,
+    pub remedy: String,
 }
 
 /// A line for each function, with ANSI colours.
@@ -38,7 +46,7 @@ pub fn list(functions: &[Listed]) -> String {
             PLAIN,
             &format!("{name}  {file}:{line}:{column}"),
         );
-        if let Some((reason, remedy)) = obstacle {
+        if let Some(Obstacle { reason, remedy }) = obstacle {
             let indent = " ".repeat(margin.len());
             screen.prose(
                 Margin(DOUBTFUL, &format!("{indent}cannot be called: ")),
@@ -57,16 +65,16 @@ pub fn list(functions: &[Listed]) -> String {
 /// The same as JSON, with the field names of the report.
 pub fn list_json(functions: &[Listed]) -> String {
     let entry = |function: &Listed| {
-        let (reason, remedy) = function.obstacle.clone().unzip();
+        let obstacle = function.obstacle.as_ref();
         json!({
             "name": function.name,
             "file": function.file,
             "line": function.line,
             "column": function.column,
             "cyclomatic": function.cyclomatic,
-            "callable": function.obstacle.is_none(),
-            "reason": reason,
-            "remedy": remedy,
+            "callable": obstacle.is_none(),
+            "reason": obstacle.map(|obstacle| &obstacle.reason),
+            "remedy": obstacle.map(|obstacle| &obstacle.remedy),
         })
     };
     let functions: Vec<_> = functions.iter().map(entry).collect();
