@@ -1,5 +1,7 @@
 //! Weighs paths, proofs and waivers against each other, to say what is settled and what is open.
 
+use std::fmt;
+
 use pathcov::job::PathVector;
 use pathcov_flow::graph::{Graph, column};
 use pathcov_flow::options::Waiver;
@@ -8,8 +10,8 @@ use pathcov_report::RelationState;
 use super::matrix::PathMatrix;
 use super::reach::{self, Columns};
 use super::span::Span;
-use super::wording::{Claim, Wording};
-use super::{Proof, Relation};
+use super::wording::Wording;
+use super::{Claim, Proof, Relation};
 
 /// All that is known of one unit.
 #[derive(Clone, Copy)]
@@ -17,7 +19,7 @@ pub struct Evidence<'a> {
     pub graph: &'a Graph,
     /// Whole paths, each with the call or test that took it.
     pub paths: &'a [(String, PathVector)],
-    /// `B[m]`.
+    /// For each column, whether any call took it: `B[m]`.
     pub taken: &'a [bool],
     /// Runs that were findings, each with its call and the outcomes that it took.
     pub faults: &'a [(String, PathVector)],
@@ -56,8 +58,7 @@ impl Evidence<'_> {
         ledger.account
     }
 
-    /// Whether some run breaks `claim`, and if so its call or test where that is known.
-    pub(super) fn counter_example(&self, claim: &Claim) -> Option<Option<String>> {
+    pub(super) fn counter_example(&self, claim: &Claim) -> Option<CounterExample> {
         let run = match claim {
             Claim::Never(column) => (self.paths.iter().chain(self.faults))
                 .find(|(_, counts)| counts.get(*column).is_some_and(|&count| count != 0)),
@@ -66,11 +67,28 @@ impl Evidence<'_> {
             }
         };
         let taken = matches!(claim, Claim::Never(column) if self.taken.get(*column) == Some(&true));
-        (taken || run.is_some()).then(|| run.map(|(call, _)| call.clone()))
+        (taken || run.is_some()).then(|| CounterExample {
+            call: run.map(|(call, _)| call.clone()),
+        })
     }
 }
 
-/// An account in the making.
+/// A run that breaks a claim.
+pub(super) struct CounterExample {
+    /// Its call or test, unless all that is known is that some call took the outcome.
+    call: Option<String>,
+}
+
+impl fmt::Display for CounterExample {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.call {
+            Some(call) => write!(f, "`{call}`"),
+            None => write!(f, "a call"),
+        }
+    }
+}
+
+/// An account in the making. Proofs are entered first, then waivers, and then what is left open.
 pub(super) struct Ledger<'a> {
     evidence: Evidence<'a>,
     wording: Wording<'a>,
@@ -128,9 +146,8 @@ impl<'a> Ledger<'a> {
                 continue;
             };
             self.account.notes.push(format!(
-                "the proof that {} is withdrawn: {} contradicts it",
+                "the proof that {} is withdrawn: {run} contradicts it",
                 self.wording.write(&claim),
-                by(run.as_deref())
             ));
         }
         self.enter_dead_code(&standing);
@@ -186,7 +203,7 @@ impl<'a> Ledger<'a> {
 
     fn enter_waivers(&mut self) {
         let graph = self.evidence.graph;
-        for column in reach::topmost(graph, &reach::bound_for_unreachable(graph)) {
+        for column in reach::topmost(graph, &reach::leading_only_to_unreachable(graph)) {
             if !self.excused[column] {
                 self.waive(&Claim::Never(column), "it leads only to `unreachable!`");
             }
@@ -215,12 +232,8 @@ impl<'a> Ledger<'a> {
         let reason = Some(reason.to_owned());
         if let Some(run) = self.evidence.counter_example(claim) {
             let told = self.tell(claim, RelationState::Refuted, reason);
-            let cause = format!(
-                "{} breaks the waiver that {}",
-                by(run.as_deref()),
-                told.text
-            );
-            told.refuted_by = run;
+            let cause = format!("{run} breaks the waiver that {}", told.text);
+            told.refuted_by = run.call;
             self.account.refuted.get_or_insert(cause);
             return;
         }
@@ -269,6 +282,7 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    /// Adds `claim` to the relations that the report shows.
     fn tell(
         &mut self,
         claim: &Claim,
@@ -283,8 +297,4 @@ impl<'a> Ledger<'a> {
             refuted_by: None,
         })
     }
-}
-
-fn by(run: Option<&str>) -> String {
-    run.map_or("a call".to_owned(), |call| format!("`{call}`"))
 }

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::account::Ledger;
-use super::wording::Claim;
-use super::{Evidence, Relation, reach, span};
+use super::matrix::PathMatrix;
+use super::span::{self, Span};
+use super::{Claim, Evidence, Relation, reach};
 
 /// How many of the outcomes in proportion to one, and how many open relations, are combined.
 const NEIGHBOURS: usize = 8;
@@ -40,26 +41,33 @@ impl Evidence<'_> {
         let known = ledger.span_with_untaken();
         let mut open = known.clone().complete(self.graph, &ledger.paths);
         open.retain(cannot_wrap);
+        let alternatives = self.alternatives(&open, &known, &ledger.paths);
+        Conjectures {
+            main: main.into_iter().map(Relation::never).chain(open).collect(),
+            behind: behind.into_iter().map(Relation::never).collect(),
+            alternatives,
+        }
+    }
+
+    fn alternatives(&self, open: &[Relation], known: &Span, paths: &PathMatrix) -> Vec<Relation> {
+        if open.is_empty() {
+            return Vec::new();
+        }
         let first = &open[..open.len().min(NEIGHBOURS)];
         let reworded = first.iter().flat_map(|relation| known.rewordings(relation));
         let combined = first.iter().tuple_combinations().flat_map(|(one, other)| {
             let plain = [1, -1].map(|sign| one.combined(1, other, sign));
             one.cancelled_by(other).chain(plain.into_iter().flatten())
         });
-        let alternatives = (span::pairs(self.graph, &ledger.paths, NEIGHBOURS).into_iter())
+        (span::pairs(self.graph, paths, NEIGHBOURS).into_iter())
             .chain(reworded)
             .chain(combined)
             .unique()
             .sorted_by_key(Relation::size)
-            .filter(|relation| !open.is_empty() && !open.contains(relation))
+            .filter(|relation| !open.contains(relation))
             .filter(|relation| cannot_wrap(relation) && !known.implies(relation))
             .take(NEIGHBOURS * NEIGHBOURS)
-            .collect();
-        Conjectures {
-            main: main.into_iter().map(Relation::never).chain(open).collect(),
-            behind: behind.into_iter().map(Relation::never).collect(),
-            alternatives,
-        }
+            .collect()
     }
 }
 

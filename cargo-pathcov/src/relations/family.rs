@@ -7,7 +7,7 @@ use pathcov_report::RelationState;
 use super::Account;
 use super::wording::Wording;
 
-/// One unit among those of its function.
+/// One unit among those of its function, which are its `family`. The function's own comes first.
 #[derive(Clone, Copy)]
 pub struct Relative<'a> {
     pub unit: &'a Unit,

@@ -1,4 +1,7 @@
 //! Exact linear algebra on path vectors: their rank, and the relations that they all obey.
+//!
+//! The [`Evidence`] about a unit gives its [`Account`], and [`conjectures`] for the prover. Both
+//! compare the [`matrix`] of the paths that ran with the [`span`] of the relations that are known.
 
 mod account;
 mod conjectures;
@@ -6,122 +9,20 @@ mod echelon;
 mod family;
 mod matrix;
 mod reach;
+mod relation;
 mod span;
 #[cfg(test)]
 mod tests;
 mod wording;
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
-use num_bigint::BigInt;
-use num_integer::Integer;
-use num_traits::Zero;
 use pathcov::job::PathVector;
 
 pub use self::account::{Account, Evidence};
 pub use self::family::Relative;
 use self::matrix::PathMatrix;
-use self::wording::Claim;
-
-/// A linear dependency between outcome counts: the weighted counts of a path sum to zero.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct Relation {
-    /// Columns in rising order, each with a coefficient that is not zero.
-    pub terms: Vec<(usize, i64)>,
-}
-
-impl Relation {
-    /// In lowest terms, and with the last coefficient positive, so that equal relations are equal.
-    fn new(terms: impl IntoIterator<Item = (usize, i64)>) -> Self {
-        let mut sums = BTreeMap::new();
-        for (column, weight) in terms {
-            let sum: &mut i64 = sums.entry(column).or_default();
-            *sum = sum.saturating_add(weight).max(-i64::MAX);
-        }
-        sums.retain(|_, weight| *weight != 0);
-        let sign = sums.values().last().map_or(1, |weight| weight.signum());
-        let divisor = sign * sums.values().fold(0, |gcd, weight| weight.gcd(&gcd));
-        let terms = sums
-            .into_iter()
-            .map(|(column, sum)| (column, sum / divisor));
-        Relation {
-            terms: terms.collect(),
-        }
-    }
-
-    /// The outcome in `column` is not taken.
-    pub fn never(column: usize) -> Self {
-        Relation::new([(column, 1)])
-    }
-
-    /// Whether the path with these counts obeys it.
-    fn holds(&self, count: impl Fn(usize) -> u64) -> bool {
-        let products = (self.terms.iter())
-            .map(|&(column, weight)| i128::from(weight) * i128::from(count(column)));
-        products.filter(|&n| n != 0).sum::<BigInt>().is_zero()
-    }
-
-    /// Orders relations by how simple they are.
-    fn size(&self) -> (usize, u128) {
-        let weights = self.terms.iter().map(|term| term.1.unsigned_abs());
-        (self.terms.len(), weights.map(u128::from).sum())
-    }
-
-    /// Its combinations with `other` in which some column cancels.
-    fn cancelled_by(&self, other: &Relation) -> impl Iterator<Item = Relation> {
-        let shared = other.terms.iter().filter_map(|&(column, theirs)| {
-            let at = self.terms.binary_search_by_key(&column, |term| term.0);
-            Some((self.terms[at.ok()?].1, theirs))
-        });
-        (shared.filter_map(|(ours, theirs)| self.combined(theirs, other, -ours))).dedup()
-    }
-
-    /// `ours` times this and `theirs` times `other`, unless that overflows or says nothing.
-    fn combined(&self, ours: i64, other: &Relation, theirs: i64) -> Option<Relation> {
-        let scaled = [(self, ours), (other, theirs)]
-            .into_iter()
-            .flat_map(|(relation, factor)| {
-                relation.terms.iter().map(move |&(column, weight)| {
-                    let weight = i32::try_from(weight.checked_mul(factor)?).ok()?;
-                    Some((column, i64::from(weight)))
-                })
-            });
-        let sum = Relation::new(scaled.collect::<Option<Vec<_>>>()?);
-        (!sum.terms.is_empty()).then_some(sum)
-    }
-}
-
-/// A relation that holds for every input. With one term it says more: no call at all, whether or
-/// not it ends as a whole path, takes that outcome.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Proof {
-    pub relation: Relation,
-    /// The instantiation, where it holds for no other.
-    pub only_for: Option<String>,
-}
-
-impl Proof {
-    fn claim(&self) -> Claim {
-        match self.relation.terms[..] {
-            [(column @ 1.., _)] => Claim::Never(column),
-            _ => Claim::Holds(self.relation.clone()),
-        }
-    }
-
-    fn scope(&self) -> Option<String> {
-        (self.only_for.as_ref()).map(|types| format!("for `{types}` only"))
-    }
-}
-
-impl Claim {
-    fn relation(&self) -> Relation {
-        match self {
-            Claim::Never(column) => Relation::never(*column),
-            Claim::Holds(relation) => relation.clone(),
-        }
-    }
-}
+use self::relation::Claim;
+pub use self::relation::{Proof, Relation};
 
 /// The indices of a basis among `vectors`: those that are independent of the ones before them.
 pub fn independent(vectors: &[PathVector]) -> Vec<usize> {

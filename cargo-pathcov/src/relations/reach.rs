@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
-use pathcov_flow::graph::{Graph, Next, column, outcome_of};
+use pathcov_flow::graph::{Graph, Next, column, other_outcome, outcome_of};
 
 /// A flag for each column of the path vector.
 pub type Columns = Vec<bool>;
 
+/// The columns whose flag is set.
 pub fn listed(columns: &[bool]) -> impl Iterator<Item = usize> {
     (0..columns.len()).filter(|&column| columns[column])
 }
@@ -77,7 +78,7 @@ fn distances(graph: &Graph, end: impl Fn(Next) -> bool, barred: &[bool]) -> Vec<
 }
 
 /// The outcomes that lead to an `unreachable!` and to no other end.
-pub fn bound_for_unreachable(graph: &Graph) -> Columns {
+pub fn leading_only_to_unreachable(graph: &Graph) -> Columns {
     let nothing = vec![false; graph.columns()];
     let there = distances(graph, |end| end == Next::Unreachable, &nothing);
     let elsewhere = distances(graph, |end| end != Next::Unreachable, &nothing);
@@ -106,10 +107,4 @@ pub fn sparing_ways_out(graph: &Graph, dead: &[bool]) -> Columns {
             None => return dead,
         }
     }
-}
-
-/// The column of the same decision's other outcome.
-pub fn other_outcome(of: usize) -> usize {
-    let (decision, outcome) = outcome_of(of).expect("the entry is no outcome");
-    column(decision, !outcome)
 }

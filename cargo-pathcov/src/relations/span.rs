@@ -47,7 +47,7 @@ impl Span {
         self.echelon.spans(reversed(relation, self.columns))
     }
 
-    /// Adds `relation`, and says whether it was news.
+    /// Adds `relation`, and says whether it did not follow already.
     pub fn add(&mut self, relation: &Relation) -> bool {
         let is_new = self.echelon.insert(reversed(relation, self.columns));
         if is_new {
@@ -101,8 +101,8 @@ fn reversed(relation: &Relation, columns: usize) -> impl Iterator<Item = (usize,
 }
 
 /// Relations between two outcomes, likeliest first. Of the columns in proportion to it, each is
-/// paired with the first, the first of the same text, and the `reach` that come just before it.
-pub fn pairs(graph: &Graph, paths: &PathMatrix, reach: usize) -> Vec<Relation> {
+/// paired with the first, the first of the same text, and the `neighbours` just before it.
+pub fn pairs(graph: &Graph, paths: &PathMatrix, neighbours: usize) -> Vec<Relation> {
     let decision = |(column, _): Multiple| outcome_of(column).map(|(decision, _)| decision);
     let text = |decision: usize| &graph.decisions[decision].source.text;
     let are_twins = |one, other| {
@@ -115,7 +115,7 @@ pub fn pairs(graph: &Graph, paths: &PathMatrix, reach: usize) -> Vec<Relation> {
         for (index, &later) in set.iter().enumerate().skip(1) {
             let before = &set[..index];
             let twin = before.iter().find(|&&early| are_twins(early, later));
-            let near = &before[index.saturating_sub(reach)..];
+            let near = &before[index.saturating_sub(neighbours)..];
             for &early in before[..1].iter().chain(twin).chain(near) {
                 let differ = !are_twins(early, later);
                 pairs.push((differ, is_false(early) + is_false(later), later, early));

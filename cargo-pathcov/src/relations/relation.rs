@@ -1,0 +1,116 @@
+//! A relation between outcome counts, its arithmetic, and what can be claimed of it.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::Zero;
+
+/// A linear dependency between outcome counts: the weighted counts of a path sum to zero.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Relation {
+    /// Columns in rising order, each with a coefficient that is not zero.
+    pub terms: Vec<(usize, i64)>,
+}
+
+impl Relation {
+    /// In lowest terms, and with the last coefficient positive, so that equal relations are equal.
+    pub(super) fn new(terms: impl IntoIterator<Item = (usize, i64)>) -> Self {
+        let mut sums = BTreeMap::new();
+        for (column, weight) in terms {
+            let sum: &mut i64 = sums.entry(column).or_default();
+            *sum = sum.saturating_add(weight).max(-i64::MAX);
+        }
+        sums.retain(|_, weight| *weight != 0);
+        let sign = sums.values().last().map_or(1, |weight| weight.signum());
+        let divisor = sign * sums.values().fold(0, |gcd, weight| weight.gcd(&gcd));
+        let terms = sums
+            .into_iter()
+            .map(|(column, sum)| (column, sum / divisor));
+        Relation {
+            terms: terms.collect(),
+        }
+    }
+
+    /// The outcome in `column` is not taken.
+    pub(super) fn never(column: usize) -> Self {
+        Relation::new([(column, 1)])
+    }
+
+    /// Whether the path with these counts obeys it.
+    pub(super) fn holds(&self, count: impl Fn(usize) -> u64) -> bool {
+        let products = (self.terms.iter())
+            .map(|&(column, weight)| i128::from(weight) * i128::from(count(column)));
+        products.filter(|&n| n != 0).sum::<BigInt>().is_zero()
+    }
+
+    /// Orders relations by how simple they are.
+    pub(super) fn size(&self) -> (usize, u128) {
+        let weights = self.terms.iter().map(|term| term.1.unsigned_abs());
+        (self.terms.len(), weights.map(u128::from).sum())
+    }
+
+    /// Its combinations with `other` in which some column cancels.
+    pub(super) fn cancelled_by(&self, other: &Relation) -> impl Iterator<Item = Relation> {
+        let shared = other.terms.iter().filter_map(|&(column, theirs)| {
+            let at = self.terms.binary_search_by_key(&column, |term| term.0);
+            Some((self.terms[at.ok()?].1, theirs))
+        });
+        (shared.filter_map(|(ours, theirs)| self.combined(theirs, other, -ours))).dedup()
+    }
+
+    /// `ours` times this and `theirs` times `other`, unless that overflows or says nothing.
+    pub(super) fn combined(&self, ours: i64, other: &Relation, theirs: i64) -> Option<Relation> {
+        let scaled = [(self, ours), (other, theirs)]
+            .into_iter()
+            .flat_map(|(relation, factor)| {
+                relation.terms.iter().map(move |&(column, weight)| {
+                    let weight = i32::try_from(weight.checked_mul(factor)?).ok()?;
+                    Some((column, i64::from(weight)))
+                })
+            });
+        let sum = Relation::new(scaled.collect::<Option<Vec<_>>>()?);
+        (!sum.terms.is_empty()).then_some(sum)
+    }
+}
+
+/// A relation that holds for every input. With one term it says more: no call at all, whether or
+/// not it ends as a whole path, takes that outcome.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Proof {
+    pub relation: Relation,
+    /// The instantiation, where it holds for no other.
+    pub only_for: Option<String>,
+}
+
+impl Proof {
+    pub(super) fn claim(&self) -> Claim {
+        match self.relation.terms[..] {
+            [(column @ 1.., _)] => Claim::Never(column),
+            _ => Claim::Holds(self.relation.clone()),
+        }
+    }
+
+    pub(super) fn scope(&self) -> Option<String> {
+        (self.only_for.as_ref()).map(|types| format!("for `{types}` only"))
+    }
+}
+
+/// What a proof or a waiver says.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claim {
+    /// No call takes the outcome in this column.
+    Never(usize),
+    /// Every whole path obeys it.
+    Holds(Relation),
+}
+
+impl Claim {
+    pub(super) fn relation(&self) -> Relation {
+        match self {
+            Claim::Never(column) => Relation::never(*column),
+            Claim::Holds(relation) => relation.clone(),
+        }
+    }
+}
