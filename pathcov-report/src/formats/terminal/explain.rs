@@ -1,4 +1,4 @@
-//! What `cargo pathcov explain` prints: the marked source, and each labelled path with its standing.
+//! What `cargo pathcov explain` prints: the marked source, and how each labelled path stands.
 
 use itertools::Itertools;
 use pathcov_flow::graph::{Decision, Graph, outcome_of};
