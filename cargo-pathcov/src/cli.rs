@@ -60,19 +60,7 @@ pub enum Command {
         arguments: Vec<String>,
     },
     /// Show a function's labelled basis paths, what is missing and why
-    Explain {
-        /// The function's name, or the end of it
-        function: String,
-        /// Judge by the crate's own tests, as `cargo pathcov test` does
-        #[arg(long)]
-        tested: bool,
-        /// Show only what the source says, and build nothing
-        #[arg(long = "static", conflicts_with = "tested")]
-        source_only: bool,
-        /// Show an input that reaches this line of its file, or else what blocks the way
-        #[arg(long, value_name = "LINE", conflicts_with_all = ["tested", "source_only"])]
-        goal: Option<u32>,
-    },
+    Explain(Explain),
     /// List the functions, their V(G), and whether they can be called
     List {
         /// Only the functions whose names contain one of these
@@ -97,6 +85,21 @@ pub enum Command {
     Schema,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Args)]
+pub struct Explain {
+    /// The function's name, or the end of it
+    pub function: String,
+    /// Judge by the crate's own tests, as `cargo pathcov test` does
+    #[arg(long)]
+    pub tested: bool,
+    /// Show only what the source says, and build nothing
+    #[arg(long = "static", conflicts_with = "tested")]
+    pub source_only: bool,
+    /// Show an input that reaches this line of its file, or else what blocks the way
+    #[arg(long, value_name = "LINE", conflicts_with_all = ["tested", "source_only"])]
+    pub goal: Option<u32>,
 }
 
 /// What a gate judges.

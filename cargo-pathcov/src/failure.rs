@@ -26,6 +26,13 @@ pub enum Gate {
     Failed,
 }
 
+impl Gate {
+    pub fn passed_if(holds: bool) -> Gate {
+        if holds { Gate::Passed } else { Gate::Failed }
+    }
+}
+
+/// The exit code for a fault in pathcov or in its surroundings.
 pub const FAULT: u8 = 70;
 
 pub fn exit_code(result: &anyhow::Result<Gate>) -> u8 {

@@ -17,6 +17,7 @@ mod recorded;
 mod relations;
 mod report;
 mod run;
+mod text;
 mod workspace;
 mod write;
 

@@ -7,39 +7,43 @@ use pathcov_flow::source::{Cfg, Crate};
 use pathcov_report::{Format, Report, Run, SCHEMA};
 
 use super::Context;
-use crate::cli::Flags;
+use crate::cli::{Explain, Flags};
 use crate::failure::{Failure, Gate, usage};
 use crate::project::selection::Names;
 use crate::project::survey::Survey;
 use crate::report::output::Outputs;
 use crate::report::verdict;
-use crate::{goal, os, progress};
+use crate::workspace::names::without_closure;
+use crate::{goal, os, progress, report};
+
+pub(super) fn run(flags: &Flags, arguments: &Explain, outputs: &Outputs) -> Result<Gate> {
+    match arguments.goal {
+        Some(line) => reach(flags, &arguments.function, line, outputs),
+        None => explain(flags, arguments, outputs),
+    }
+}
 
 /// It explains and does not gate, so it passes whatever the function's status.
-pub(super) fn run(
-    flags: &Flags,
-    function: String,
-    tested: bool,
-    source_only: bool,
-    outputs: &Outputs,
-) -> Result<Gate> {
-    let context = open(flags, &function)?;
-    let measured = || super::report(&context.project(tested.then_some(&[]))?);
-    let report = match if source_only {
-        from_source(&context)
+fn explain(flags: &Flags, arguments: &Explain, outputs: &Outputs) -> Result<Gate> {
+    let context = open(flags, &arguments.function)?;
+    let report = if arguments.source_only {
+        from_source(&context)?
     } else {
-        measured()
-    } {
-        Err(error) if matches!(error.downcast_ref(), Some(Failure::Crate(_))) => {
-            progress::status(
-                "Explaining",
-                &format!("from the source alone, since {error}"),
-            );
-            from_source(&context)?
+        match context.project(arguments.tested.then_some(&[])) {
+            Err(error) if matches!(error.downcast_ref(), Some(Failure::Crate(_))) => {
+                progress::status(
+                    "Explaining",
+                    &format!("from the source alone, since {error}"),
+                );
+                from_source(&context)?
+            }
+            project => report::of(&project?)?,
         }
-        report => report?,
     };
-    check_is_one(&function, report.functions.iter().map(|unit| &unit.name))?;
+    check_is_one(
+        &arguments.function,
+        report.functions.iter().map(|unit| &unit.name),
+    )?;
     outputs.write(|format| {
         Ok(match format {
             Format::Text => report
@@ -54,7 +58,7 @@ pub(super) fn run(
 }
 
 /// `--goal`, which passes if an input reaches the line.
-pub(super) fn reach(flags: &Flags, function: &str, line: u32, outputs: &Outputs) -> Result<Gate> {
+fn reach(flags: &Flags, function: &str, line: u32, outputs: &Outputs) -> Result<Gate> {
     if (flags.format.iter()).any(|format| !matches!(format, Format::Text | Format::Json)) {
         return Err(usage!("`--goal` has only the formats text and json"));
     }
@@ -73,11 +77,7 @@ pub(super) fn reach(flags: &Flags, function: &str, line: u32, outputs: &Outputs)
             _ => goal.text(),
         })
     })?;
-    Ok(if goal.is_reached() {
-        Gate::Passed
-    } else {
-        Gate::Failed
-    })
+    Ok(Gate::passed_if(goal.is_reached()))
 }
 
 /// Being named here is enough for a function to be measured.
@@ -91,7 +91,7 @@ fn open(flags: &Flags, function: &str) -> Result<Context> {
 
 /// Refuses unless the `units` that `function` names are one function and its closures.
 fn check_is_one<'a>(function: &str, units: impl Iterator<Item = &'a String>) -> Result<()> {
-    let names = units.filter_map(|name| name.split("::{").next());
+    let names = units.map(|name| without_closure(name));
     let names = names.unique().collect_vec();
     match names[..] {
         [] => Err(usage!("no function with a decision is called `{function}`")),
@@ -104,20 +104,16 @@ fn check_is_one<'a>(function: &str, units: impl Iterator<Item = &'a String>) -> 
 }
 
 /// Without a build, what a build script sets and what other crates' macros do is not known.
-fn from_source(
-    Context {
-        workspace,
-        selection,
-        ..
-    }: &Context,
-) -> Result<Report> {
+fn from_source(context: &Context) -> Result<Report> {
+    let workspace = &context.workspace;
     let mut rustc = os::command(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-    rustc.args(["--print", "cfg"]).args(
+    rustc.args(["--print", "cfg"]);
+    rustc.args(
         workspace
             .flags
             .target
             .iter()
-            .flat_map(|target| ["--target", target]),
+            .map(|triple| format!("--target={triple}")),
     );
     let platform = String::from_utf8(rustc.output().context("could not run rustc")?.stdout)?;
     let mut functions = Vec::new();
@@ -131,22 +127,10 @@ fn from_source(
         let krate = Crate::load(&target.name, &target.root, target.edition, &cfg)
             .map_err(|error| usage!("{error}"))?;
         let survey = Survey::new(&krate, &Macros::new(&krate, Vec::new()), true);
-        for unit in survey
-            .measured
-            .iter()
-            .map(|&unit| &survey.units[unit])
-            .filter(|unit| selection.names.admit(&unit.name))
-        {
-            let file =
-                workspace.relative(&krate.files[krate.functions[unit.function.0].file.0].path);
-            let mut entry = verdict::unmeasured(
-                &krate,
-                unit.function,
-                &unit.name,
-                unit.region,
-                &unit.graph,
-                file,
-            );
+        let units = survey.measured.iter().map(|&unit| &survey.units[unit]);
+        for unit in units.filter(|unit| context.selection.names.admit(&unit.name)) {
+            let mut entry =
+                verdict::unmeasured(&krate, unit, workspace.file_of(&krate, unit.function));
             entry.reason = Some("it was not built".into());
             functions.push(entry);
         }

@@ -8,28 +8,26 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use pathcov_report::{Branchless, Function, Report, SCHEMA};
+use pathcov_report::Report;
 
 use crate::build::mirror;
 use crate::cli::{Cli, Command, Flags, GateKind};
 use crate::failure::{Gate, usage};
-use crate::mutants::{self, Catch};
 use crate::project::Project;
 use crate::project::diff::Diff;
 use crate::project::selection::{Names, Selection};
 use crate::report::baseline::{self, Baseline};
 use crate::report::output::{self, Outputs};
-use crate::report::verdict;
 use crate::workspace::Workspace;
-use crate::{files, measure, progress};
+use crate::write::Request;
+use crate::{files, progress, report};
 
-pub fn run(
-    Cli {
+pub fn run(cli: Cli) -> Result<Gate> {
+    let Cli {
         command,
         filters,
         mut flags,
-    }: Cli,
-) -> Result<Gate> {
+    } = cli;
     if let (Some(_), Some(filter)) = (&command, filters.first()) {
         return Err(usage!("put the filter `{filter}` after the command"));
     }
@@ -53,18 +51,14 @@ pub fn run(
             filters,
             dry_run,
             arguments,
-        }) => write::run(&open(filters)?, &arguments, dry_run),
-        Some(Command::Explain {
-            function,
-            goal: Some(line),
-            ..
-        }) => explain::reach(&flags, &function, line, &outputs),
-        Some(Command::Explain {
-            function,
-            tested,
-            source_only,
-            goal: None,
-        }) => explain::run(&flags, function, tested, source_only, &outputs),
+        }) => {
+            let request = Request {
+                arguments: &arguments,
+                is_dry_run: dry_run,
+            };
+            write::run(&open(filters)?, &request)
+        }
+        Some(Command::Explain(arguments)) => explain::run(&flags, &arguments, &outputs),
         Some(Command::List { filters }) => list::run(&open(filters)?, &outputs),
         Some(Command::Baseline { filters, only }) => record_baseline(&open(filters)?, only),
         Some(Command::Merge { reports }) => merge(&reports, &flags, &outputs),
@@ -118,63 +112,9 @@ impl Context {
     }
 }
 
-/// Measures and judges every chosen unit. The baseline is not applied.
-fn report(project: &Project) -> Result<Report> {
-    let (mut functions, mut branchless) = (Vec::new(), Vec::new());
-    for member in &project.members {
-        let krate = &member.subject.krate;
-        let files: Vec<_> = krate
-            .files
-            .iter()
-            .map(|file| project.workspace.relative(&file.path))
-            .collect();
-        let measurements = measure::measure(project, member)?;
-        let catches = mutants::hunt(project, member, &measurements)?;
-        let mutants = |unit| catches.get(unit).map(Catch::reported).unwrap_or_default();
-        for number in &member.branchless {
-            let function = &krate.functions[member.survey.units[*number].function.0];
-            branchless.push(Branchless {
-                file: files[function.file.0].clone(),
-                line: function.region.line,
-                name: function.name.clone(),
-                mutants: mutants(number),
-            });
-        }
-        for (number, measurement) in member.units.iter().zip(measurements) {
-            let function = &krate.functions[measurement.unit.function.0];
-            let has_probes = !member.subject.record.unprobed.contains_key(&function.name);
-            let file = files[function.file.0].clone();
-            functions.push(Function {
-                mutants: mutants(number),
-                ..verdict::judge(krate, &measurement, has_probes, file)
-            });
-        }
-        for &id in &member.refused {
-            functions.push(verdict::refused(
-                krate,
-                id,
-                &member.survey.refused[&id],
-                files[krate.functions[id.0].file.0].clone(),
-            ));
-        }
-    }
-    functions.sort_by(|a, b| {
-        (&a.file, a.line, a.column, &a.name).cmp(&(&b.file, b.line, b.column, &b.name))
-    });
-    branchless.retain(|function| !function.mutants.is_empty());
-    branchless.sort_by(Branchless::order);
-    Ok(Report {
-        schema: SCHEMA,
-        run: project.run.clone(),
-        functions,
-        branchless,
-        unmeasured: project.unmeasured.clone(),
-    })
-}
-
 fn gate(context: &Context, tests: Option<&[String]>, outputs: &Outputs) -> Result<Gate> {
     let baseline = Baseline::read(&context.workspace.root)?;
-    let mut report = report(&context.project(tests)?)?;
+    let mut report = report::of(&context.project(tests)?)?;
     baseline.apply(&mut report);
     outputs.deliver(&report)
 }
@@ -190,7 +130,7 @@ fn record_baseline(context: &Context, only: Option<GateKind>) -> Result<Gate> {
         if only.is_none_or(|only| only == kind) {
             counts.push(format!(
                 "{} short under `{command}`",
-                baseline.record(&report(&context.project(tests)?)?)
+                baseline.record(&report::of(&context.project(tests)?)?)
             ));
         }
     }

@@ -6,21 +6,21 @@ use super::Context;
 use crate::failure::Gate;
 use crate::progress;
 use crate::report::output;
-use crate::write::{self, Pass, Summary};
+use crate::write::{self, Pass, Request, Summary};
 
 /// New tests seed the next search, which may then get further. It seldom does so twice.
 const MAX_PASSES: usize = 5;
 
-pub fn run(context: &Context, arguments: &[String], is_dry_run: bool) -> Result<Gate> {
-    let pass = write::pass(&context.project(Some(arguments))?, arguments, is_dry_run)?;
-    let mut summary = Summary::new(is_dry_run);
+pub fn run(context: &Context, request: &Request) -> Result<Gate> {
+    let pass = write::pass(&context.project(Some(request.arguments))?, request)?;
+    let mut summary = Summary::new(request.is_dry_run);
     summary.add(&pass);
-    if is_dry_run {
+    if request.is_dry_run {
         output::print(&pass.diff())?;
         anstream::eprint!("{summary}");
         return Ok(Gate::Passed);
     }
-    let finished = look_again(context, arguments, pass, &mut summary);
+    let finished = look_again(context, request, pass, &mut summary);
     output::print(&summary.to_string())?;
     finished.map(|()| Gate::Passed)
 }
@@ -28,7 +28,7 @@ pub fn run(context: &Context, arguments: &[String], is_dry_run: bool) -> Result<
 /// Does now whatever a second `write` would do, so that one changes nothing.
 fn look_again(
     context: &Context,
-    arguments: &[String],
+    request: &Request,
     mut pass: Pass,
     summary: &mut Summary,
 ) -> Result<()> {
@@ -38,7 +38,7 @@ fn look_again(
             break;
         }
         progress::status("Looking", "for paths that the new tests lead to");
-        let mut project = context.project(Some(arguments))?;
+        let mut project = context.project(Some(request.arguments))?;
         // A mutant may be killed by the test of any function, so a hunt leaves none out.
         for member in project.members.iter_mut().filter(|it| !it.settings.mutants) {
             let units = &member.survey.units;
@@ -46,7 +46,7 @@ fn look_again(
                 .units
                 .retain(|&unit| open.contains(&units[unit].name));
         }
-        pass = write::pass(&project, arguments, false)?;
+        pass = write::pass(&project, request)?;
         summary.add(&pass);
     }
     Ok(())

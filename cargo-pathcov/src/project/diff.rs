@@ -34,14 +34,12 @@ impl Diff {
             return Ok(diff);
         }
         let is_git = text.lines().any(|line| line.starts_with("diff --git "));
-        for file in PatchSet::parse(
-            text,
-            if is_git {
-                ParseOptions::gitdiff()
-            } else {
-                ParseOptions::unidiff()
-            },
-        ) {
+        let dialect = if is_git {
+            ParseOptions::gitdiff()
+        } else {
+            ParseOptions::unidiff()
+        };
+        for file in PatchSet::parse(text, dialect) {
             let file = file.map_err(|error| fail(error.to_string()))?;
             let name = match file.operation() {
                 FileOperation::Delete(_) => continue,

@@ -1,12 +1,11 @@
 //! Narrows a run to some of the measured functions: by name, by diff and by shard.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::str::FromStr;
 
-use pathcov_flow::graph::Region;
-
-use crate::project::diff::Diff;
-use crate::workspace::settings::is_name_of;
+use super::diff::Diff;
+use crate::workspace::names::{is_name_of, without_closure};
 
 #[derive(Default)]
 pub struct Selection {
@@ -36,8 +35,7 @@ impl Names {
                 parts.is_empty() || parts.iter().any(|part| name.contains(part))
             }
             Names::Exactly(wanted) => {
-                is_name_of(wanted, name)
-                    || is_name_of(wanted, name.split("::{").next().unwrap_or(name))
+                is_name_of(wanted, name) || is_name_of(wanted, without_closure(name))
             }
         }
     }
@@ -48,10 +46,10 @@ impl Names {
 }
 
 impl Selection {
-    pub fn is_in_diff(&self, file: &Path, region: Region) -> bool {
+    pub fn is_in_diff(&self, file: &Path, lines: RangeInclusive<u32>) -> bool {
         self.diff
             .as_ref()
-            .is_none_or(|diff| diff.touches(file, region.line..=region.end_line))
+            .is_none_or(|diff| diff.touches(file, lines))
     }
 }
 

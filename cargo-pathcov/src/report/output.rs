@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use pathcov_report::{Format, Report};
 
 use crate::cli::Flags;
@@ -37,24 +37,7 @@ impl Outputs {
                 "give each `--format` an `--output`; only one can go to standard output"
             ));
         }
-        for file in files.iter().flatten() {
-            if file.is_dir()
-                || file
-                    .parent()
-                    .is_some_and(|folder| folder != Path::new("") && !folder.is_dir())
-            {
-                return Err(usage!(
-                    "cannot write the report to {}: that is a folder, or is in none",
-                    file.display()
-                ));
-            }
-            if file
-                .extension()
-                .is_some_and(|ending| ending == "rs" || ending == "toml")
-            {
-                return Err(usage!("will not write the report over {}", file.display()));
-            }
-        }
+        files.iter().flatten().try_for_each(|file| check(file))?;
         if !files.contains(&None) {
             formats.push(Format::Text);
             files.push(None);
@@ -66,30 +49,12 @@ impl Outputs {
     pub fn write(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
         for (format, file) in &self.0 {
             let text = render(*format)?;
-            let plain = || {
-                if *format == Format::Text {
-                    anstream::adapter::strip_str(&text).to_string()
-                } else {
-                    text.clone()
-                }
-            };
             match file {
-                // A stream may be a log that already has lines.
-                Some(file)
-                    if file.starts_with("/dev/fd")
-                        || file.starts_with("/proc")
-                        || file.parent() == Some(Path::new("/dev")) =>
-                {
-                    fs_err::OpenOptions::new()
-                        .append(true)
-                        .open(file)?
-                        .write_all(plain().as_bytes())?;
-                }
-                // A device or a pipe cannot be replaced.
-                Some(file) if file.exists() && !file.is_file() => fs_err::write(file, plain())?,
-                Some(file) => crate::files::write_atomically(file, plain().as_bytes())
-                    .map_err(|error| usage!("{error:#}"))?,
                 None => print(&text)?,
+                Some(file) if *format == Format::Text => {
+                    save(file, &anstream::adapter::strip_str(&text).to_string())?;
+                }
+                Some(file) => save(file, &text)?,
             }
         }
         Ok(())
@@ -103,18 +68,45 @@ impl Outputs {
             // The runner reads both streams, and standard output may be holding JSON.
             anstream::eprint!("{}", Format::Github.render(report));
         }
-        Ok(if report.passes() {
-            Gate::Passed
-        } else {
-            Gate::Failed
-        })
+        Ok(Gate::passed_if(report.passes()))
     }
+}
+
+fn check(file: &Path) -> Result<()> {
+    let folder = file.parent().filter(|folder| *folder != Path::new(""));
+    if file.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
+        return Err(usage!(
+            "cannot write the report to {}: that is a folder, or is in none",
+            file.display()
+        ));
+    }
+    if file
+        .extension()
+        .is_some_and(|ending| ending == "rs" || ending == "toml")
+    {
+        return Err(usage!("will not write the report over {}", file.display()));
+    }
+    Ok(())
+}
+
+fn save(file: &Path, text: &str) -> Result<()> {
+    let is_stream = file.starts_with("/dev/fd")
+        || file.starts_with("/proc")
+        || file.parent() == Some(Path::new("/dev"));
+    // A device or a pipe cannot be replaced, and a stream may be a log that already has lines.
+    if is_stream || file.exists() && !file.is_file() {
+        let mut stream = fs_err::OpenOptions::new().append(true).open(file)?;
+        return Ok(stream.write_all(text.as_bytes())?);
+    }
+    crate::files::write_atomically(file, text.as_bytes()).map_err(|error| usage!("{error:#}"))
 }
 
 /// Prints `text`, with its colours only where they are wanted. A reader may stop early.
 pub fn print(text: &str) -> Result<()> {
     match anstream::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(error).context("could not write to standard output")
+        }
         _ => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
 //! Turns what is known of a unit into its entry in the report. Nothing here runs or reads anything.
 
 use pathcov_flow::graph::{Graph, Next, Region};
-use pathcov_flow::lower::Refusal;
+use pathcov_flow::lower::{Refusal, Unit};
 use pathcov_flow::source::{Crate, FunctionId};
 use pathcov_report::{Function, Path, Status};
 
@@ -17,14 +17,13 @@ struct Ranks {
     waived: usize,
 }
 
-fn status(
-    Ranks {
+fn status(ranks: Ranks) -> Status {
+    let Ranks {
         rank,
         tested,
         bound,
         waived,
-    }: Ranks,
-) -> Status {
+    } = ranks;
     let reached = tested.unwrap_or(rank);
     if reached < rank {
         Status::Untested
@@ -38,7 +37,18 @@ fn status(
 }
 
 /// The entry of a unit of which nothing is known but its source. `file` is its file's name.
-pub fn unmeasured(
+pub fn unmeasured(krate: &Crate, unit: &Unit, file: String) -> Function {
+    blank(
+        krate,
+        unit.function,
+        &unit.name,
+        unit.region,
+        &unit.graph,
+        file,
+    )
+}
+
+fn blank(
     krate: &Crate,
     function: FunctionId,
     name: &str,
@@ -93,10 +103,11 @@ pub fn refused(krate: &Crate, id: FunctionId, refusal: &Refusal, file: String) -
     Function {
         reason: Some(refusal.reason.clone()),
         remedy: Some(refusal.remedy.clone()),
-        ..unmeasured(krate, id, &function.name, function.region, &graph, file)
+        ..blank(krate, id, &function.name, function.region, &graph, file)
     }
 }
 
+/// The entry of a unit that was measured. `has_probes`: the crate's own tests could record it.
 pub fn judge(krate: &Crate, measurement: &Measurement, has_probes: bool, file: String) -> Function {
     let Measurement {
         unit,
@@ -104,108 +115,84 @@ pub fn judge(krate: &Crate, measurement: &Measurement, has_probes: bool, file: S
         found,
         ..
     } = measurement;
-    let blank = unmeasured(
-        krate,
-        unit.function,
-        &unit.name,
-        unit.region,
-        &unit.graph,
-        file,
-    );
-    let (mut reason, mut remedy) = found.refusal.clone().unzip();
+    let mut entry = unmeasured(krate, unit, file);
+    (entry.reason, entry.remedy) = found.refusal.clone().unzip();
     // The crate's own tests need no generated inputs, so there only a lack of probes skips a unit.
-    if reason.is_some() && (tested.is_none() || !has_probes) {
-        return Function {
-            reason,
-            remedy,
-            tested: tested.as_ref().map(|_| 0),
-            ..blank
-        };
+    if entry.reason.is_some() && (tested.is_none() || !has_probes) {
+        entry.tested = tested.as_ref().map(|_| 0);
+        return entry;
     }
+    add_runs(&mut entry, measurement);
+    add_verdict(&mut entry, measurement);
+    entry
+}
+
+/// What the tests and the search did.
+fn add_runs(entry: &mut Function, measurement: &Measurement) {
+    let Measurement { tested, found, .. } = measurement;
+    entry.tested = tested.as_ref().map(|tested| tested.basis.len());
+    let (origins, vectors): (Vec<_>, Vec<_>) = measurement.paths().into_iter().unzip();
+    for index in relations::independent(&vectors) {
+        let is_from_test = index < entry.tested.unwrap_or(0);
+        entry.basis.push(Path {
+            call: (!is_from_test).then(|| origins[index].clone()),
+            test: is_from_test.then(|| origins[index].clone()),
+            vector: vectors[index].clone(),
+        });
+    }
+    entry.taken = tested
+        .as_ref()
+        .map_or(&found.taken, |tested| &tested.taken)
+        .clone();
+    entry.taken.resize(entry.graph.columns(), false);
+    entry.outcomes_taken = entry.taken[1..].iter().filter(|&&taken| taken).count();
+    (entry.executions, entry.search_seconds) = found.rises.last().copied().unwrap_or_default();
+    entry.rises = found
+        .rises
+        .iter()
+        .map(|&(executions, _)| executions)
+        .collect();
+    entry.findings = found
+        .findings
+        .iter()
+        .map(|(finding, _)| finding.clone())
+        .collect();
+    entry.closest = found.closest.clone();
+    entry.example = found.example.clone();
+    entry.hit_deadline = found.hit_deadline;
+}
+
+/// The numbers, the status that follows from them, and why.
+fn add_verdict(entry: &mut Function, measurement: &Measurement) {
+    let Measurement { tested, found, .. } = measurement;
     let account = measurement.account();
-    let from_tests = tested.as_ref().map(|tested| tested.basis.len());
-    let mut status = status(Ranks {
-        rank: account.rank,
-        tested: from_tests,
-        bound: account.bound,
-        waived: account.waived,
+    (entry.rank, entry.bound, entry.waived) = (account.rank, account.bound, account.waived);
+    entry.status = status(Ranks {
+        rank: entry.rank,
+        tested: entry.tested,
+        bound: entry.bound,
+        waived: entry.waived,
     });
-    let mut notes = [
-        account.notes,
-        tested
-            .as_ref()
-            .map(|tested| tested.notes.clone())
-            .unwrap_or_default(),
-    ]
-    .concat();
+    entry.relations = account.told;
+    entry.notes = account.notes;
+    entry
+        .notes
+        .extend(tested.iter().flat_map(|tested| tested.notes.clone()));
     if found.borrowed > 0 {
         let paths = pathcov_report::count(found.borrowed, "path");
-        notes.push(format!(
+        entry.notes.push(format!(
             "{paths} came from shrinking, not from the strategy"
         ));
     }
     if account.refuted.is_some() {
-        (status, reason, remedy) = (Status::Refuted, account.refuted, None);
-    } else if status != Status::Open {
-        (reason, remedy) = (None, None);
-    } else if account.rank == 0 && reason.is_none() {
-        reason = Some("no call ran to the end of a path".into());
-        remedy = Some("give an `example` that does, or reach it through `via`".into());
-    } else {
-        notes.extend(
-            found
-                .obstacle
-                .iter()
-                .map(|obstacle| format!("no proof was tried: {obstacle}")),
-        );
-    }
-
-    let paths = measurement.paths();
-    let vectors: Vec<_> = paths.iter().map(|(_, vector)| vector.clone()).collect();
-    let basis = relations::independent(&vectors).into_iter().map(|index| {
-        let (origin, vector) = paths[index].clone();
-        let (test, call) = if index < from_tests.unwrap_or(0) {
-            (Some(origin), None)
-        } else {
-            (None, Some(origin))
-        };
-        Path { call, test, vector }
-    });
-    let mut taken = tested
-        .as_ref()
-        .map_or(&found.taken, |tested| &tested.taken)
-        .clone();
-    taken.resize(unit.graph.columns(), false);
-    let (executions, search_seconds) = found.rises.last().copied().unwrap_or_default();
-    Function {
-        status,
-        reason,
-        remedy,
-        bound: account.bound,
-        waived: account.waived,
-        rank: account.rank,
-        tested: from_tests,
-        outcomes_taken: taken[1..].iter().filter(|&&taken| taken).count(),
-        executions,
-        search_seconds,
-        basis: basis.collect(),
-        findings: found
-            .findings
-            .iter()
-            .map(|(finding, _)| finding.clone())
-            .collect(),
-        relations: account.told,
-        taken,
-        rises: found
-            .rises
-            .iter()
-            .map(|&(executions, _)| executions)
-            .collect(),
-        closest: found.closest.clone(),
-        example: found.example.clone(),
-        hit_deadline: found.hit_deadline,
-        notes,
-        ..blank
+        (entry.status, entry.reason, entry.remedy) = (Status::Refuted, account.refuted, None);
+    } else if entry.status != Status::Open {
+        (entry.reason, entry.remedy) = (None, None);
+    } else if entry.rank == 0 && entry.reason.is_none() {
+        entry.reason = Some("no call ran to the end of a path".into());
+        entry.remedy = Some("give an `example` that does, or reach it through `via`".into());
+    } else if let Some(obstacle) = &found.obstacle {
+        entry.notes.push(format!("no proof was tried: {obstacle}"));
     }
 }
 

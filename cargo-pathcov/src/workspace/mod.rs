@@ -1,6 +1,7 @@
 //! The user's workspace: its members, which of them were asked for, and the flags for cargo.
 
 mod flags;
+pub mod names;
 pub mod settings;
 
 use std::collections::BTreeMap;
@@ -8,12 +9,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use cargo_metadata::{Metadata, MetadataCommand, Package, TargetKind};
-use pathcov_flow::source::normalise;
+use itertools::Itertools;
+use pathcov_flow::graph::Region;
+use pathcov_flow::source::{Crate, FunctionId, normalise};
+use pathcov_report::Place;
 
 use crate::build::wrapper::{self, Record};
 use crate::cli::{CargoFlags, Flags};
 use crate::failure::usage;
-use crate::workspace::settings::{Settings, Table};
+use settings::{Settings, Table};
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -21,6 +25,19 @@ pub struct Workspace {
     pub folder: PathBuf,
     pub flags: CargoFlags,
     pub targets: Vec<Target>,
+    /// For each table of settings.
+    pub entries: Vec<Entries>,
+    /// `root` with its links followed, as rustc's paths have them.
+    real_root: PathBuf,
+}
+
+/// The functions that one table of `Cargo.toml` names, and the code that it applies to.
+pub struct Entries {
+    pub names: Vec<String>,
+    /// The folders of the packages.
+    pub packages: Vec<PathBuf>,
+    /// The root files of their libraries and binaries.
+    pub roots: Vec<PathBuf>,
 }
 
 /// A library or binary of a member.
@@ -39,64 +56,39 @@ pub struct Target {
 impl Workspace {
     pub fn open(flags: &Flags) -> Result<Workspace> {
         let cargo = &flags.cargo;
-        let metadata = MetadataCommand::new()
-            .no_deps()
-            .other_options(cargo.for_reading())
-            .exec()
-            .map_err(|error| match error {
-                cargo_metadata::Error::CargoMetadata { stderr } => {
-                    usage!("{}", stderr.trim().trim_start_matches("error: "))
-                }
-                other => usage!("{other}"),
-            })?;
+        let metadata = read_metadata(cargo)?;
         let selected = select(&metadata, cargo)?;
         let shared = Table::read(&metadata.workspace_metadata, "[workspace.metadata.pathcov]")?;
-        let libraries: Vec<_> = metadata
-            .packages
-            .iter()
-            .flat_map(|package| &package.targets)
-            .filter(|target| is_library(target))
-            .collect();
-        let mut targets = Vec::<Target>::new();
+        let mut entries = vec![Entries::new(&shared, &metadata.packages)];
+        let mut targets = Vec::new();
         for package in &metadata.packages {
-            let own = Table::read(
-                &package.metadata,
-                &format!("[package.metadata.pathcov] of {}", package.name),
-            )?;
-            let settings = Settings::resolve(flags, &own, &shared);
-            own.check_names(&[package])?;
-            for target in package
-                .targets
-                .iter()
-                .filter(|target| is_library(target) || target.is_bin())
-            {
-                let mut name = crate_name(target);
-                if target.is_bin() && libraries.iter().any(|library| crate_name(library) == name) {
-                    name += "(bin)";
-                }
-                if targets.iter().any(|earlier| earlier.name == name) {
-                    name += &format!("({})", package.name);
-                }
+            let place = format!("[package.metadata.pathcov] of {}", package.name);
+            let own = Table::read(&package.metadata, &place)?;
+            entries.push(Entries::new(&own, std::slice::from_ref(package)));
+            let is_selected = selected.iter().any(|other| other.id == package.id);
+            for target in measurable(package) {
                 targets.push(Target {
-                    name,
+                    name: unique_name(&metadata, package, target, &targets),
                     root: normalise(target.src_path.as_std_path()),
                     edition: target.edition.as_str().parse()?,
-                    settings: settings.clone(),
-                    is_selected: selected.contains(&package) && cargo.names(target),
+                    settings: Settings::resolve(flags, &own, &shared),
+                    is_selected: is_selected && cargo.names(target),
                     features: cargo.features_of(package),
                 });
             }
         }
-        shared.check_names(&metadata.packages.iter().collect::<Vec<_>>())?;
+        let root = PathBuf::from(metadata.workspace_root);
         let target_folder = cargo
             .target_dir
-            .clone()
-            .unwrap_or(metadata.target_directory.into());
+            .as_deref()
+            .unwrap_or(metadata.target_directory.as_ref());
         Ok(Workspace {
-            root: metadata.workspace_root.into(),
+            real_root: root.canonicalize().unwrap_or(root.clone()),
+            root,
             folder: normalise(&std::path::absolute(target_folder.join("pathcov"))?),
             flags: cargo.clone(),
             targets,
+            entries,
         })
     }
 
@@ -120,16 +112,42 @@ impl Workspace {
 
     /// `path` as reports give it: from the workspace's root.
     pub fn relative(&self, path: &Path) -> String {
-        let root = self.root.canonicalize().unwrap_or(self.root.clone());
+        let root = &self.real_root;
         let path = normalise(&root.join(path));
         let shared = root
             .ancestors()
             .position(|folder| path.starts_with(folder))
             .unwrap_or(0);
         let below = path
-            .strip_prefix(root.ancestors().nth(shared).unwrap_or(&root))
+            .strip_prefix(root.ancestors().nth(shared).unwrap_or(root))
             .unwrap_or(&path);
         format!("{}{}", "../".repeat(shared), below.display())
+    }
+
+    /// Where `region` of the file at `path` starts, as reports give it.
+    pub fn place(&self, path: &Path, region: Region) -> Place {
+        Place {
+            file: self.relative(path),
+            line: region.line,
+            column: region.column,
+        }
+    }
+
+    /// The file of `function`, as reports give it.
+    pub fn file_of(&self, krate: &Crate, function: FunctionId) -> String {
+        self.relative(&krate.files[krate.functions[function.0].file.0].path)
+    }
+}
+
+impl Entries {
+    fn new(table: &Table, packages: &[Package]) -> Entries {
+        let folders = packages.iter().filter_map(|it| it.manifest_path.parent());
+        let targets = packages.iter().flat_map(measurable);
+        Entries {
+            names: table.function_names(),
+            packages: folders.map(PathBuf::from).collect(),
+            roots: targets.map(|it| normalise(it.src_path.as_ref())).collect(),
+        }
     }
 }
 
@@ -142,6 +160,27 @@ impl Target {
     }
 }
 
+fn read_metadata(flags: &CargoFlags) -> Result<Metadata> {
+    let metadata = MetadataCommand::new()
+        .no_deps()
+        .other_options(flags.for_reading())
+        .exec();
+    metadata.map_err(|error| match error {
+        cargo_metadata::Error::CargoMetadata { stderr } => {
+            usage!("{}", stderr.trim().trim_start_matches("error: "))
+        }
+        other => usage!("{other}"),
+    })
+}
+
+/// The package's library and binaries.
+fn measurable(package: &Package) -> impl Iterator<Item = &cargo_metadata::Target> {
+    package
+        .targets
+        .iter()
+        .filter(|target| is_library(target) || target.is_bin())
+}
+
 fn is_library(target: &cargo_metadata::Target) -> bool {
     use TargetKind::{CDyLib, DyLib, Lib, ProcMacro, RLib, StaticLib};
     target
@@ -150,8 +189,23 @@ fn is_library(target: &cargo_metadata::Target) -> bool {
         .any(|kind| matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib | ProcMacro))
 }
 
-fn crate_name(target: &cargo_metadata::Target) -> String {
-    target.name.replace('-', "_")
+/// The crate's name, with a mark where a library or an `earlier` target has that name too.
+fn unique_name(
+    metadata: &Metadata,
+    package: &Package,
+    target: &cargo_metadata::Target,
+    earlier: &[Target],
+) -> String {
+    let crate_name = |target: &cargo_metadata::Target| target.name.replace('-', "_");
+    let mut name = crate_name(target);
+    let mut all = metadata.packages.iter().flat_map(|it| &it.targets);
+    if target.is_bin() && all.any(|other| is_library(other) && crate_name(other) == name) {
+        name += "(bin)";
+    }
+    if earlier.iter().any(|other| other.name == name) {
+        name += &format!("({})", package.name);
+    }
+    name
 }
 
 /// The packages that cargo takes these flags to mean.
@@ -170,15 +224,8 @@ fn select<'a>(metadata: &'a Metadata, flags: &CargoFlags) -> Result<Vec<&'a Pack
             Ok(found)
         }
     };
-    let all_named = |specs: &[String]| {
-        Ok::<_, anyhow::Error>(
-            specs
-                .iter()
-                .map(named)
-                .collect::<Result<Vec<_>>>()?
-                .concat(),
-        )
-    };
+    let all_named =
+        |specs: &[String]| -> Result<Vec<_>> { specs.iter().map(named).flatten_ok().collect() };
     if flags.workspace {
         let excluded = all_named(&flags.exclude)?;
         Ok(metadata

@@ -1,16 +1,16 @@
 //! Settings: flags over `[package.metadata.pathcov]` over `[workspace.metadata.pathcov]`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 
 use anyhow::Result;
-use cargo_metadata::Package;
 use itertools::Itertools;
 use pathcov::search::STRATEGIES;
 use pathcov_flow::options::{Options, Waiver};
 use pathcov_flow::source::Crate;
 use serde::{Deserialize, Serialize};
 
+use super::names::short_names;
 use crate::cli::Flags;
 use crate::failure::usage;
 
@@ -119,49 +119,9 @@ impl Table {
         Ok(table)
     }
 
-    /// Fails if an entry has a name that no source file of `packages` has, under any `cfg`.
-    pub fn check_names(&self, packages: &[&Package]) -> Result<()> {
-        let words = |text: &str| -> BTreeSet<String> {
-            let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            words
-                .filter(|word| word.starts_with(|first: char| !first.is_ascii_digit()))
-                .map(String::from)
-                .collect()
-        };
-        if self.functions.is_empty() {
-            return Ok(());
-        }
-        let mut known = words("bin");
-        for package in packages {
-            let roots = package.targets.iter().map(|target| &target.src_path);
-            let folders = roots
-                .chain([&package.manifest_path])
-                .filter_map(|file| file.parent())
-                .unique();
-            let files = folders
-                .flat_map(|folder| crate::files::sources_below(folder.as_ref()))
-                .unique();
-            known.extend(
-                files
-                    .filter_map(|file| std::fs::read_to_string(file).ok())
-                    .flat_map(|text| words(&text)),
-            );
-            known.extend(words(&package.name));
-            known.extend(
-                package
-                    .targets
-                    .iter()
-                    .map(|target| target.name.replace('-', "_")),
-            );
-        }
-        for name in self.functions.keys() {
-            if let Some(word) = words(name).difference(&known).next() {
-                return Err(usage!(
-                    "Cargo.toml has pathcov settings for `{name}`, but the sources have no `{word}`"
-                ));
-            }
-        }
-        Ok(())
+    /// The names that it has entries for.
+    pub fn function_names(&self) -> Vec<String> {
+        self.functions.keys().cloned().collect()
     }
 }
 
@@ -209,35 +169,16 @@ impl Settings {
     }
 }
 
-/// Whether `wanted` is `name`, or its end from some `::` on. `Type::method` will do for
-/// `<Type<T> as Trait>::method`.
-pub fn is_name_of(wanted: &str, name: &str) -> bool {
-    let ends = |name: &str| {
-        name.strip_suffix(wanted)
-            .is_some_and(|start| start.is_empty() || start.ends_with("::"))
-    };
-    let simplified = || {
-        let (owner, method) = name.rsplit_once(">::")?;
-        let (module, self_type) = owner.split_once("::<").unwrap_or(("", owner));
-        let self_type = self_type.split(['<', ' ']).next()?;
-        Some(
-            format!("{module}::{self_type}::{method}")
-                .trim_start_matches("::")
-                .to_owned(),
-        )
-    };
-    ends(name) || simplified().is_some_and(|name| ends(&name))
-}
-
 impl Choice {
     /// Gives the functions of `krate` the options that are set for them by name.
     pub fn apply(&self, krate: &mut Crate) -> Result<()> {
-        for (wanted, table) in &self.functions {
-            for function in krate
-                .functions
-                .iter_mut()
-                .filter(|function| is_name_of(wanted, &function.name))
-            {
+        let wanted = self.functions.iter().map(|(name, _)| name);
+        let entries_named = wanted.zip(0usize..).into_group_map();
+        for function in &mut krate.functions {
+            let names = short_names(&function.name);
+            let entries = names.iter().filter_map(|name| entries_named.get(name));
+            for &entry in entries.flatten().sorted().dedup() {
+                let (_, table) = &self.functions[entry];
                 table.add_to(&mut function.options)?;
             }
         }
@@ -271,41 +212,5 @@ impl FunctionTable {
             options.waivers.push(Waiver { relation, reason });
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_name_of;
-
-    #[test]
-    fn a_name_is_matched_by_whole_segments_with_or_without_its_trait() {
-        let name = "shop::cart::<Stack<T> as Iterator>::next";
-        for wanted in [
-            name,
-            "next",
-            "Stack::next",
-            "cart::Stack::next",
-            "<Stack<T> as Iterator>::next",
-        ] {
-            assert!(is_name_of(wanted, name), "{wanted}");
-        }
-        for wanted in ["ext", "tack::next", "Iterator::next", "other::Stack::next"] {
-            assert!(!is_name_of(wanted, name), "{wanted}");
-        }
-    }
-}
-
-#[cfg(test)]
-mod pathcov_tests {
-    // Written by `cargo pathcov write`, format 1.
-    // These tests record what the code does today, right or wrong, so
-    // read each one. pathcov adds to them and never changes or removes one.
-    use super::*;
-
-    // `name.rsplit_once(">::")?` leaves
-    #[test]
-    fn is_name_of_closure_when_name_rsplit_once_fails() {
-        assert!(!is_name_of("", "a"));
     }
 }

@@ -1,22 +1,43 @@
 //! Makes a possible test of an input: observes it in the sandbox, and spells out what it did.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use anyhow::Result;
 use itertools::Itertools;
-use pathcov::job::{Observed, Target};
+use pathcov::job::{Observed, PathVector, Target};
 use pathcov::value::Value;
 use pathcov_drivers::{Calls, Planner, Test, Unwritable};
 use pathcov_flow::source::{Crate, Function, FunctionId};
 use rayon::prelude::*;
 
-use super::Case;
-use super::conditions::Conditions;
-use super::home::Homes;
-use super::label::{self, Label};
+use super::conditions::{Conditions, Needs};
+use super::home::{Home, Homes};
+use super::label::Label;
 use crate::project::Member;
 use crate::run::Worker;
 use crate::workspace::Workspace;
+
+/// A test that could be written.
+pub struct Case {
+    /// The index of the gap that it was made for, unless it was made for mutants.
+    pub gap: Option<usize>,
+    pub home: Rc<Home>,
+    pub label: Label,
+    pub needs: Needs,
+    /// Its `cfg` attributes: those of `needs` that the rehearsal left.
+    pub guards: Vec<String>,
+    /// The lints that it must allow.
+    pub allowed: BTreeSet<String>,
+    pub should_panic: Option<String>,
+    pub body: Vec<String>,
+    /// The paths that it took in the rehearsal, by the index of the gap.
+    pub paths: Vec<(usize, Vec<PathVector>)>,
+    /// Likewise, what it does for the [`Goals`](super::killers::Goals).
+    pub goals: Vec<(usize, Vec<PathVector>)>,
+    /// Why it must not be written.
+    pub fault: Option<String>,
+}
 
 /// Inputs of one unit that deserve tests, each with a name and a comment.
 pub struct Wanted<'a> {
@@ -38,7 +59,7 @@ pub struct Cases<'a> {
     /// What `env!` has compiled in, which may be secret.
     compiled_in: Vec<String>,
     homes: Homes<'a>,
-    conditions: Conditions<'a>,
+    conditions: Option<Conditions<'a>>,
     made: Vec<Case>,
     obstacles: Vec<(usize, String)>,
 }
@@ -57,28 +78,30 @@ impl<'a> Cases<'a> {
             root: workspace.root.to_string_lossy().into(),
             compiled_in: member.subject.compiled_in_variables(),
             homes: Homes::new(workspace, &member.subject),
-            conditions: Conditions::new(member),
+            conditions: Conditions::new(member, planner),
             made: Vec::new(),
             obstacles: Vec::new(),
         }
     }
 
-    /// Makes a case of each input that can be one. For each of `wanted`, gives the functions that
-    /// were called in vain.
+    /// Makes a case of each input that can be one. For each of `wanted`, gives the functions whose
+    /// calls could not be made tests.
     pub fn add(&mut self, wanted: &[Wanted]) -> Result<Vec<BTreeSet<FunctionId>>> {
-        let mut barren = vec![BTreeSet::new(); wanted.len()];
-        for ((wanted, cases), barren) in wanted.iter().zip(self.each(wanted)?).zip(&mut barren) {
+        let mut fruitless = vec![BTreeSet::new(); wanted.len()];
+        for ((wanted, cases), fruitless) in
+            wanted.iter().zip(self.each(wanted)?).zip(&mut fruitless)
+        {
             for ((input, _), case) in wanted.inputs.iter().zip(cases) {
                 match case {
                     Ok(case) => self.made.push(case),
                     Err(obstacle) => {
                         self.obstacles.extend(wanted.gap.zip(Some(obstacle)));
-                        barren.insert(wanted.calls.entry(input));
+                        fruitless.insert(wanted.calls.entry(input));
                     }
                 }
             }
         }
-        Ok(barren)
+        Ok(fruitless)
     }
 
     /// For each input of each of `wanted`, its case or why it has none.
@@ -88,7 +111,11 @@ impl<'a> Cases<'a> {
             let inputs = inputs.iter().map(|(input, _)| input.clone()).collect_vec();
             let here = worker.observe(target, &inputs)?;
             let elsewhere = worker.observe_elsewhere(target, &inputs)?;
-            Ok(here.into_iter().zip(elsewhere).map(steady).collect_vec())
+            Ok(here
+                .into_iter()
+                .zip(elsewhere)
+                .map(unless_from_environment)
+                .collect_vec())
         };
         let observed = wanted.par_iter().map(observe).collect::<Result<Vec<_>>>()?;
         let mut cases = Vec::new();
@@ -117,18 +144,20 @@ impl<'a> Cases<'a> {
         observed: Observed,
     ) -> Result<(Test, Option<String>), &'static str> {
         let test = calls.test(input, &observed).map_err(explain)?;
-        let has_root = |text: &String| self.root.len() > 1 && text.contains(&self.root);
-        if test.statements.iter().chain(&observed.panic).any(has_root) {
+        let holds = |value: &String| {
+            // In a statement it is escaped once, or twice within a `Debug` text.
+            let escaped = |text: &String| {
+                let quoted = format!("{text:?}");
+                Some(quoted[1..quoted.len() - 1].to_owned())
+            };
+            let mut spellings = std::iter::successors(Some(value.clone()), escaped).take(3);
+            let texts = || test.statements.iter().chain(&observed.panic);
+            spellings.any(|spelling| texts().any(|text| text.contains(&spelling)))
+        };
+        if self.root.len() > 1 && holds(&self.root) {
             return Err("a result holds the workspace's path");
         }
-        let has_variable =
-            |text: &String| self.compiled_in.iter().any(|value| text.contains(value));
-        if test
-            .statements
-            .iter()
-            .chain(&observed.panic)
-            .any(has_variable)
-        {
+        if self.compiled_in.iter().any(holds) {
             return Err("a result holds the value of an environment variable");
         }
         if expects_no_caller(&self.krate.functions[test.entry.0]) {
@@ -148,14 +177,13 @@ impl<'a> Cases<'a> {
         if !self.planner.has_std_prelude() && body.iter().any(|code| code.contains("std::")) {
             body.insert(0, "extern crate std;".into());
         }
-        let needs = self
-            .conditions
-            .needs(self.planner, test.entry, wanted.function, &body);
+        let conditions = self.conditions.as_ref();
+        let needs = conditions.map(|it| it.needs(test.entry, wanted.function, &body));
         Ok(self.homes.of(test.entry)?.map(|home| Case {
             gap: wanted.gap,
             home,
             label: label.clone(),
-            needs,
+            needs: needs.unwrap_or_default(),
             guards: Vec::new(),
             allowed: BTreeSet::new(),
             should_panic: panic,
@@ -167,8 +195,8 @@ impl<'a> Cases<'a> {
     }
 }
 
-/// What the environment decides must not be written: it may be a secret, and is no one else's.
-fn steady(
+/// What the environment decides must not be written: it may be a secret, and differs elsewhere.
+fn unless_from_environment(
     (here, elsewhere): (Option<Observed>, Option<Observed>),
 ) -> Result<Observed, &'static str> {
     match here {
@@ -191,7 +219,7 @@ fn expects_no_caller(function: &Function) -> bool {
     lists
         .filter(|list| list.path.is_ident("expect"))
         .any(|list| {
-            label::identifiers(&list.tokens.to_string())
+            crate::text::words(&list.tokens.to_string())
                 .any(|lint| lint == "dead_code" || lint == "unused")
         })
 }

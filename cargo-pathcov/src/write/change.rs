@@ -18,7 +18,7 @@ pub struct Change {
     /// The path as reports give it.
     pub name: String,
     pub tests: usize,
-    /// For each insertion, how many lines of `old` come before it, and how many it adds.
+    /// For each insertion, how many lines of `old` come before it, and how many are added up to its end.
     insertions: Vec<(usize, usize)>,
     old: String,
     new: String,
@@ -33,18 +33,18 @@ pub fn plan(workspace: &Workspace, blocks: &[Block]) -> Result<Vec<Change>> {
         let text = old.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&old);
         let mut new = old[..old.len() - text.len()].to_owned();
         let (mut copied, mut tests) = (0, 0);
-        let mut insertions = Vec::new();
+        let (mut old_lines, mut new_lines, mut insertions) = (0, 0, Vec::new());
         for block in blocks {
             if *block.home.text != *text {
                 return Err(changed_meanwhile(&name));
             }
-            new += &text[copied..block.home.at];
+            let kept = &text[copied..block.home.at];
             let added = block.pieces.iter().map(|piece| &piece.text).join("");
-            insertions.push((
-                text[..block.home.at].lines().count(),
-                added.matches('\n').count(),
-            ));
-            new += &added;
+            new.extend([kept, &added]);
+            old_lines += kept.matches('\n').count();
+            new_lines += added.matches('\n').count();
+            let is_within_line = !text[..block.home.at].ends_with('\n');
+            insertions.push((old_lines + usize::from(is_within_line), new_lines));
             (copied, tests) = (block.home.at, tests + block.tests().count());
         }
         new += &text[copied..];
@@ -96,9 +96,10 @@ impl Change {
     pub fn moved(&self, line: u32) -> u32 {
         let above = self
             .insertions
-            .iter()
-            .filter(|(before, _)| *before < line as usize);
-        line + above.map(|(_, added)| *added as u32).sum::<u32>()
+            .partition_point(|(before, _)| *before < line as usize);
+        line + self.insertions[..above]
+            .last()
+            .map_or(0, |(_, added)| *added as u32)
     }
 
     pub fn diff(&self) -> String {

@@ -82,7 +82,7 @@ fn without_needless(
         let others_suffice = |(unit, _): &(usize, _)| {
             let others = by_unit[*unit].iter().filter(|(case, _)| *case != index);
             let missing = reached[*unit].rank() - tested[*unit].rank();
-            others.clone().count() >= missing && {
+            others.clone().take(missing).count() == missing && {
                 let mut basis = tested[*unit].clone();
                 others
                     .filter(|(_, vector)| basis.insert(vector))
@@ -91,7 +91,11 @@ fn without_needless(
                     == missing
             }
         };
-        let is_needless = cases[index].iter().all(others_suffice);
+        // A case is most often needed for a unit that few others run, and that is quick to check.
+        let mut units = cases[index]
+            .iter()
+            .sorted_by_key(|(unit, _)| by_unit[*unit].len());
+        let is_needless = units.all(others_suffice);
         for (unit, _) in cases[index].iter().filter(|_| is_needless) {
             by_unit[*unit].retain(|(case, _)| *case != index);
         }

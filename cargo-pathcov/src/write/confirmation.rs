@@ -1,5 +1,7 @@
 //! Runs plain `cargo test` on the files as they now are.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -11,10 +13,19 @@ use crate::workspace::Workspace;
 
 pub enum Verdict {
     Passed,
-    /// These new tests failed: the index of the case, the test's name and the reason.
-    Failed(Vec<(usize, String, String)>),
+    Failed(Vec<FailedTest>),
     /// No new test is to blame by itself. This is what cargo printed.
     Broken(String),
+}
+
+/// A new test that failed once it was in place.
+#[derive(Clone)]
+pub struct FailedTest {
+    /// The index of its case.
+    pub case: usize,
+    /// As the harness prints it.
+    pub name: String,
+    pub reason: String,
 }
 
 /// The existing unit and integration tests run too, since a new test may share state with them.
@@ -35,24 +46,37 @@ pub fn run(workspace: &Workspace, blocks: &[Block], arguments: &[String]) -> Res
     if output.contains("error: could not compile") {
         machine::check_text(&output)?;
     }
-    let failed = output.lines().filter(|line| line.contains("FAIL"));
-    let failed = failed.flat_map(str::split_whitespace).collect_vec();
-    let mut failures = Vec::new();
-    for block in blocks {
-        for (case, name) in block.tests() {
-            let ending = format!("{}::{name}", block.home.module);
-            if let Some(name) = failed.iter().find(|word| word.ends_with(&ending)) {
-                let reason = why_failed(&output, name).unwrap_or("it failed".into());
-                failures.push((*case, name.to_string(), reason));
-            }
-        }
-    }
+    let failures = failed_tests(&output, blocks);
     if failures.is_empty() {
         let lines = output.split_inclusive('\n');
         let for_people = lines.filter(|line| !line.starts_with(r#"{"reason":"#));
         return Ok(Verdict::Broken(for_people.collect()));
     }
     Ok(Verdict::Failed(failures))
+}
+
+/// The tests of `blocks` that the harness's `output` reports as failed.
+fn failed_tests(output: &str, blocks: &[Block]) -> Vec<FailedTest> {
+    let lines = output.lines().filter(|line| line.contains("FAIL"));
+    let names = lines.flat_map(str::split_whitespace);
+    // By their last two segments, which is all that a block knows of them.
+    let failed: HashMap<(&str, &str), &str> = names
+        .filter_map(|name| Some((name.rsplit("::").next_tuple()?, name)))
+        .collect();
+    let mut tests = Vec::new();
+    for block in blocks {
+        for (case, name) in block.tests() {
+            if let Some(&name) = failed.get(&(name.as_str(), block.home.module.as_str())) {
+                let reason = why_failed(output, name).unwrap_or("it failed".into());
+                tests.push(FailedTest {
+                    case: *case,
+                    name: name.into(),
+                    reason,
+                });
+            }
+        }
+    }
+    tests
 }
 
 /// The message of the panic that failed the test `name`, from the harness's `output`.

@@ -1,11 +1,11 @@
 //! Where a test lives: in a `#[cfg(test)]` module at the end of the module that it calls into.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
-use pathcov_flow::source::{Crate, FileId, FunctionId, Module, ModuleId};
+use pathcov_flow::source::{FunctionId, Module, ModuleId};
 
 use crate::build::Subject;
 use crate::failure::usage;
@@ -35,8 +35,10 @@ pub struct Home {
     pub module: String,
     /// The module has yet to be written.
     pub is_new: bool,
-    /// What a new test must not be called: it would clash, or hide a function from `use super::*`.
-    pub taken: BTreeSet<String>,
+    /// The names of the crate's functions, which a test of the same name would hide from `use super::*`.
+    functions: Rc<HashSet<String>>,
+    /// The words in the module of tests, and so also the names of those that this `cfg` leaves out.
+    words: HashSet<String>,
 }
 
 impl Home {
@@ -45,13 +47,9 @@ impl Home {
         (self.path.clone(), self.at)
     }
 
-    /// Each copy of its file in `krate`.
-    pub fn files_in(&self, krate: &Crate) -> Vec<FileId> {
-        let is_it = |&index: &usize| {
-            let file = &krate.files[index];
-            *file.text == *self.text && file.path.canonicalize().is_ok_and(|path| path == self.path)
-        };
-        (0..krate.files.len()).filter(is_it).map(FileId).collect()
+    /// Whether a new test may have this name.
+    pub fn is_free(&self, name: &str) -> bool {
+        !self.functions.contains(name) && !self.words.contains(name)
     }
 }
 
@@ -60,15 +58,29 @@ pub struct Homes<'a> {
     workspace: &'a Workspace,
     subject: &'a Subject,
     known: BTreeMap<ModuleId, Result<Rc<Home>, String>>,
+    /// For each file.
+    texts: Vec<Rc<str>>,
+    functions: Rc<HashSet<String>>,
+    /// By their parent and their name.
+    modules: HashMap<(ModuleId, &'a str), &'a Module>,
 }
 
 impl<'a> Homes<'a> {
     pub fn new(workspace: &'a Workspace, subject: &'a Subject) -> Self {
-        let known = BTreeMap::new();
+        let krate = &subject.krate;
+        let functions = krate.functions.iter().map(|it| it.sig.ident.to_string());
+        let keyed = |module: &'a Module| Some(((module.parent?, module.name.as_deref()?), module));
         Homes {
             workspace,
             subject,
-            known,
+            known: BTreeMap::new(),
+            texts: krate
+                .files
+                .iter()
+                .map(|it| it.text.as_str().into())
+                .collect(),
+            functions: Rc::new(functions.collect()),
+            modules: krate.modules.iter().filter_map(keyed).collect(),
         }
     }
 
@@ -111,60 +123,53 @@ impl<'a> Homes<'a> {
         })
     }
 
+    /// The first module of tests in the module `id` that pathcov wrote, or else a new one.
     fn find(&self, id: ModuleId, path: PathBuf) -> Result<Home> {
         let krate = &self.subject.krate;
         let parent = &krate.modules[id.0];
-        let text = &krate.files[parent.file.0].text;
-        let mut taken = BTreeSet::new();
-        let functions = krate.functions.iter();
-        taken.extend(functions.map(|function| function.sig.ident.to_string()));
-
-        let mut module = MODULE.to_owned();
-        let mut existing = None;
+        let text = &self.texts[parent.file.0];
+        let around = std::iter::successors(parent.parent, |id| krate.modules[id.0].parent);
+        let mut home = Home {
+            path,
+            text: text.clone(),
+            at: before_indentation(text, parent.insert_at),
+            depth: (around.take_while(|id| krate.modules[id.0].file == parent.file)).count(),
+            edition: krate.edition,
+            root_folder: krate.files[0].path.with_file_name(""),
+            module: MODULE.to_owned(),
+            is_new: true,
+            functions: self.functions.clone(),
+            words: HashSet::new(),
+        };
         for number in 2.. {
-            let Some(item) = declaration(parent, &module) else {
+            let Some(item) = declaration(parent, &home.module) else {
                 break;
             };
-            let is_it =
-                |child: &&Module| child.parent == Some(id) && child.name.as_ref() == Some(&module);
-            let child = krate.modules.iter().find(is_it);
-            let child = child.filter(|child| child.file == parent.file);
-            let start = item.ident.span().byte_range().end;
-            let inside = child.and_then(|child| text.get(start..child.insert_at));
-            match inside.and_then(format_of) {
-                Some(format) if format > FORMAT => {
-                    let file = self.workspace.relative(&path);
+            let child = self.modules.get(&(id, home.module.as_str()));
+            if let Some(end) = child
+                .filter(|it| it.file == parent.file)
+                .map(|it| it.insert_at)
+                && let Some(inside) = text.get(item.ident.span().byte_range().end..end)
+                && let Some(format) = format_of(inside)
+            {
+                if format > FORMAT {
+                    let (module, file) = (home.module, self.workspace.relative(&home.path));
                     return Err(usage!(
                         "`{module}` in {file} has format {format}, and this pathcov knows {FORMAT}; update it"
                     ));
                 }
-                Some(_) => {
-                    // From the text, which also has the tests that this `cfg` leaves out.
-                    let words = super::label::identifiers(inside.unwrap_or_default());
-                    taken.extend(words.map(String::from));
-                    existing = child;
-                    break;
-                }
-                None => module = format!("{MODULE}_{number}"),
+                (home.at, home.is_new) = (before_indentation(text, end), false);
+                home.words = crate::text::words(inside).map(String::from).collect();
+                break;
             }
+            home.module = format!("{MODULE}_{number}");
         }
-        let around = std::iter::successors(parent.parent, |id| krate.modules[id.0].parent);
-        Ok(Home {
-            path,
-            text: text.as_str().into(),
-            at: before_indentation(text, existing.unwrap_or(parent).insert_at),
-            depth: (around.take_while(|id| krate.modules[id.0].file == parent.file)).count(),
-            edition: krate.edition,
-            root_folder: krate.files[0].path.with_file_name(""),
-            module,
-            is_new: existing.is_none(),
-            taken,
-        })
+        Ok(home)
     }
 }
 
 /// The `mod` item called `name` in `parent`.
-pub fn declaration<'a>(parent: &'a Module, name: &str) -> Option<&'a syn::ItemMod> {
+fn declaration<'a>(parent: &'a Module, name: &str) -> Option<&'a syn::ItemMod> {
     parent.items.iter().find_map(|item| match item {
         syn::Item::Mod(item) if syn::ext::IdentExt::unraw(&item.ident) == name => Some(item),
         _ => None,

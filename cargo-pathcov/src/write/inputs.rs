@@ -10,7 +10,7 @@ use pathcov_flow::constants::Constants;
 use rayon::prelude::*;
 
 use super::cases::{Cases, Wanted};
-use super::{Case, Gap, has_harness, label};
+use super::{Case, Gap, label};
 use crate::instrument::for_worker;
 use crate::measure::{self, Measurement, Trial};
 use crate::progress::Stage;
@@ -37,7 +37,7 @@ pub fn cases(
     let first = gaps.len() - measurements.len();
     let is_short = |gap: &Gap| gap.tested.rank() < gap.known;
     let short = gaps[first..].iter().positions(is_short).collect_vec();
-    if short.is_empty() || !has_harness(member) {
+    if short.is_empty() || !member.has_harness() {
         for index in short {
             gaps[first + index]
                 .obstacles
@@ -80,15 +80,15 @@ pub fn cases(
     let found = callable
         .iter()
         .map(|&(index, calls)| units.found(index, calls));
-    let barren = cases.add(&found.collect_vec())?;
+    let fruitless = cases.add(&found.collect_vec())?;
 
     // Where a test cannot call a function or see what it did, its callers may serve.
     let detours = callable
         .iter()
-        .zip(barren)
-        .filter_map(|(&(index, calls), barren)| {
-            let others = calls.writable(|entry| !barren.contains(&entry));
-            Some((index, others.filter(|_| !barren.is_empty())?))
+        .zip(fruitless)
+        .filter_map(|(&(index, calls), fruitless)| {
+            let others = calls.writable(|entry| !fruitless.contains(&entry));
+            Some((index, others.filter(|_| !fruitless.is_empty())?))
         });
     cases.add(&units.search(&built.worker, &detours.collect_vec())?)?;
 

@@ -13,10 +13,10 @@ use pathcov::value::Value;
 use pathcov::wire::Wire;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+use super::Case;
 use super::cases::{Cases, Wanted};
 use super::home::Home;
 use super::label;
-use super::{Case, has_harness};
 use crate::instrument::for_worker;
 use crate::measure::{self, Measurement, Trial};
 use crate::mutants::{self, Catalogue, Catch, Killer};
@@ -65,7 +65,7 @@ pub fn add(
     goals: &mut Goals,
     cases: &mut Vec<Case>,
 ) -> Result<()> {
-    if !member.settings.mutants || !has_harness(member) {
+    if !member.settings.mutants || !member.has_harness() {
         return Ok(());
     }
     let catches = mutants::hunt(project, member, measurements)?;

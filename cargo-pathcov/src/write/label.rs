@@ -118,7 +118,7 @@ pub fn type_name(ty: &syn::Type) -> Option<String> {
 }
 
 fn describe(subject: &str, graph: &Graph, path: &PathVector, rivals: &[PathVector]) -> Label {
-    let columns = telling(path, rivals);
+    let columns = distinguishing_columns(path, rivals);
     let mut name = stem(subject);
     let mut clauses = Vec::new();
     for (position, &column) in columns.iter().enumerate() {
@@ -144,7 +144,7 @@ fn describe(subject: &str, graph: &Graph, path: &PathVector, rivals: &[PathVecto
 }
 
 /// A few of the path's columns, in order, in which no rival agrees with it throughout.
-fn telling(path: &PathVector, rivals: &[PathVector]) -> Vec<usize> {
+fn distinguishing_columns(path: &PathVector, rivals: &[PathVector]) -> Vec<usize> {
     let mut rivals = rivals.iter().filter(|rival| *rival != path).collect_vec();
     let mut columns = Vec::new();
     while columns.len() < MAX_OUTCOMES {
@@ -231,12 +231,6 @@ fn snake(text: &str, width: usize) -> String {
         text.truncate(text[..=width].rfind('_').unwrap_or(width));
     }
     text
-}
-
-/// Every run of letters, digits and underscores in `source`.
-pub fn identifiers(source: &str) -> impl Iterator<Item = &str> {
-    let words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.filter(|word| !word.is_empty())
 }
 
 #[cfg(test)]

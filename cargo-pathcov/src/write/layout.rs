@@ -61,7 +61,7 @@ impl Layout {
         Ok(blocks)
     }
 
-    /// Every case, for a compiler's eyes only, each named by `name`.
+    /// Every case, unformatted and for a mirror only, each named by `name`.
     pub fn rough(cases: &[Case], name: impl Fn(usize) -> String) -> Vec<Block> {
         let mut blocks =
             Layout::default().unformatted(cases, &(0..cases.len()).collect_vec(), name);
@@ -84,9 +84,9 @@ impl Layout {
         }
         let block = |(key, indices): (_, Vec<usize>)| {
             let home = cases[indices[0]].home.clone();
-            let mut taken = home.taken.clone();
+            let mut taken = BTreeSet::new();
             let piece = |&index: &usize| {
-                let name = claim(&mut taken, &name(index));
+                let name = claim(&home, &mut taken, &name(index));
                 let text = test(&cases[index], &name);
                 Piece {
                     test: Some((index, name)),
@@ -110,11 +110,12 @@ impl Layout {
     }
 }
 
-fn claim(taken: &mut BTreeSet<String>, name: &str) -> String {
+/// `name`, with a number if it is not free at `home` or is `taken` by another new test.
+fn claim(home: &Home, taken: &mut BTreeSet<String>, name: &str) -> String {
     let numbered = (2..).map(|number| format!("{name}_{number}"));
     let mut names = std::iter::once(name.to_owned()).chain(numbered);
     names
-        .find(|name| taken.insert(name.clone()))
+        .find(|name| home.is_free(name) && taken.insert(name.clone()))
         .expect("numbers do not run out")
 }
 
@@ -191,8 +192,12 @@ impl Block {
             Err(error) => return Ok(Err(format!("could not run rustfmt: {error}"))),
         };
         let lines = formatted.split_inclusive('\n').collect_vec();
-        let parts = lines.split(|line| line.trim() == CUT).skip(1);
-        for (piece, lines) in self.pieces.iter_mut().zip(parts) {
+        let parts = lines.split(|line| line.trim() == CUT).collect_vec();
+        // Settings such as `wrap_comments` can join a cut to the comment that follows it.
+        if parts.len() != self.pieces.len() + 2 {
+            return Ok(Err("rustfmt rewrote the comments between them".into()));
+        }
+        for (piece, lines) in self.pieces.iter_mut().zip(&parts[1..]) {
             piece.text = lines.concat();
         }
         Ok(Ok(()))
@@ -231,9 +236,14 @@ pub type Origin<'a> = (&'a Block, &'a Piece);
 
 /// The edits that put `blocks` into `krate`, and where each comes from.
 pub fn edits<'a>(blocks: &'a [Block], krate: &Crate) -> (Vec<(FileId, Edit)>, Vec<Origin<'a>>) {
+    let real_path = |index: usize| krate.files[index].path.canonicalize().unwrap_or_default();
+    // A file can be loaded more than once, and by several names.
+    let copies = (0..krate.files.len()).into_group_map_by(|&index| real_path(index));
     let of_block = |block: &'a Block| {
-        let copies = block.home.files_in(krate).into_iter();
+        let copies = copies.get(&block.home.path).into_iter().flatten();
         copies
+            .filter(|&&index| *krate.files[index].text == *block.home.text)
+            .map(|&index| FileId(index))
             .cartesian_product(&block.pieces)
             .map(move |(file, piece)| {
                 let edit = Edit::insert(block.home.at, Layer::Item, piece.text.as_str());

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::Case;
 use super::layout::{self, Block, Layout};
-use super::{Case, has_harness};
 use crate::progress::Stage;
 use crate::project::Project;
 
@@ -18,7 +18,7 @@ pub fn pass(
     layout: &mut Layout,
 ) -> Result<bool> {
     let mut complaints = Vec::new();
-    for member in project.members.iter().filter(|member| has_harness(member)) {
+    for member in project.members.iter().filter(|member| member.has_harness()) {
         let (edits, origins) = layout::edits(blocks, &member.subject.krate);
         if edits.is_empty() {
             continue;
@@ -43,15 +43,16 @@ pub fn pass(
                 continue;
             }
         }
-        let is_at_fault = |(index, other): &(usize, &mut Case)| match case {
-            Some(case) => case == *index,
-            None => other.home.key() == block.home.key(),
-        };
-        for (_, case) in cases.iter_mut().enumerate().filter(is_at_fault) {
-            case.fault = Some(format!(
-                "a test does not pass the crate's lints: {}",
-                complaint.message
-            ));
+        let fault = format!(
+            "a test does not pass the crate's lints: {}",
+            complaint.message
+        );
+        match case {
+            Some(case) => cases[case].fault = Some(fault),
+            // No other test could do better in this module.
+            None => (cases.iter_mut())
+                .filter(|case| case.home.key() == block.home.key())
+                .for_each(|case| case.fault = Some(fault.clone())),
         }
     }
     Ok(complaints.is_empty())

@@ -18,7 +18,7 @@ use wait_timeout::ChildExt;
 
 use super::confirmation::why_failed;
 use super::layout::{self, Block, Layout};
-use super::{Case, Gap, has_harness};
+use super::{Case, Gap};
 use crate::build::Invocation;
 use crate::instrument::for_tests;
 use crate::progress::Stage;
@@ -41,20 +41,21 @@ pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
     let mut paths: Vec<BTreeMap<usize, Vec<PathVector>>> = vec![BTreeMap::new(); cases.len()];
     let mut keys = vec![BTreeSet::new(); cases.len()];
     // A file that two crates share gives its tests to both.
-    for member in project.members.iter().filter(|member| has_harness(member)) {
+    for member in project.members.iter().filter(|member| member.has_harness()) {
         for (case, ran) in rehearse(member, &blocks, cases)? {
-            match ran {
-                Err(fault) => _ = cases[case].fault.get_or_insert(fault),
-                Ok(recorded) => {
-                    keys[case].extend(recorded.keys().copied());
-                    for (key, run) in recorded.into_iter().sorted_by_key(|(key, _)| *key) {
-                        let Some(&(gap, graph)) = units.get(&key) else {
-                            continue;
-                        };
-                        let vectors = run.paths.into_iter().map(|(_, vector)| vector);
-                        let whole = vectors.filter(|vector| graph.conserves_flow(vector));
-                        paths[case].entry(gap).or_default().extend(whole);
-                    }
+            let recorded = match ran {
+                Ok(recorded) => recorded,
+                Err(fault) => {
+                    cases[case].fault.get_or_insert(fault);
+                    continue;
+                }
+            };
+            for (key, run) in recorded.into_iter().sorted_by_key(|(key, _)| *key) {
+                keys[case].insert(key);
+                if let Some(&(gap, graph)) = units.get(&key) {
+                    let vectors = run.paths.into_iter().map(|(_, vector)| vector);
+                    let whole = vectors.filter(|vector| graph.conserves_flow(vector));
+                    paths[case].entry(gap).or_default().extend(whole);
                 }
             }
         }

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use itertools::Itertools;
 use pathcov_report::{Place, clip, count, printable};
 
-use super::{Gap, Pass, Score};
+use super::{FailedTest, Gap, Pass, Score};
 
 const WIDTH: usize = 100;
 /// Reasons quote rustc and panics, which can be of any length.
@@ -20,7 +20,7 @@ pub struct Summary {
     files: BTreeMap<String, usize>,
     /// By name.
     units: BTreeMap<String, Standing>,
-    taken_back: Vec<(String, String)>,
+    taken_back: Vec<FailedTest>,
     score: Score,
 }
 
@@ -57,9 +57,10 @@ impl Summary {
             };
             self.units.insert(gap.name.clone(), standing);
         }
-        for change in pass.changes.iter().filter(|_| !self.is_dry_run) {
-            let places = self.units.values_mut().map(|unit| &mut unit.place);
-            for place in places.filter(|place| place.file == change.name) {
+        let made = pass.changes.iter().filter(|_| !self.is_dry_run);
+        let by_file: BTreeMap<_, _> = made.map(|change| (&change.name, change)).collect();
+        for Standing { place, .. } in self.units.values_mut() {
+            if let Some(change) = by_file.get(&place.file) {
                 place.line = change.moved(place.line);
             }
         }
@@ -84,51 +85,10 @@ fn reasons(gap: &Gap, reached: usize) -> Vec<String> {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let verb = if self.is_dry_run {
-            "Would add"
-        } else {
-            "Added"
-        };
-        for (file, &tests) in &self.files {
-            writeln!(f, "{verb} {} to {}", count(tests, "test"), printable(file))?;
-        }
-        for (name, reason) in &self.taken_back {
-            writeln!(f, "Took back {name}, which fails under `cargo test`:")?;
-            detail(f, reason)?;
-        }
-        for (name, unit) in self
-            .units
-            .iter()
-            .filter(|(_, unit)| unit.after > unit.before)
-        {
-            let Standing {
-                before,
-                after,
-                goal,
-                ..
-            } = unit;
-            writeln!(
-                f,
-                "  {}: rank {before} → {after} of {goal}",
-                printable(name)
-            )?;
-        }
-        let short = self.units.iter().filter(|(_, unit)| unit.after < unit.goal);
-        let short = short.sorted_by_key(|(_, unit)| &unit.place).collect_vec();
-        for (name, unit) in &short {
-            let Place { file, line, column } = &unit.place;
-            let (rank, goal) = (unit.after, unit.goal);
-            let heading = format!("{file}:{line}:{column}: {name} stays at rank {rank} of {goal}");
-            writeln!(f, "{}", printable(&heading))?;
-            unit.reasons
-                .iter()
-                .try_for_each(|reason| detail(f, reason))?;
-        }
-        if let Score {
-            mutants: mutants @ 1..,
-            killed,
-        } = self.score
-        {
+        self.gains(f)?;
+        self.shortfalls(f)?;
+        let Score { mutants, killed } = self.score;
+        if mutants > 0 {
             let rest = if killed < mutants {
                 "; `cargo pathcov --mutants` lists the rest"
             } else {
@@ -140,10 +100,64 @@ impl Display for Summary {
                 count(mutants, "mutant")
             )?;
         }
+        self.totals(f)
+    }
+}
+
+impl Summary {
+    fn verb(&self) -> &str {
+        if self.is_dry_run {
+            "Would add"
+        } else {
+            "Added"
+        }
+    }
+
+    fn short(&self) -> impl Iterator<Item = (&String, &Standing)> {
+        self.units.iter().filter(|(_, unit)| unit.after < unit.goal)
+    }
+
+    fn gains(&self, f: &mut Formatter) -> fmt::Result {
+        for (file, &tests) in &self.files {
+            writeln!(
+                f,
+                "{} {} to {}",
+                self.verb(),
+                count(tests, "test"),
+                printable(file)
+            )?;
+        }
+        for FailedTest { name, reason, .. } in &self.taken_back {
+            writeln!(f, "Took back {name}, which fails under `cargo test`:")?;
+            detail(f, reason)?;
+        }
+        for (name, unit) in &self.units {
+            let (name, before, after) = (printable(name), unit.before, unit.after);
+            if after > before {
+                writeln!(f, "  {name}: rank {before} → {after} of {}", unit.goal)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn shortfalls(&self, f: &mut Formatter) -> fmt::Result {
+        for (name, unit) in self.short().sorted_by_key(|(_, unit)| &unit.place) {
+            let Place { file, line, column } = &unit.place;
+            let (rank, goal) = (unit.after, unit.goal);
+            let heading = format!("{file}:{line}:{column}: {name} stays at rank {rank} of {goal}");
+            writeln!(f, "{}", printable(&heading))?;
+            for reason in &unit.reasons {
+                detail(f, reason)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn totals(&self, f: &mut Formatter) -> fmt::Result {
         let total = |part: fn(&Standing) -> usize| self.units.values().map(part).sum::<usize>();
         let (before, after) = (total(|unit| unit.before), total(|unit| unit.after));
         let goal = total(|unit| unit.goal);
-        let left = match short.len() {
+        let left = match self.short().count() {
             0 => "no gap is left".to_owned(),
             1 => "1 function is still short".to_owned(),
             short => format!("{short} functions are still short"),
@@ -154,7 +168,7 @@ impl Display for Summary {
                 "No test was added: the tests' rank is {after} of {goal}, and {left}."
             );
         }
-        let tests = count(self.files.values().sum(), "test");
+        let (verb, tests) = (self.verb(), count(self.files.values().sum(), "test"));
         writeln!(
             f,
             "{verb} {tests}: the tests' rank goes from {before} to {after} of {goal}, and {left}."

@@ -2,7 +2,7 @@
 
 use pathcov_report::{Report, Status};
 
-use crate::support::{Project, function};
+use crate::support::{Project, function, run};
 
 /// Its tests reach rank 2 of 3 in `both`, and all of `sign`.
 const SOURCE: &str = "\
@@ -231,4 +231,46 @@ fn options_can_be_given_by_name_and_a_wrong_setting_is_exit_2() {
     with("functions.sign.requires = 'n >'")
         .exits(2)
         .says("functions.sign");
+}
+
+#[test]
+fn an_entry_for_no_function_is_an_error_unless_another_build_could_have_it() {
+    let project = Project::library(
+        "pub mod old { pub fn step(n: u8) -> u8 { n.min(1) } }
+        pub mod new { pub fn moved(n: u8) -> u8 { n } }
+        #[test] fn renamed() {}
+        #[cfg(windows)] pub mod other { pub fn step() {} pub fn only_there() {} }",
+    );
+    project.write("src/main.rs", "fn main() {}\npub fn moved() {}");
+    let manifest = project.read("Cargo.toml");
+    let with = |name: &str, flags: &[&str]| {
+        let table =
+            format!("[package.metadata.pathcov.functions]\n'old::step' = {{}}\n'{name}' = {{}}");
+        project.write("Cargo.toml", format!("{manifest}{table}"));
+        project.pathcov(&[&["list"], flags].concat())
+    };
+    with("min", &[]).exits(2).says("no `fn min`");
+    with("renamed", &["--lib"]).exits(2).says("no `fn renamed`");
+    with("old::moved", &[])
+        .exits(2)
+        .says("is it `user::new::moved`?");
+    with("only_there", &[]).exits(0);
+    with("other::step", &[]).exits(0).says("Warning");
+    with("user(bin)::moved", &["--lib"]).exits(0);
+}
+
+#[test]
+fn a_report_to_a_stream_keeps_what_the_stream_has() {
+    let project = project();
+    project.write("log", "earlier\n");
+    let log = std::fs::File::options()
+        .append(true)
+        .open(project.root.join("log"));
+    let mut list = project.command(&["list", "--format=json", "--output=/dev/stderr"]);
+    run(list.stderr(log.unwrap())).exits(0);
+    let log = project.read("log");
+    assert!(
+        log.starts_with("earlier\n") && log.contains("\"user::both\""),
+        "{log}"
+    );
 }

@@ -205,9 +205,10 @@ fn what_belongs_to_this_machine_is_never_written() {
             pub fn token(x: bool) -> Option<String> { if x { std::env::var("TOKEN").ok() } else { None } }
         }
         pub fn count(x: bool) -> usize { if x { std::env::args().count() } else { 0 } }
-        pub fn root(x: bool) -> &'static str { if x { env!("CARGO_MANIFEST_DIR") } else { "" } }"#,
+        pub fn root(x: bool) -> &'static str { if x { env!("CARGO_MANIFEST_DIR") } else { "" } }
+        pub fn built_in(x: bool) -> &'static str { if x { env!("TOKEN") } else { "" } }"#,
     );
-    let ran = run(project.command(&WRITE).env("TOKEN", "hunter2")).exits(0);
+    let ran = run(project.command(&WRITE).env("TOKEN", r#"hunter2 "\ quoted"#)).exits(0);
     let written = project.read("src/lib.rs");
     assert!(
         ![&written, &ran.stdout, &ran.stderr]
@@ -218,7 +219,8 @@ fn what_belongs_to_this_machine_is_never_written() {
         .lines()
         .position(|line| line.contains("pub fn count"))
         .unwrap();
-    ran.says("from 0 to 3 of 6")
+    ran.says("from 0 to 4 of 8")
+        .says("a result holds the value of an environment variable")
         .says(&format!(
             "src/lib.rs:{line}:9: user::count stays at rank 1 of 2\n  - a call depends on"
         ))

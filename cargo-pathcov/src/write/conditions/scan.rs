@@ -1,12 +1,14 @@
 //! Finds each `cfg` in a file, with the text that it governs.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use itertools::Itertools;
 use pathcov_flow::source::Cfg;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
-use crate::write::label::identifiers;
+use super::Predicates;
+use crate::text::words;
 
 /// The options that differ between ordinary builds. Others, such as `docsrs` or `fuzzing`, are
 /// heeded only where they are on.
@@ -16,20 +18,56 @@ const ORDINARY: [&str; 5] = ["feature", "target_", "unix", "windows", "debug_ass
 pub const ASSERTED_BY: [&str; 3] = ["Debug", "Display", "PartialEq"];
 
 /// A stretch of a file, and a predicate that holds now and decides something about that stretch.
-pub struct Condition {
-    pub governs: Range<usize>,
-    pub predicate: String,
+struct Condition {
+    governs: Range<usize>,
+    predicate: String,
 }
 
-pub fn file(text: &str, cfg: &Cfg) -> Vec<Condition> {
-    let mut found = Vec::new();
-    scan(
-        text.parse().unwrap_or_default(),
-        0..text.len(),
-        cfg,
-        &mut found,
-    );
-    found
+/// The predicates in one file.
+#[derive(Default)]
+pub struct FileConditions {
+    /// For each predicate, the bytes that it governs: in order, and with no overlap.
+    stretches: BTreeMap<String, Vec<Range<usize>>>,
+    pub of_whole_file: Predicates,
+}
+
+impl FileConditions {
+    pub fn new(text: &str, cfg: &Cfg) -> Self {
+        let (mut found, whole) = (Vec::new(), 0..text.len());
+        scan(
+            text.parse().unwrap_or_default(),
+            whole.clone(),
+            cfg,
+            &mut found,
+        );
+        found.sort_by_key(|condition| condition.governs.start);
+        let mut file = FileConditions::default();
+        for Condition { governs, predicate } in found {
+            if governs == whole {
+                file.of_whole_file.insert(predicate.clone());
+            }
+            let stretches = file.stretches.entry(predicate).or_default();
+            match stretches.last_mut() {
+                Some(last) if governs.start <= last.end => last.end = last.end.max(governs.end),
+                _ => stretches.push(governs),
+            }
+        }
+        file
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stretches.is_empty()
+    }
+
+    /// The predicates that govern any of these bytes.
+    pub fn touching(&self, bytes: Range<usize>) -> impl Iterator<Item = String> {
+        self.stretches
+            .iter()
+            .filter_map(move |(predicate, stretches)| {
+                let first = stretches.partition_point(|stretch| stretch.end <= bytes.start);
+                (stretches.get(first)?.start < bytes.end).then(|| predicate.clone())
+            })
+    }
 }
 
 /// Finds the conditions in `tokens`, which fill the part `whole` of a file. It reads tokens, since
@@ -73,8 +111,7 @@ fn predicate_of(attribute: &Group) -> Option<TokenStream> {
         return None;
     };
     let is_used = |word| ASSERTED_BY.contains(&word);
-    let matters =
-        name == "cfg" || name == "cfg_attr" && identifiers(&inside.to_string()).any(is_used);
+    let matters = name == "cfg" || name == "cfg_attr" && words(&inside.to_string()).any(is_used);
     let tokens = inside.stream().into_iter();
     matters.then(|| tokens.take_while(|token| !is_punct(token, ',')).collect())
 }
@@ -111,23 +148,21 @@ fn as_it_is(predicate: TokenStream, cfg: &Cfg) -> Option<String> {
     let holds = cfg.holds(predicate.clone())?;
     let written = spelt(predicate.clone());
     let is_ordinary =
-        identifiers(&written).any(|word| ORDINARY.iter().any(|option| word.starts_with(option)));
+        words(&written).any(|word| ORDINARY.iter().any(|option| word.starts_with(option)));
     let with_only_test = Cfg::parse("test").holds(predicate)?;
     // As `any(test, feature = "x")` does.
-    let holds_in_all_tests = with_only_test && !identifiers(&written).any(|word| word == "not");
+    let holds_in_all_tests = with_only_test && !words(&written).any(|word| word == "not");
     if holds_in_all_tests || !is_ordinary && holds == with_only_test {
         return None;
     }
-    Some(
-        match written
-            .strip_prefix("not(")
-            .and_then(|rest| rest.strip_suffix(')'))
-        {
-            _ if holds => written.clone(),
-            Some(opposite) => opposite.into(),
-            None => format!("not({written})"),
-        },
-    )
+    let negated = written
+        .strip_prefix("not(")
+        .and_then(|rest| rest.strip_suffix(')'));
+    Some(match negated {
+        _ if holds => written,
+        Some(opposite) => opposite.into(),
+        None => format!("not({written})"),
+    })
 }
 
 /// On one line and spaced as rustfmt would, so that equal predicates are equal texts.
@@ -143,4 +178,24 @@ fn spelt(predicate: TokenStream) -> String {
 
 fn is_punct(token: &TokenTree, wanted: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_predicate_governs_its_item_and_all_inside_it() {
+        let text = "#[cfg(unix)] mod outer { #[cfg(unix)] fn one() {} #[cfg(windows)] fn two() {} fn three() {} }
+            fn four() {} #[cfg(unix)] fn five() {}";
+        let file = FileConditions::new(text, &Cfg::parse("unix"));
+        let on = |name| {
+            let at = text.find(name).unwrap();
+            file.touching(at..at + 1).join(", ")
+        };
+        assert_eq!(
+            ["one", "two", "three", "four", "five"].map(on),
+            ["unix", "not(windows), unix", "unix", "", "unix"]
+        );
+    }
 }

@@ -1,0 +1,131 @@
+//! Applies a [`Selection`] to a project.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use itertools::Itertools;
+use pathcov_flow::source::{Crate, FunctionId};
+use pathcov_report::Unmeasured;
+
+use super::selection::{Names, Selection};
+use super::{Member, Project};
+use crate::failure::usage;
+
+/// Sifts the functions of all members, in order.
+struct Sieve<'a> {
+    selection: &'a Selection,
+    /// Of two builds that have a function, the first reports it.
+    seen: HashSet<String>,
+    /// How many had a wanted name, and how many of those were in the diff too.
+    named: usize,
+    in_diff: usize,
+}
+
+impl Project<'_> {
+    /// Chooses the units of each member, and lists the code that cannot be measured.
+    pub(super) fn narrow(&mut self, selection: &Selection) -> Result<()> {
+        let mut sieve = Sieve {
+            selection,
+            seen: HashSet::new(),
+            named: 0,
+            in_diff: 0,
+        };
+        self.members
+            .iter_mut()
+            .for_each(|member| sieve.sift(member));
+        if selection.names.is_everything() {
+            self.unmeasured = self.unseen_code(selection);
+        }
+        if sieve.named == 0 && !self.unmeasured.iter().any(|code| code.annotated) {
+            return Err(self.nothing_to_measure(&selection.names, sieve.seen.len()));
+        }
+        Ok(())
+    }
+
+    fn unseen_code(&self, selection: &Selection) -> Vec<Unmeasured> {
+        let wanted = self.members.iter().flat_map(|member| {
+            let unseen = member.subject.krate.unseen.iter();
+            unseen.filter(|unseen| unseen.annotated || member.settings.choice.all_functions)
+        });
+        wanted
+            .filter(|it| selection.is_in_diff(&it.path, it.region.line..=it.region.end_line))
+            .map(|unseen| Unmeasured {
+                place: self.workspace.place(&unseen.path, unseen.region),
+                reason: unseen.reason.clone(),
+                annotated: unseen.annotated,
+            })
+            .unique()
+            .sorted_by(|a, b| a.place.cmp(&b.place))
+            .collect()
+    }
+
+    fn nothing_to_measure(&self, names: &Names, measured: usize) -> anyhow::Error {
+        let all_functions = self
+            .members
+            .iter()
+            .all(|member| member.settings.choice.all_functions);
+        match names {
+            Names::Exactly(name) => usage!(
+                "no function is called `{name}`; `cargo pathcov list --all-functions` gives the names"
+            ),
+            Names::Containing(parts) if measured > 0 => usage!(
+                "none of the {measured} measured functions has `{}` in its name; `cargo pathcov list` gives the names",
+                parts.join("` or `")
+            ),
+            _ if all_functions => {
+                let unseen = self
+                    .unmeasured
+                    .iter()
+                    .map(|Unmeasured { place, reason, .. }| {
+                        format!("\n{}:{}: {reason}", place.file, place.line)
+                    });
+                usage!(
+                    "nothing to measure: no function has a decision{}",
+                    unseen.collect::<String>()
+                )
+            }
+            _ => usage!(
+                "nothing to measure: no function has `#[pathcov]`\nhint: put it on one, or pass `--all-functions`"
+            ),
+        }
+    }
+}
+
+impl Sieve<'_> {
+    fn sift(&mut self, member: &mut Member) {
+        let (krate, survey) = (&member.subject.krate, &member.survey);
+        member.units = survey.measured.clone();
+        member
+            .units
+            .retain(|&it| self.admits(krate, survey.units[it].function, &survey.units[it].name));
+        member.refused = survey.refused.keys().copied().collect();
+        member
+            .refused
+            .retain(|&id| self.admits(krate, id, &krate.functions[id.0].name));
+        if member.settings.mutants {
+            member.branchless = survey.branchless.clone();
+            member.branchless.retain(|&it| {
+                self.admits(krate, survey.units[it].function, &survey.units[it].name)
+            });
+        }
+    }
+
+    /// Whether to report the function `id`, or the closure in it, that is called `name`.
+    fn admits(&mut self, krate: &Crate, id: FunctionId, name: &str) -> bool {
+        if !self.seen.insert(name.to_owned()) || !self.selection.names.admit(name) {
+            return false;
+        }
+        self.named += 1;
+        let function = &krate.functions[id.0];
+        let file = &krate.files[function.file.0];
+        // A change of its attributes, such as a new waiver, is a change of the function.
+        let lines = file.line_of(function.range.start)..=function.region.end_line;
+        if !self.selection.is_in_diff(&file.path, lines) {
+            return false;
+        }
+        self.in_diff += 1;
+        self.selection
+            .shard
+            .is_none_or(|shard| shard.has(self.in_diff - 1))
+    }
+}

@@ -1,0 +1,59 @@
+//! The short names by which the user may call a function.
+
+/// `name` and each end of it from a `::` on. `Type::method` will do for `<Type<T> as Trait>::method`.
+pub fn short_names(name: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for name in std::iter::once(name.to_owned()).chain(without_trait(name)) {
+        let ends = name.match_indices("::").map(|(at, _)| &name[at + 2..]);
+        names.extend(ends.map(String::from));
+        names.push(name);
+    }
+    names
+}
+
+pub fn is_name_of(wanted: &str, name: &str) -> bool {
+    short_names(name).iter().any(|short| short == wanted)
+}
+
+/// The function's name in that of one of its closures, such as `f::{closure#1}`.
+pub fn without_closure(name: &str) -> &str {
+    name.split_once("::{")
+        .map_or(name, |(function, _)| function)
+}
+
+/// The identifier after `fn`. A name that two functions would share ends in `#2` or the like.
+pub fn own_name(name: &str) -> &str {
+    let last = name.rsplit("::").next().unwrap_or(name);
+    last.split_once('#').map_or(last, |(own, _)| own)
+}
+
+fn without_trait(name: &str) -> Option<String> {
+    let (owner, method) = name.rsplit_once(">::")?;
+    let (module, self_type) = owner.split_once("::<").unwrap_or(("", owner));
+    let self_type = self_type.split(['<', ' ']).next().unwrap_or(self_type);
+    Some(format!("{module}::{self_type}::{method}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_name_of;
+
+    #[test]
+    fn a_name_is_matched_by_whole_segments_with_or_without_its_trait() {
+        let name = "shop::cart::<Stack<T> as Iterator>::next";
+        for wanted in [
+            name,
+            "next",
+            "Stack::next",
+            "cart::Stack::next",
+            "<Stack<T> as Iterator>::next",
+        ] {
+            assert!(is_name_of(wanted, name), "{wanted}");
+        }
+        for wanted in ["ext", "tack::next", "Iterator::next", "other::Stack::next"] {
+            assert!(!is_name_of(wanted, name), "{wanted}");
+        }
+        assert!(is_name_of("cart::total", "shop::cart::total"));
+        assert!(!is_name_of("shop::total", "shop::cart::total"));
+    }
+}

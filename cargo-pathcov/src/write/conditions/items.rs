@@ -1,0 +1,170 @@
+//! The predicates that each module, item and function of a crate depends on.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use pathcov_flow::source::{Cfg, Crate, Function, ModuleId};
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::Item;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::Predicates;
+use super::scan::{ASSERTED_BY, FileConditions};
+use crate::text::words;
+use crate::write::label::type_name;
+
+pub struct Items {
+    /// For each file.
+    files: Vec<FileConditions>,
+    /// For each module, what must hold for it to exist.
+    modules: Vec<Predicates>,
+    /// Of all that go by each name.
+    named: HashMap<Name, Predicates>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Name {
+    /// A type, constant or macro, in any module.
+    Item(String),
+    /// With its enum's name first. One variant's `cfg` is nothing to those who name another.
+    Variant(String, String),
+    /// What a `use` brings into one module.
+    Import(ModuleId, String),
+}
+
+impl Items {
+    /// `None` if no file has a predicate.
+    pub fn new(krate: &Crate, cfg: &Cfg) -> Option<Items> {
+        let files = krate
+            .files
+            .iter()
+            .map(|file| FileConditions::new(&file.text, cfg));
+        let files = files.collect_vec();
+        if files.iter().all(FileConditions::is_empty) {
+            return None;
+        }
+        let modules = of_modules(krate, &files);
+        let mut named = HashMap::<_, Predicates>::new();
+        for (index, module) in krate.modules.iter().enumerate() {
+            for (name, span) in module
+                .items
+                .iter()
+                .flat_map(|it| names(it, ModuleId(index)))
+            {
+                let predicates = named.entry(name).or_default();
+                predicates.extend(modules[index].iter().cloned());
+                predicates.extend(files[module.file.0].touching(span.byte_range()));
+            }
+        }
+        Some(Items {
+            files,
+            modules,
+            named,
+        })
+    }
+
+    pub fn of_module(&self, module: ModuleId) -> &Predicates {
+        &self.modules[module.0]
+    }
+
+    /// Those on, around and in `function`, and those of the items that it names.
+    pub fn of_function(&self, krate: &Crate, function: &Function) -> Predicates {
+        let source = &krate.files[function.file.0].text[function.range.clone()];
+        let mut predicates = self.named_in(source, function.module);
+        predicates.extend(self.of_module(function.module).iter().cloned());
+        predicates.extend(self.files[function.file.0].touching(function.range.clone()));
+        predicates
+    }
+
+    /// Those of the items that `source`, which stands in `module`, may be naming.
+    pub fn named_in(&self, source: &str, module: ModuleId) -> Predicates {
+        let pairs = words(source).map(String::from).tuple_windows();
+        let variants = pairs.map(|(owner, name)| Name::Variant(owner, name));
+        let others = words(source).unique();
+        let others = others.flat_map(|it| [Name::Item(it.into()), Name::Import(module, it.into())]);
+        let found = variants
+            .chain(others)
+            .filter_map(|name| self.named.get(&name));
+        found.flatten().cloned().collect()
+    }
+}
+
+fn of_modules(krate: &Crate, files: &[FileConditions]) -> Vec<Predicates> {
+    // By the parent, and the module's name.
+    let mut declared = HashMap::<_, Predicates>::new();
+    for (index, module) in krate.modules.iter().enumerate() {
+        for item in &module.items {
+            if let Item::Mod(syn::ItemMod { ident, .. }) = item {
+                let predicates = files[module.file.0].touching(ident.span().byte_range());
+                declared.insert(
+                    (ModuleId(index), ident.unraw().to_string()),
+                    predicates.collect(),
+                );
+            }
+        }
+    }
+    let of_module = |id: usize| {
+        let own = &krate.modules[id];
+        let lineage = std::iter::successors(Some(own), |it| Some(&krate.modules[it.parent?.0]));
+        let predicates = lineage.flat_map(|module| {
+            let key = module.parent.zip(module.name.clone());
+            let on_declaration = key.and_then(|key| declared.get(&key));
+            let on_file = &files[module.file.0].of_whole_file;
+            on_file.iter().chain(on_declaration.into_iter().flatten())
+        });
+        predicates.cloned().collect()
+    };
+    (0..krate.modules.len()).map(of_module).collect()
+}
+
+/// Each name that `item` in `module` goes by, with the text whose predicates it depends on.
+fn names(item: &Item, module: ModuleId) -> Vec<(Name, Span)> {
+    match item {
+        Item::Enum(syn::ItemEnum {
+            ident, variants, ..
+        }) => {
+            let name = |variant: &syn::Variant| {
+                Name::Variant(ident.to_string(), variant.ident.to_string())
+            };
+            let variants = variants
+                .iter()
+                .map(|variant| (name(variant), variant.span()));
+            variants
+                .chain([(Name::Item(ident.to_string()), ident.span())])
+                .collect()
+        }
+        Item::Struct(syn::ItemStruct { ident, .. })
+        | Item::Type(syn::ItemType { ident, .. })
+        | Item::Const(syn::ItemConst { ident, .. })
+        | Item::Static(syn::ItemStatic { ident, .. })
+        | Item::Macro(syn::ItemMacro {
+            ident: Some(ident), ..
+        }) => {
+            vec![(Name::Item(ident.to_string()), item.span())]
+        }
+        Item::Use(item) => {
+            let tree = item.tree.to_token_stream().to_string();
+            // The start of a path, such as `std`, is not what it brings in.
+            let ends = tree
+                .split([',', '{', '}'])
+                .filter_map(|path| path.rsplit("::").next());
+            let imports = ends
+                .flat_map(words)
+                .map(|word| Name::Import(module, word.into()));
+            imports.map(|name| (name, item.use_token.span)).collect()
+        }
+        Item::Impl(block) => {
+            let implemented = block
+                .trait_
+                .as_ref()
+                .and_then(|named| named.0.segments.last());
+            let is_used =
+                implemented.is_some_and(|it| ASSERTED_BY.iter().any(|name| it.ident == name));
+            let name = type_name(&block.self_ty).filter(|_| is_used);
+            Vec::from_iter(name.map(|name| (Name::Item(name), block.impl_token.span)))
+        }
+        _ => Vec::new(),
+    }
+}

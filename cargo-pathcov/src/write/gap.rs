@@ -1,0 +1,66 @@
+//! What the existing tests lack.
+
+use std::collections::BTreeSet;
+
+use pathcov::basis::Basis;
+use pathcov_flow::graph::Region;
+use pathcov_flow::source::{Crate, FunctionId};
+use pathcov_report::Place;
+
+use crate::measure::Measurement;
+use crate::project::{Member, Project};
+
+/// One unit, and how far its tests are from all that they could reach.
+pub struct Gap {
+    pub name: String,
+    pub place: Place,
+    /// The paths of the existing tests.
+    pub tested: Basis,
+    /// The rank of those and of the inputs that the search found.
+    pub known: usize,
+    /// The bound, less what is waived.
+    pub goal: usize,
+    /// Why it cannot be searched, if so.
+    pub refusal: Option<String>,
+    /// Why some of its inputs did not become tests.
+    pub obstacles: BTreeSet<String>,
+}
+
+impl Gap {
+    pub fn measured(project: &Project, member: &Member, measurement: &Measurement) -> Gap {
+        let (unit, account) = (measurement.unit, measurement.account());
+        let mut tested = Basis::new(unit.graph.columns());
+        for (_, vector) in measurement.tested.iter().flat_map(|tested| &tested.basis) {
+            tested.insert(vector);
+        }
+        let refusal = measurement.found.refusal.as_ref();
+        Gap {
+            name: unit.name.clone(),
+            place: place(project, &member.subject.krate, unit.function, unit.region),
+            tested,
+            known: account.rank,
+            goal: (account.bound - account.waived).max(1),
+            refusal: refusal.map(|(reason, remedy)| format!("{reason}; {remedy}")),
+            obstacles: BTreeSet::new(),
+        }
+    }
+
+    pub fn refused(project: &Project, member: &Member, id: FunctionId) -> Gap {
+        let function = &member.subject.krate.functions[id.0];
+        let refusal = &member.survey.refused[&id];
+        Gap {
+            name: function.name.clone(),
+            place: place(project, &member.subject.krate, id, function.region),
+            tested: Basis::new(1),
+            known: 0,
+            goal: 1,
+            refusal: Some(format!("{}; {}", refusal.reason, refusal.remedy)),
+            obstacles: BTreeSet::new(),
+        }
+    }
+}
+
+fn place(project: &Project, krate: &Crate, function: FunctionId, region: Region) -> Place {
+    let file = &krate.files[krate.functions[function.0].file.0];
+    project.workspace.place(&file.path, region)
+}
