@@ -132,12 +132,19 @@ impl Graph {
 
     /// For each decision, whether the entry leads to it.
     pub fn reachable(&self) -> Vec<bool> {
-        let (mut seen, mut pending) = (vec![false; self.decisions.len()], vec![self.entry]);
+        self.reachable_from(self.entry, |_| true)
+    }
+
+    /// For each decision, whether `start` leads to it through only the columns that are open.
+    pub fn reachable_from(&self, start: Next, is_open: impl Fn(usize) -> bool) -> Vec<bool> {
+        let (mut seen, mut pending) = (vec![false; self.decisions.len()], vec![start]);
         while let Some(next) = pending.pop() {
             if let Next::Decision(decision) = next
                 && !std::mem::replace(&mut seen[decision], true)
             {
-                pending.extend(self.decisions[decision].next);
+                let ways = [true, false].into_iter().zip(self.decisions[decision].next);
+                let open = ways.filter(|&(outcome, _)| is_open(column(decision, outcome)));
+                pending.extend(open.map(|(_, next)| next));
             }
         }
         seen

@@ -14,23 +14,9 @@ pub fn listed(columns: &[bool]) -> impl Iterator<Item = usize> {
 
 /// The columns that control can arrive at from `start`, without taking any that is `barred`.
 fn arrivals(graph: &Graph, start: Next, barred: &[bool]) -> Columns {
-    let mut arrived = vec![false; graph.columns()];
-    let mut pending = vec![start];
-    while let Some(next) = pending.pop() {
-        let Next::Decision(decision) = next else {
-            continue;
-        };
-        for (outcome, next) in [true, false]
-            .into_iter()
-            .zip(graph.decisions[decision].next)
-        {
-            let column = column(decision, outcome);
-            if !std::mem::replace(&mut arrived[column], true) && !barred[column] {
-                pending.push(next);
-            }
-        }
-    }
-    arrived
+    let reached = graph.reachable_from(start, |column| !barred[column]);
+    let is_reached = |column| outcome_of(column).is_some_and(|(decision, _)| reached[decision]);
+    (0..graph.columns()).map(is_reached).collect()
 }
 
 /// Those of `barred` that can be arrived at without taking another of them.
