@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
+use itertools::Itertools;
 use pathcov_flow::source::FunctionId;
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 
-use crate::index::Index;
-use crate::names::{Def, ItemId, ModuleId, Namespace, name};
+use crate::index::{Callable, Index};
+use crate::names::{Def, ModuleId, Namespace, name};
 use crate::tokens::flatten;
-use crate::types::Head;
+use crate::types::Ty;
 use crate::types::signature::Signature;
 
 /// With more methods of one name than this, a call is taken to be to a type that the caller names.
 const MAX_NAMESAKES: usize = 3;
+/// Up to this many, it may also be to any in the caller's module.
+const MAX_NAMESAKES_NEARBY: usize = 27;
 
 pub struct CallGraph {
     callees: Vec<Vec<FunctionId>>,
@@ -21,6 +24,7 @@ pub struct CallGraph {
 }
 
 /// A name in a body, with what stands before it.
+#[derive(PartialEq, Eq, Hash)]
 struct Mention {
     /// `a::b::name`, or only the name of a method.
     path: Vec<String>,
@@ -30,28 +34,22 @@ struct Mention {
 
 impl CallGraph {
     pub fn new(index: &Index) -> CallGraph {
-        let functions = &index.functions[..index.krate.functions.len()];
-        let mut by_name: HashMap<&str, Vec<FunctionId>> = HashMap::new();
-        let mut by_item = HashMap::new();
-        // Operators, `?`, `for`, `{}` and drops call these without naming them.
-        let mut implicit: HashMap<&str, Vec<FunctionId>> = HashMap::new();
-        for (id, (_, signature)) in (0..).map(FunctionId).zip(functions) {
-            by_item.extend(signature.item.map(|item| (item, id)));
-            if signature.self_ty.is_some() {
-                by_name.entry(&signature.name).or_default().push(id);
-            }
-            if let Some(owner) =
-                owner_name(index, signature).filter(|_| !signature.std_trait().is_empty())
-            {
-                implicit.entry(owner).or_default().push(id);
-            }
-        }
+        let methods = Methods::new(index);
+        let count = index.krate.functions.len();
         let mut graph = CallGraph {
-            callees: Vec::new(),
-            callers: vec![Vec::new(); functions.len()],
+            callees: vec![Vec::new(); count],
+            callers: vec![Vec::new(); count],
         };
         let mut unnamed = Vec::new();
-        for (id, (function, signature)) in (0..).map(FunctionId).zip(functions) {
+        for (
+            id,
+            Callable {
+                function,
+                signature,
+                ..
+            },
+        ) in index.own_functions()
+        {
             let mentions = mentions(&function.block);
             let words = flatten(function.sig.to_token_stream()).map(|token| token.to_string());
             let words: BTreeSet<String> = words
@@ -59,37 +57,39 @@ impl CallGraph {
                 .collect();
             let resolver = Resolver {
                 index,
-                by_name: &by_name,
-                by_item: &by_item,
+                methods: &methods,
                 caller: signature,
                 body: index.body_of(id),
-                words: &words,
+                types: words
+                    .iter()
+                    .filter_map(|word| methods.by_owner.get(word.as_str()))
+                    .collect(),
             };
             let mut seen = BTreeSet::from([id]);
             let named = mentions
                 .iter()
-                .flat_map(|mention| resolver.resolve(mention))
-                .filter(|&callee| seen.insert(callee));
-            let callees: Vec<FunctionId> = named.collect();
-            callees
-                .iter()
-                .for_each(|callee| graph.callers[callee.0].push(id));
-            graph.callees.push(callees);
-            let implied = words
-                .iter()
-                .filter_map(|word| implicit.get(word.as_str()))
-                .flatten();
+                .unique()
+                .flat_map(|mention| resolver.resolve(mention));
+            for callee in named.filter(|&callee| seen.insert(callee)) {
+                graph.add(id, callee);
+            }
+            let implied = resolver.types.iter().flat_map(|owner| &owner.implicit);
             unnamed.extend(
                 implied
                     .filter(|&&callee| seen.insert(callee))
                     .map(|&callee| (id, callee)),
             );
         }
+        // Last, so that a caller that names a function is nearer to it.
         for (caller, callee) in unnamed {
-            graph.callers[callee.0].push(caller);
-            graph.callees[caller.0].push(callee);
+            graph.add(caller, callee);
         }
         graph
+    }
+
+    fn add(&mut self, caller: FunctionId, callee: FunctionId) {
+        self.callees[caller.0].push(callee);
+        self.callers[callee.0].push(caller);
     }
 
     /// Directly or not, nearest first.
@@ -124,14 +124,47 @@ fn nearest_first(edges: &[Vec<FunctionId>], start: FunctionId) -> impl Iterator<
     })
 }
 
+/// The functions of the crate's `impl` blocks and traits.
+#[derive(Default)]
+struct Methods<'a> {
+    by_name: HashMap<&'a str, Vec<FunctionId>>,
+    /// By the name of the type.
+    by_owner: HashMap<&'a str, OwnMethods<'a>>,
+}
+
+#[derive(Default)]
+struct OwnMethods<'a> {
+    by_name: HashMap<&'a str, Vec<FunctionId>>,
+    /// Operators, `?`, `for`, `{}` and drops call these without naming them.
+    implicit: Vec<FunctionId>,
+}
+
+impl<'a> Methods<'a> {
+    fn new(index: &'a Index) -> Self {
+        let mut methods = Methods::default();
+        for (id, Callable { signature, .. }) in index.own_functions() {
+            if signature.self_ty.is_some() {
+                methods.by_name.entry(&signature.name).or_default().push(id);
+            }
+            if let Some(owner) = owner_name(index, signature) {
+                let own = methods.by_owner.entry(owner).or_default();
+                own.by_name.entry(&signature.name).or_default().push(id);
+                own.implicit
+                    .extend((!signature.std_trait().is_empty()).then_some(id));
+            }
+        }
+        methods
+    }
+}
+
+/// Finds what the mentions in one function may call.
 struct Resolver<'a> {
     index: &'a Index<'a>,
-    by_name: &'a HashMap<&'a str, Vec<FunctionId>>,
-    by_item: &'a HashMap<ItemId, FunctionId>,
+    methods: &'a Methods<'a>,
     caller: &'a Signature,
     body: ModuleId,
-    /// Every name in the caller.
-    words: &'a BTreeSet<String>,
+    /// The types that the caller names.
+    types: Vec<&'a OwnMethods<'a>>,
 }
 
 impl Resolver<'_> {
@@ -146,62 +179,61 @@ impl Resolver<'_> {
                     .resolve(self.body, false, &mention.path, Namespace::Value)
             && used == mention.path.len()
         {
-            return Vec::from_iter(self.by_item.get(&item).copied());
+            return Vec::from_iter(self.index.free_function(item));
         }
-        let signature = |id: FunctionId| &self.index.functions[id.0].1;
-        let namesakes = self
-            .by_name
-            .get(name.as_str())
-            .map_or(&[][..], Vec::as_slice);
-        let owned_by = |owner: Option<&str>| {
-            let matching = namesakes
-                .iter()
-                .filter(|&&id| owner.is_some() && owner_name(self.index, signature(id)) == owner);
-            matching.copied().collect::<Vec<_>>()
-        };
         let own = owner_name(self.index, self.caller);
-        let exact = match qualifiers.last().map(String::as_str) {
+        let owner = match qualifiers.last().map(String::as_str) {
             None if !mention.is_method => return Vec::new(),
-            None => owned_by(own.filter(|_| mention.is_on_self)),
-            Some("Self") => owned_by(own),
-            qualifier => owned_by(qualifier),
+            None => own.filter(|_| mention.is_on_self),
+            Some("Self") => own,
+            qualifier => qualifier,
         };
-        if !exact.is_empty() {
-            return exact;
+        if let Some(exact) =
+            owner.and_then(|owner| self.methods.by_owner.get(owner)?.by_name.get(name.as_str()))
+        {
+            return exact.clone();
         }
-        let is_likely = |callee: &Signature| {
-            let is_named =
-                owner_name(self.index, callee).is_some_and(|owner| self.words.contains(owner));
-            namesakes.len() <= MAX_NAMESAKES
-                || is_named
-                || callee.module == self.caller.module && namesakes.len() <= MAX_NAMESAKES.pow(3)
-        };
-        let fits = |callee: &Signature| {
+        let mut likely = self.likely(name);
+        likely.retain(|&id| {
+            let callee = self.index.signature(id);
             if mention.is_method {
                 callee.has_receiver
             } else {
-                matches!(
-                    callee.bound,
-                    Some(crate::types::Ty {
-                        head: Head::Item(_),
-                        ..
-                    })
-                )
+                callee.bound.as_ref().and_then(Ty::item).is_some()
             }
-        };
-        namesakes
+        });
+        likely
+    }
+
+    /// The methods that `name` may mean where the type is not known.
+    fn likely(&self, name: &str) -> Vec<FunctionId> {
+        let namesakes = self
+            .methods
+            .by_name
+            .get(name)
+            .map_or(&[][..], Vec::as_slice);
+        if namesakes.len() <= MAX_NAMESAKES {
+            return namesakes.to_vec();
+        }
+        let nearby = (namesakes.iter())
+            .take_while(|_| namesakes.len() <= MAX_NAMESAKES_NEARBY)
+            .filter(|&&id| self.index.signature(id).module == self.caller.module);
+        let of_named_types = self
+            .types
             .iter()
+            .filter_map(|owner| owner.by_name.get(name));
+        nearby
+            .chain(of_named_types.flatten())
             .copied()
-            .filter(|&id| fits(signature(id)) && is_likely(signature(id)))
+            .sorted()
+            .dedup()
             .collect()
     }
 }
 
 fn owner_name<'a>(index: &'a Index, signature: &Signature) -> Option<&'a str> {
-    match signature.self_ty.as_ref()?.referent().head {
-        Head::Item(item) => Some(&index.names.item(item).name),
-        _ => None,
-    }
+    let item = signature.self_ty.as_ref()?.referent().item()?;
+    Some(&index.names.item(item).name)
 }
 
 /// Read from tokens, so that the arguments of macros count too.

@@ -213,8 +213,8 @@ impl<'a> Planner<'a> {
     }
 
     /// The crate's functions that `function` may call, directly or not, nearest first.
-    pub fn callees(&self, function: FunctionId) -> Vec<FunctionId> {
-        self.graph.callees(function).collect()
+    pub fn callees(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
+        self.graph.callees(function)
     }
 
     /// Those of [`Self::callees`] that `function` itself names.
@@ -224,7 +224,7 @@ impl<'a> Planner<'a> {
 
     /// Whether the crate's tests can name `std` without an `extern crate`.
     pub fn has_std_prelude(&self) -> bool {
-        self.index.has_std_prelude()
+        self.index.has_std_prelude
     }
 
     /// An instance whose proofs hold for the function's whole domain, or why there is none.

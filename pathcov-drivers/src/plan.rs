@@ -10,14 +10,14 @@ use pathcov_flow::source::FunctionId;
 use crate::call_graph::CallGraph;
 use crate::driver::{Daring, Driver};
 use crate::examples::LiteralCalls;
-use crate::index::Index;
+use crate::index::{Callable, Index};
 use crate::names::{Def, Namespace, segments};
-use crate::recipes::constructors::touches_the_world;
+
 use crate::recipes::shapes::{self, ROOT_SHAPE};
-use crate::recipes::{Entry, Recipes};
+use crate::recipes::{Entry, RecipeId, Recipes};
+use crate::types::Ty;
 use crate::types::signature::Signature;
 use crate::types::spell::Speller;
-use crate::types::{Head, Ty};
 use crate::written::Wording;
 use crate::{Calls, Plan, tokens, worker_code};
 
@@ -37,7 +37,7 @@ pub struct Planning<'p> {
     recipes: Recipes<'p>,
     direct: HashMap<FunctionId, Result<Drivers, Refusal>>,
     /// The functions of which rustc has rejected a driver.
-    troubled: BTreeSet<FunctionId>,
+    with_rejections: BTreeSet<FunctionId>,
 }
 
 impl<'p> Planning<'p> {
@@ -53,7 +53,7 @@ impl<'p> Planning<'p> {
             literal_calls,
             recipes: Recipes::new(index, rejected),
             direct: HashMap::new(),
-            troubled: BTreeSet::new(),
+            with_rejections: BTreeSet::new(),
         }
     }
 
@@ -75,7 +75,7 @@ impl<'p> Planning<'p> {
         let snippets = worker_code::snippets(&self.recipes, &table, &reserves);
 
         let entries: Arc<[Entry]> = self.recipes.entries.into();
-        let has_std = self.index.has_std_prelude();
+        let has_std = self.index.has_std_prelude;
         let mut spellings = HashMap::new();
         let mut wording = |driver: &Arc<Driver>| {
             let spelling = spellings
@@ -98,7 +98,7 @@ impl<'p> Planning<'p> {
                 entries: drivers.iter().map(|driver| driver.entry).collect(),
                 examples: examples.clone(),
                 target,
-                parameters: self.index.functions[target.0].1.inputs.len(),
+                parameters: self.index.signature(target).inputs.len(),
                 wordings: drivers.iter().map(&mut wording).collect(),
             })
         });
@@ -108,16 +108,18 @@ impl<'p> Planning<'p> {
         }
     }
 
-    /// Every driver that a troubled function might fall back on, through its generic callers too.
+    /// Every driver that a function with a rejected one might fall back on, through its generic
+    /// callers too.
     /// Trying them one after another would take a compilation for each.
     fn reserves(&mut self) -> Vec<Driver> {
         let callers = self
-            .troubled
+            .with_rejections
             .iter()
             .flat_map(|&function| self.graph.callers(function).take(MAX_CALLERS));
-        let generic = callers.filter(|caller| !self.index.functions[caller.0].1.params.is_empty());
-        let functions: BTreeSet<FunctionId> =
-            generic.chain(self.troubled.iter().copied()).collect();
+        let generic = callers.filter(|&caller| !self.index.signature(caller).params.is_empty());
+        let functions: BTreeSet<FunctionId> = generic
+            .chain(self.with_rejections.iter().copied())
+            .collect();
         let mut reserves = BTreeMap::new();
         for function in functions {
             for instance in self.index.callable_instances(function).unwrap_or_default() {
@@ -133,7 +135,7 @@ impl<'p> Planning<'p> {
 
     /// The drivers of `target`, and the inputs to start from.
     fn reach(&mut self, target: FunctionId) -> Result<(Drivers, Vec<Value>), Refusal> {
-        let options = &self.index.functions[target.0].0.options;
+        let options = &self.index.krate.functions[target.0].options;
         let mut drivers = match self.drivers(target) {
             // An example may be the only way to call it.
             Err(_) if !options.examples.is_empty() && options.via.is_none() => Vec::new(),
@@ -145,7 +147,11 @@ impl<'p> Planning<'p> {
     }
 
     fn drivers(&mut self, target: FunctionId) -> Result<Drivers, Refusal> {
-        let (function, signature) = &self.index.functions[target.0];
+        let Callable {
+            function,
+            signature,
+            ..
+        } = self.index.callable(target);
         if let Some(via) = &function.options.via {
             let name = tokens::source(via);
             let entry = self.resolve(target, via).ok_or_else(|| Refusal {
@@ -173,10 +179,14 @@ impl<'p> Planning<'p> {
     fn lent(&mut self, target: FunctionId, is_only_way: bool) -> Drivers {
         let (mut lent, mut nearest, mut public) = (Vec::new(), 0, 0);
         for caller in self.graph.callers(target).take(MAX_CALLERS) {
-            let (function, signature) = &self.index.functions[caller.0];
+            let callable @ Callable {
+                function,
+                signature,
+                ..
+            } = self.index.callable(caller);
             let is_public = signature.is_public(&self.index.names);
             // Such a caller, as `main` is, would mostly repeat itself or be stopped by the sandbox.
-            let is_poor = || signature.inputs.is_empty() || touches_the_world(function);
+            let is_poor = || signature.inputs.is_empty() || callable.touches_the_world();
             if function.options.skip
                 || !is_only_way && is_poor()
                 || nearest == LENDING_CALLERS && !is_public
@@ -197,13 +207,10 @@ impl<'p> Planning<'p> {
     }
 
     fn resolve(&self, from: FunctionId, path: &syn::Path) -> Option<FunctionId> {
-        let caller = &self.index.functions[from.0].1;
+        let caller = self.index.signature(from);
         let names = segments(path);
-        let (def, used) = match &caller.self_ty {
-            Some(Ty {
-                head: Head::Item(own),
-                ..
-            }) if names[0] == "Self" => (Def::Item(*own), 1),
+        let (def, used) = match caller.self_ty.as_ref().and_then(Ty::item) {
+            Some(own) if names[0] == "Self" => (Def::Item(own), 1),
             _ => self.index.names.resolve(
                 caller.module,
                 path.leading_colon.is_some(),
@@ -212,12 +219,10 @@ impl<'p> Planning<'p> {
             )?,
         };
         let Def::Item(item) = def else { return None };
-        let mut own = self.index.functions[..self.index.krate.functions.len()].iter();
-        let position = own.position(|(_, signature)| match &names[used..] {
-            [method] => signature.name == *method && signature.is_owned_by(item),
-            _ => signature.item == Some(item),
-        });
-        position.map(FunctionId)
+        match &names[used..] {
+            [method] => self.index.method(item, method),
+            _ => self.index.free_function(item),
+        }
     }
 
     fn direct(&mut self, function: FunctionId) -> Result<Drivers, Refusal> {
@@ -265,27 +270,14 @@ impl<'p> Planning<'p> {
                 .parts()
                 .find(|&part| !self.recipes.is_buildable(part));
             if self.recipes.is_rejected(&driver.key) {
-                self.troubled.insert(function);
+                self.with_rejections.insert(function);
             } else if obstacle.is_none() {
                 return Ok(driver);
             }
         }
-        let describe = |ty| Speller::describe(&self.index.names, ty);
-        let is_generic = !self.index.functions[function.0].1.params.is_empty();
-        let reason = match obstacle.map(|part| {
-            (
-                describe(&self.recipes.subjects[part.0].ty),
-                describe(self.recipes.obstacle(part)),
-            )
-        }) {
-            Some((whole, part))
-                if whole.trim_start_matches("&mut ").trim_start_matches('&') == part =>
-            {
-                format!("no way was found to build `{part}`")
-            }
-            Some((whole, part)) => {
-                format!("no way was found to build `{part}`, which `{whole}` needs")
-            }
+        let is_generic = !self.index.signature(function).params.is_empty();
+        let reason = match obstacle {
+            Some(part) => self.why_unbuildable(part),
             None if is_generic => {
                 "no call of it compiles with the types that were tried".to_owned()
             }
@@ -295,5 +287,18 @@ impl<'p> Planning<'p> {
             reason,
             remedy: crate::instance::remedy(is_generic),
         })
+    }
+
+    fn why_unbuildable(&self, argument: RecipeId) -> String {
+        let [whole, part] = [
+            &self.recipes.subjects[argument.0].ty,
+            self.recipes.obstacle(argument),
+        ]
+        .map(|ty| Speller::describe(&self.index.names, ty));
+        if whole.trim_start_matches("&mut ").trim_start_matches('&') == part {
+            format!("no way was found to build `{part}`")
+        } else {
+            format!("no way was found to build `{part}`, which `{whole}` needs")
+        }
     }
 }

@@ -54,7 +54,8 @@ impl Writer {
                     self.token(close, group.span_close());
                 }
                 TokenTree::Literal(literal) => {
-                    // A string may hold a line break, or be raw.
+                    // A string may hold a line break or be raw, and a `Spelling` takes any `"` for
+                    // the start of one.
                     let text = match syn::Lit::new(literal.clone()) {
                         syn::Lit::Str(text) => format!("{:?}", text.value()),
                         syn::Lit::ByteStr(bytes) => {
@@ -63,6 +64,7 @@ impl Writer {
                         syn::Lit::Char(character) if character.value() == '"' => {
                             "'\\x22'".to_owned()
                         }
+                        syn::Lit::Byte(byte) if byte.value() == b'"' => "b'\\x22'".to_owned(),
                         _ => literal.to_string(),
                     };
                     self.token(&text, literal.span());

@@ -23,6 +23,17 @@ const UNSTEADY: &[&str] = &[
     "Waker",
 ];
 
+fn is_unsteady(ty: &Ty) -> bool {
+    match &ty.head {
+        Head::FnPointer => true,
+        // The errors of other crates often show a backtrace.
+        Head::External(path) if ty.std_path().is_none() => {
+            ty.is_fake() || path.ends_with("::Error") || path.ends_with("::Report")
+        }
+        _ => UNSTEADY.contains(&ty.std_name()),
+    }
+}
+
 /// One thing that the worker observes of a value, which is `$@` in the templates.
 #[derive(Clone, Debug)]
 pub enum View {
@@ -69,7 +80,16 @@ impl View {
 impl Recipes<'_> {
     /// The whole value comes first, if it may have anything to show.
     pub fn views(&mut self, ty: &Ty, from: ModuleId) -> Vec<View> {
-        if *ty == Ty::unit() || ty.head == Head::Primitive("!") {
+        let key = (ty.clone(), from);
+        if !self.views.contains_key(&key) {
+            let views = self.choose_views(ty, from);
+            self.views.insert(key.clone(), views);
+        }
+        self.views[&key].clone()
+    }
+
+    fn choose_views(&mut self, ty: &Ty, from: ModuleId) -> Vec<View> {
+        if ty.is_nothing() {
             return Vec::new();
         }
         let is_steady = self.is_steady(ty);
@@ -86,7 +106,7 @@ impl Recipes<'_> {
     fn partial_views(&mut self, ty: &Ty, from: ModuleId) -> Vec<View> {
         let index = self.index;
         let owned = ty.referent();
-        let unknown = Ty::leaf(Head::Unknown("_".into()));
+        let unknown = Ty::inferred();
         let is_shown = |this: &Self, ty: &Ty| {
             *ty != Ty::unit() && this.is_steady(ty) && index.has_trait(ty, "Debug")
         };
@@ -217,20 +237,16 @@ impl Recipes<'_> {
                 let visible = self
                     .fields(item, ty)
                     .into_iter()
-                    .filter(|(.., reach)| self.index.names.is_visible(*reach, from));
-                let sized = visible.filter(|(_, ty, _)| !is_unsized(&self.index.names, ty));
-                sized.map(|(member, ty, _)| (member, ty)).collect()
+                    .filter(|field| self.index.names.is_visible(field.reach, from));
+                let sized = visible.filter(|field| !is_unsized(&self.index.names, &field.ty));
+                sized.map(|field| (field.member, field.ty)).collect()
             }
             _ => Vec::new(),
         }
     }
 
     fn is_steady(&self, ty: &Ty) -> bool {
-        self.index.all_within(ty, |part| {
-            // The errors of other crates often show a backtrace.
- let is_foreign_error = matches!(&part.head, Head::External(path) if part.std_path().is_none() && (path.ends_with("::Error") || path.ends_with("::Report")));
- !UNSTEADY.contains(&part.std_name()) && !is_foreign_error && !part.is_fake() && part.head != Head::FnPointer
-        }) != Some(false)
+        self.index.all_within(ty, |part| !is_unsteady(part)) != Some(false)
     }
 
     /// Whether its `Debug` text spells out a value that `==` can be asked about.

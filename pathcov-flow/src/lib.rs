@@ -13,7 +13,7 @@ pub mod mutants;
 pub mod options;
 pub mod sensors;
 pub mod source;
-mod tokens;
+pub mod tokens;
 
 /// How instrumented code, in any edition, names the runtime.
 pub const RUNTIME: &str = "crate::__pathcov";

@@ -42,6 +42,9 @@ pub fn planner<'a>(krate: &'a Crate, libraries: &'a [(String, Crate)]) -> Planne
     Planner::new(krate, &libraries.collect_vec())
 }
 
+/// How many callees, the nearest first, lend their literals to a search.
+const MOST_CALLEES: usize = 512;
+
 /// The literals of `function`, of its callees, and of the functions that it is reached through.
 pub fn constants_for(
     function: FunctionId,
@@ -51,7 +54,7 @@ pub fn constants_for(
 ) -> Vec<Constant> {
     let related = [function]
         .into_iter()
-        .chain(planner.callees(function))
+        .chain(planner.callees(function).take(MOST_CALLEES))
         .chain(calls.entries.iter().copied());
     constants.of(&related.unique().collect_vec())
 }

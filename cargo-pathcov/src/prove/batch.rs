@@ -99,7 +99,7 @@ fn unrelated_batches(
     let mut groups: Vec<Unrelated> = Vec::new();
     for index in in_place {
         let function = trials[index].site.unit.function;
-        let reached = HashSet::from_iter(planner.callees(function).into_iter().chain([function]));
+        let reached = HashSet::from_iter(planner.callees(function).chain([function]));
         let fits = |group: &Unrelated| {
             group.batch.len() < capacity
                 && !group.reached.contains(&function)

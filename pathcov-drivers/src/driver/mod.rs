@@ -1,8 +1,11 @@
 //! One way to call one function: the call, and what is done with its result so that all of it runs.
 
+mod lazy;
+
 use pathcov_flow::source::FunctionId;
 
 use crate::names::ModuleId;
+use crate::recipes::call::Receiver;
 use crate::recipes::{Form, Hole, Place, Recipe, Recipes, Typing};
 use crate::template::{self, HELPERS};
 use crate::tokens;
@@ -10,9 +13,6 @@ use crate::types::signature::Signature;
 use crate::types::spell::borrows;
 use crate::types::{Head, Ty};
 use crate::views::View;
-
-/// The most items that are drawn from an iterator.
-const MAX_DRAWN: i128 = 1000;
 
 #[derive(Clone, Debug)]
 pub struct Driver {
@@ -87,25 +87,17 @@ impl Recipes<'_> {
             (vec![View::whole()], Vec::new())
         };
         self.settle();
-        let returns_nothing =
-            formatting.is_none() && (output == Ty::unit() || output.head == Head::Primitive("!"));
+        let returns_nothing = formatting.is_none() && output.is_nothing();
+        let name = &self.index.krate.functions[entry.0].name;
+        let is_opaque = |part: &Ty| matches!(part.head, Head::Impl | Head::Dyn | Head::Unknown(_));
         Some(Driver {
-            key: self.form_key_in(
-                &format!(
-                    "{daring:?} call of {}",
-                    self.index.functions[entry.0].0.name
-                ),
-                &form,
-            ),
+            key: self.form_key_in(&format!("{daring:?} call of {name}"), &form),
             returned: if returns_nothing {
                 Vec::new()
             } else {
                 returned
             },
-            may_borrow: borrows(&self.index.names, &output)
-                || output
-                    .parts()
-                    .any(|part| matches!(part.head, Head::Impl | Head::Dyn | Head::Unknown(_))),
+            may_borrow: borrows(&self.index.names, &output) || output.parts().any(is_opaque),
             is_writable: !self.index.names.is_in_body(module),
             edition: self.index.krate.edition,
             is_verbatim: verbatim.is_some(),
@@ -124,7 +116,7 @@ impl Recipes<'_> {
         entry: FunctionId,
         arguments: &[syn::Expr],
     ) -> Option<Driver> {
-        let signature = &self.index.functions[entry.0].1;
+        let signature = self.index.signature(entry);
         // Where the arguments settle the generics, they may choose other types than an instance has.
         let is_open = signature.needs_turbofish || signature.needs_self_type;
         let instance = is_open
@@ -177,7 +169,9 @@ impl Recipes<'_> {
                     vec![self.hole(&own, module, Some(Typing::Exact))],
                 )
             }
-            ("Iterator", "next") if daring == Daring::Bold && !self.has_own(&own, "take") => {
+            ("Iterator", "next")
+                if daring == Daring::Bold && !self.index.has_inherent(&own, "take") =>
+            {
                 let receiver = Hole {
                     place: Place::Receiver,
                     ..self.hole(&own, module, Some(Typing::Exact))
@@ -188,7 +182,7 @@ impl Recipes<'_> {
                 form.text += &draining;
                 form
             }
-            _ => self.awaited_call(&instance, module, false)?,
+            _ => self.awaited_call(&instance, module, Receiver::Hole)?,
         };
         form.is_private = !instance.is_public(&self.index.names);
         Some((form, output))
@@ -243,106 +237,6 @@ impl Recipes<'_> {
                 is_lent.then(|| (position, self.views(&lent, module)))
             })
             .collect()
-    }
-
-    /// Runs the lazy parts of `value`, which has the type `ty`. Gives the new expression and its type.
-    fn consume(
-        &mut self,
-        value: String,
-        ty: &Ty,
-        form: &mut Form,
-        module: ModuleId,
-    ) -> (String, Ty) {
-        if matches!(ty.std_name(), "Option" | "Result") && !ty.args.is_empty() {
-            let (inner, inner_ty) = self.consume("lazy".to_owned(), &ty.args[0], form, module);
-            if inner == "lazy" {
-                return (value, ty.clone());
-            }
-            let mut ty = ty.clone();
-            ty.args[0] = inner_ty;
-            return (
-                format!("{value}.map(|lazy| {})", inner.replace("$?", ".unwrap()")),
-                ty,
-            );
-        }
-        let pointers = std::iter::successors(Some(ty), |ty| {
-            ty.args
-                .first()
-                .filter(|_| matches!(ty.std_name(), "Box" | "Pin" | "Rc" | "Arc"))
-        });
-        let lazy = pointers.last().unwrap_or(ty);
-        let bounds = match lazy.head {
-            Head::Impl | Head::Dyn => lazy.args.clone(),
-            Head::FnPointer => vec![Ty::standard(
-                "Fn",
-                [
-                    lazy.args[0].clone(),
-                    Ty::new(Head::Binding("Output".into()), [lazy.args[1].clone()]),
-                ],
-            )],
-            _ => Vec::new(),
-        };
-        let unknown = Ty::leaf(Head::Unknown("_".into()));
-        for bound in &bounds {
-            let result = |name| bound.binding(name).unwrap_or(&unknown).clone();
-            match bound.std_name() {
-                "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "FusedIterator" => {
-                    return (
-                        value + &self.draining(form, module),
-                        Ty::standard("Vec", [result("Item")]),
-                    );
-                }
-                "IntoIterator" => {
-                    return (
-                        value + ".into_iter()" + &self.draining(form, module),
-                        Ty::standard("Vec", [result("Item")]),
-                    );
-                }
-                "Future" => {
-                    return self.consume(
-                        format!("{HELPERS}::block_on({value})$?"),
-                        &result("Output"),
-                        form,
-                        module,
-                    );
-                }
-                "Display" => {
-                    return (
-                        format!("std::format!(\"{{}}\", {value})"),
-                        Ty::standard("String", []),
-                    );
-                }
-                _ if bound.is_fn_trait() && bound.args.len() == 2 => {
-                    let mut arguments = Vec::new();
-                    for input in &bound.args[0].args {
-                        arguments.push(format!("${}", form.holes.len()));
-                        form.holes
-                            .push(self.hole(input, module, Some(Typing::Coerced)));
-                    }
-                    return self.consume(
-                        format!("{value}({})", arguments.join(", ")),
-                        &result("Output"),
-                        form,
-                        module,
-                    );
-                }
-                _ => {}
-            }
-        }
-        (value, ty.clone())
-    }
-
-    /// The calls that draw an evolved number of items from an iterator.
-    fn draining(&mut self, form: &mut Form, module: ModuleId) -> String {
-        form.holes.push(self.hole(
-            &Ty::ranged("usize", 1, MAX_DRAWN),
-            module,
-            Some(Typing::Coerced),
-        ));
-        format!(
-            ".take(${}).collect::<std::vec::Vec<_>>()",
-            form.holes.len() - 1
-        )
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use pathcov::value::Value;
+use pathcov_flow::tokens::last_name;
 use syn::Expr;
 use syn::punctuated::Punctuated;
 
@@ -341,11 +342,4 @@ fn is_empty_constructor(expr: &Expr) -> bool {
     let names = crate::names::segments(&function.path);
     call.args.is_empty()
         && matches!(&names[..], [.., owner, new] if new == "new" && (owner == "String" || owner == "Vec"))
-}
-
-fn last_name(path: &syn::Path) -> String {
-    path.segments
-        .last()
-        .map(|segment| segment.ident.to_string())
-        .unwrap_or_default()
 }

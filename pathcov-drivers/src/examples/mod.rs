@@ -12,6 +12,7 @@ use pathcov_flow::lower::Refusal;
 use pathcov_flow::source::FunctionId;
 
 use crate::driver::Driver;
+use crate::index::Callable;
 use crate::recipes::shapes::{self, ROOT_SHAPE};
 use crate::recipes::{Form, Recipe, Recipes};
 use crate::tokens;
@@ -28,7 +29,11 @@ impl Recipes<'_> {
         target: FunctionId,
         drivers: &mut Vec<Arc<Driver>>,
     ) -> Result<Vec<Value>, Refusal> {
-        let (function, signature) = &self.index.functions[target.0];
+        let Callable {
+            function,
+            signature,
+            ..
+        } = self.index.callable(target);
         // With `via`, an example may give the arguments of either function.
         let via = drivers
             .first()
@@ -36,24 +41,18 @@ impl Recipes<'_> {
             .filter(|_| function.options.via.is_some());
         let mut inputs = Vec::new();
         for arguments in &function.options.examples {
-            let own = drivers
+            let mut own = drivers
                 .iter()
                 .enumerate()
                 .filter(|(_, driver)| driver.entry == via.unwrap_or(target));
-            if let Some(input) = own
-                .into_iter()
-                .find_map(|(position, driver)| self.input(position, driver, arguments))
+            if let Some(input) =
+                own.find_map(|(position, driver)| self.input(position, driver, arguments))
             {
                 inputs.push(input);
                 continue;
             }
-            let refuse = |problem: &str| {
-                Refusal {
-                reason: format!("`example({})` {problem}", arguments.iter().map(tokens::source).format(", ")),
-                remedy: "give one expression for each parameter, the receiver first, as the function's module would write it".to_owned(),
-            }
-            };
-            let fits = |entry: &FunctionId| self.index.functions[entry.0].1.takes(arguments.len());
+            let refuse = |problem| bad_example(arguments, problem);
+            let fits = |&entry: &FunctionId| self.index.signature(entry).takes(arguments.len());
             let mut entries = via
                 .into_iter()
                 .chain((!signature.is_unsafe).then_some(target))
@@ -75,7 +74,7 @@ impl Recipes<'_> {
 
     pub fn literal_inputs(&self, calls: &LiteralCalls, drivers: &[Arc<Driver>]) -> Vec<Value> {
         let inputs = drivers.iter().enumerate().flat_map(|(position, driver)| {
-            let calls = calls.of(&self.index.functions[driver.entry.0].1.name);
+            let calls = calls.of(&self.index.signature(driver.entry).name);
             calls.filter_map(move |arguments| self.input(position, driver, &arguments))
         });
         let mut distinct = Vec::new();
@@ -87,7 +86,7 @@ impl Recipes<'_> {
 
     /// `arguments` as an input of the driver at `position`.
     fn input(&self, position: usize, driver: &Driver, arguments: &[syn::Expr]) -> Option<Value> {
-        let signature = &self.index.functions[driver.entry.0].1;
+        let signature = self.index.signature(driver.entry);
         if driver.is_verbatim || !signature.takes(arguments.len()) {
             return None;
         }
@@ -124,5 +123,14 @@ impl Recipes<'_> {
             })
         });
         Value::Variant(position as u32, fields.collect())
+    }
+}
+
+fn bad_example(arguments: &[syn::Expr], problem: &str) -> Refusal {
+    let arguments = arguments.iter().map(tokens::source).format(", ");
+    let remedy = "give one expression for each parameter, the receiver first, as the function's module would write it";
+    Refusal {
+        reason: format!("`example({arguments})` {problem}"),
+        remedy: remedy.to_owned(),
     }
 }

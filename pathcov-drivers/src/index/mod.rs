@@ -1,98 +1,146 @@
 //! All that is known of a crate before any target is chosen.
 
+mod usage;
+
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use pathcov_flow::source::{Crate, Function, FunctionId};
+use pathcov_flow::source::{Crate, Function, FunctionId, Owner};
 
 use crate::Library;
 use crate::names::{ItemId, ModuleId, Names};
 use crate::recipes::standard;
 use crate::tokens::mentions;
 use crate::types::fakes::{Fake, fakes};
-use crate::types::lower::{Scope, param_names};
-use crate::types::signature::Signature;
+use crate::types::lower::Scope;
+use crate::types::signature::{OwnerScope, Signature};
 use crate::types::{Goal, Head, Impls, Solver, Ty};
+use usage::Usage;
 
 /// How many types inside a type are looked at.
 const MAX_TYPES: usize = 256;
 
+/// A function that names one of these depends on the world outside, or changes it.
+const OUTSIDE_WORLD: &[&str] = &[
+    "fs",
+    "File",
+    "OpenOptions",
+    "env",
+    "Command",
+    "TcpStream",
+    "TcpListener",
+    "UdpSocket",
+    "stdin",
+    "now",
+    "spawn",
+    "sleep",
+    "thread_rng",
+];
+
+/// A function of the crate or of one of its libraries.
+pub struct Callable<'a> {
+    pub function: &'a Function,
+    pub signature: Signature,
+    touches_the_world: OnceCell<bool>,
+}
+
+impl Callable<'_> {
+    /// Whether it seems to use files, the network, the environment or the clock.
+    pub fn touches_the_world(&self) -> bool {
+        *(self.touches_the_world).get_or_init(|| mentions(&self.function.block, OUTSIDE_WORLD))
+    }
+}
+
 pub struct Index<'a> {
     pub krate: &'a Crate,
     pub names: Names<'a>,
-    pub impls: Impls,
+    impls: Impls,
     pub fakes: Arc<[Fake]>,
     /// Those of the crate under test come first, at the positions of their `FunctionId`s.
-    pub functions: Vec<(&'a Function, Signature)>,
-    /// For each type, the functions that are its own or that return it, perhaps inside another.
-    related: HashMap<ItemId, Vec<usize>>,
-    /// The `impl` blocks of each type.
-    blocks: HashMap<ItemId, Vec<(ModuleId, &'a syn::ItemImpl)>>,
-    /// For each type, the structs without type parameters that have a field of it.
-    holders: HashMap<ItemId, Vec<ItemId>>,
+    functions: Vec<Callable<'a>>,
+    /// The free functions of the crate under test.
+    by_item: HashMap<ItemId, FunctionId>,
+    /// One for each item.
+    usages: Vec<Usage<'a>>,
     /// The module of each body that declares items.
     bodies: HashMap<FunctionId, ModuleId>,
     /// The types that the table of std's forms has lines for.
     pub std_patterns: Vec<Ty>,
-    /// For each module, whether it has `unsafe` code.
-    has_unsafe: Vec<bool>,
+    /// Whether `Vec`, `String` and `vec!` need no path.
+    pub has_std_prelude: bool,
 }
 
 impl<'a> Index<'a> {
     pub fn new(krate: &'a Crate, libraries: &[Library<'a>]) -> Self {
         let names = Names::new(krate, libraries);
-        let mut functions = Vec::new();
-        let mut blocks: HashMap<_, Vec<_>> = HashMap::new();
-        let mut has_unsafe = vec![false; names.modules.len()];
-        for (id, module) in (0..).map(ModuleId).zip(&names.modules) {
-            if id == module.root {
-                for function in &module.krate.functions {
-                    let home = ModuleId(id.0 + function.module.0);
-                    let text = &module.krate.files[function.file.0].text[function.range.clone()];
-                    has_unsafe[names.named(home).0] |= text.contains("unsafe")
-                        && (mentions(&function.sig, &["unsafe"])
-                            || mentions(&function.block, &["unsafe"]));
-                    functions.push((function, Signature::new(&names, home, function)));
-                }
-            }
-            for item in &module.source.items {
-                if let syn::Item::Impl(block) = item
-                    && let Head::Item(owner) = Scope::new(&names, Some(id)).enter_impl(block).0.head
-                {
-                    blocks.entry(owner).or_default().push((id, block));
-                }
-            }
-        }
-        let mut related: HashMap<_, Vec<_>> = HashMap::new();
-        for (position, (_, signature)) in functions.iter().enumerate() {
-            for part in signature.output.parts().chain(&signature.self_ty) {
-                if let Head::Item(item) = part.head {
-                    let list = related.entry(item).or_default();
-                    list.extend((list.last() != Some(&position)).then_some(position));
-                }
-            }
-        }
+        let functions = callables(&names);
+        let own = functions[..krate.functions.len()]
+            .iter()
+            .zip((0..).map(FunctionId));
         let fakes: Arc<[Fake]> = fakes(&names).into();
-        let impls = Impls::new(&names, &fakes);
-        let (holders, bodies, std_patterns) =
-            (holders(&names), bodies(krate), standard::patterns(&names));
         Index {
+            by_item: own
+                .filter_map(|(callable, id)| Some((callable.signature.item?, id)))
+                .collect(),
+            usages: usage::of_items(&names, &functions),
+            impls: Impls::new(&names, &fakes),
+            bodies: bodies(krate),
+            std_patterns: standard::patterns(&names),
+            has_std_prelude: !may_be_no_std(krate),
             krate,
             names,
-            impls,
             fakes,
             functions,
-            related,
-            blocks,
-            holders,
-            bodies,
-            std_patterns,
-            has_unsafe,
         }
     }
 
-    pub fn holders(&self, item: ItemId) -> &[ItemId] {
-        self.holders.get(&item).map_or(&[], Vec::as_slice)
+    pub fn callable(&self, function: FunctionId) -> &Callable<'a> {
+        &self.functions[function.0]
+    }
+
+    pub fn signature(&self, function: FunctionId) -> &Signature {
+        &self.callable(function).signature
+    }
+
+    /// The functions of the crate under test.
+    pub fn own_functions(&self) -> impl Iterator<Item = (FunctionId, &Callable<'a>)> {
+        (0..self.krate.functions.len())
+            .map(FunctionId)
+            .zip(&self.functions)
+    }
+
+    /// The function of the crate under test that `item` is.
+    pub fn free_function(&self, item: ItemId) -> Option<FunctionId> {
+        self.by_item.get(&item).copied()
+    }
+
+    /// The first function of this name that the crate under test gives the type `owner`.
+    pub fn method(&self, owner: ItemId, name: &str) -> Option<FunctionId> {
+        let related = self.usage(owner).functions.iter().copied().map(FunctionId);
+        related
+            .take_while(|id| id.0 < self.krate.functions.len())
+            .find(|&id| {
+                let signature = self.signature(id);
+                signature.name == name && signature.is_owned_by(owner)
+            })
+    }
+
+    pub fn usage(&self, item: ItemId) -> &Usage<'a> {
+        &self.usages[item.0]
+    }
+
+    /// The functions that are the type's own or that return it, perhaps inside another.
+    pub fn related(&self, item: ItemId) -> impl Iterator<Item = &Callable<'a>> {
+        let positions = self.usage(item).functions.iter();
+        positions.map(|&position| &self.functions[position])
+    }
+
+    /// Whether `ty` has a function of this name outside any trait.
+    pub fn has_inherent(&self, ty: &Ty, name: &str) -> bool {
+        ty.item()
+            .is_some_and(|item| self.usage(item).inherent.contains(name))
     }
 
     /// The module in which the names in a function's body are resolved.
@@ -100,7 +148,7 @@ impl<'a> Index<'a> {
         *self
             .bodies
             .get(&function)
-            .unwrap_or(&self.functions[function.0].1.module)
+            .unwrap_or(&self.signature(function).module)
     }
 
     /// `ty` with the associated types in it worked out, where the impls are in sight.
@@ -118,29 +166,6 @@ impl<'a> Index<'a> {
         solved
             .filter(|solved| !solved.is_generic())
             .unwrap_or_else(|| ty.clone())
-    }
-
-    pub fn related(&self, item: ItemId) -> impl Iterator<Item = &(&'a Function, Signature)> {
-        self.related
-            .get(&item)
-            .into_iter()
-            .flatten()
-            .map(|&position| &self.functions[position])
-    }
-
-    pub fn blocks(&self, item: ItemId) -> &[(ModuleId, &'a syn::ItemImpl)] {
-        self.blocks.get(&item).map_or(&[], Vec::as_slice)
-    }
-
-    /// Whether unsafe code can see the private fields of `item`, and so may rely on them.
-    pub fn is_guarded_by_unsafe(&self, item: ItemId) -> bool {
-        let home = self.names.named(self.names.item(item).module);
-        let users = self
-            .related(item)
-            .map(|(_, signature)| self.names.named(signature.module));
-        users.chain([home]).any(|module| {
-            self.has_unsafe[module.0] && self.names.ancestors(module).any(|outer| outer == home)
-        })
     }
 
     /// Whether `holds` of each type that `ty` is made of, through fields too. `None`: too many.
@@ -200,35 +225,33 @@ impl<'a> Index<'a> {
             .map(|solution| signature.instantiate(solution))
             .collect()
     }
-
-    /// Whether `Vec`, `String` and `vec!` need no path.
-    pub fn has_std_prelude(&self) -> bool {
-        let lines = self.krate.files[0].text.lines().map(str::trim_start);
-        !lines
-            .filter(|line| !line.starts_with("//"))
-            .any(|line| line.contains("no_std"))
-    }
 }
 
-fn holders(names: &Names) -> HashMap<ItemId, Vec<ItemId>> {
-    let mut holders: HashMap<_, Vec<_>> = HashMap::new();
-    for (holder, item) in names.items() {
-        let syn::Item::Struct(declared) = item.syntax else {
-            continue;
-        };
-        let scope = Scope::new(names, Some(item.module));
-        for field in declared
-            .fields
-            .iter()
-            .filter(|_| param_names(&declared.generics).next().is_none())
-        {
-            if let Head::Item(held) = scope.ty(&field.ty).head {
-                let list = holders.entry(held).or_default();
-                list.extend((list.last() != Some(&holder)).then_some(holder));
-            }
+fn may_be_no_std(krate: &Crate) -> bool {
+    let mut lines = krate.files[0].text.lines();
+    lines.any(|line| !line.trim_start().starts_with("//") && line.contains("no_std"))
+}
+
+fn callables<'a>(names: &Names<'a>) -> Vec<Callable<'a>> {
+    // Each `impl` block is read once, however many methods it has.
+    let mut scopes = HashMap::new();
+    let mut callables = Vec::new();
+    for root in names.roots() {
+        for function in &names.module(root).krate.functions {
+            let module = ModuleId(root.0 + function.module.0);
+            let read = || OwnerScope::new(names, module, &function.owner);
+            let outer = match &function.owner {
+                Owner::Impl(block) => scopes.entry(Rc::as_ptr(block)).or_insert_with(read).clone(),
+                _ => read(),
+            };
+            callables.push(Callable {
+                function,
+                signature: Signature::new(outer, module, function),
+                touches_the_world: OnceCell::new(),
+            });
         }
     }
-    holders
+    callables
 }
 
 fn bodies(krate: &Crate) -> HashMap<FunctionId, ModuleId> {

@@ -11,7 +11,7 @@ use pathcov_flow::lower::Refusal;
 use pathcov_flow::source::FunctionId;
 
 use crate::Instance;
-use crate::index::Index;
+use crate::index::{Callable, Index};
 use crate::names::name;
 use crate::template::Spelling;
 use crate::tokens;
@@ -36,7 +36,7 @@ pub fn remedy(is_generic: bool) -> String {
 impl Index<'_> {
     /// At least one instance that safe code can call.
     pub fn callable_instances(&self, function: FunctionId) -> Result<Vec<Signature>, Refusal> {
-        let signature = &self.functions[function.0].1;
+        let signature = self.signature(function);
         if signature.is_unsafe {
             let reason =
                 "it is `unsafe`, and no safe function that calls it can be called".to_owned();
@@ -76,23 +76,15 @@ impl Index<'_> {
         id: FunctionId,
         reflection: &OnceCell<Reflection>,
     ) -> Result<Instance, Refusal> {
-        let (function, signature) = &self.functions[id.0];
+        let Callable {
+            function,
+            signature,
+            ..
+        } = self.callable(id);
         let named = self.named_types(id)?;
-        let refuse = |open: &Ty, why: &str| {
-            let open = Speller::describe(&self.names, open);
-            Refusal {
-                reason: format!("it is generic over `{open}`, and {why}"),
-                remedy: match open.as_str() {
-                    "impl Trait" => "give the `impl Trait` a name, as in `T: Trait`, and add `#[pathcov(types(T = …))]`".to_owned(),
-                    _ => format!("name the type to measure with `#[pathcov(types({open} = …))]`"),
-                },
-            }
-        };
+        let refuse = |open: &Ty, why: &str| self.generic_refusal(open, why);
         const ONE_TYPE: &str = "a proof for one type says nothing of another";
-        let is_open = |param: &&Ty| {
-            named.iter().all(|(named, _)| named != *param) && !signature.is_determined(param)
-        };
-        let instances = match signature.params.iter().find(is_open) {
+        let instances = match signature.open_param(named.iter().map(|(param, _)| param)) {
             Some(open) if !named.is_empty() => return Err(refuse(open, ONE_TYPE)),
             Some(open) => {
                 let stand_ins =
@@ -131,6 +123,17 @@ impl Index<'_> {
             })
     }
 
+    fn generic_refusal(&self, open: &Ty, why: &str) -> Refusal {
+        let open = Speller::describe(&self.names, open);
+        Refusal {
+            reason: format!("it is generic over `{open}`, and {why}"),
+            remedy: match open.as_str() {
+                "impl Trait" => "give the `impl Trait` a name, as in `T: Trait`, and add `#[pathcov(types(T = …))]`".to_owned(),
+                _ => format!("name the type to measure with `#[pathcov(types({open} = …))]`"),
+            },
+        }
+    }
+
     fn spell_instance(&self, instance: &Signature, only_for: Option<String>) -> Option<Instance> {
         let spelling = Spelling::for_mirror();
         let speller = Speller::new(&self.names, instance.module);
@@ -157,7 +160,11 @@ impl Index<'_> {
     /// The function's parameters that `types(…)` names, and their types. An `impl` or module may
     /// give names that only some of its functions have.
     fn named_types(&self, function: FunctionId) -> Result<Vec<(Ty, Ty)>, Refusal> {
-        let (function, signature) = &self.functions[function.0];
+        let Callable {
+            function,
+            signature,
+            ..
+        } = self.callable(function);
         let scope = Scope::new(&self.names, Some(signature.module));
         let named = function
             .options

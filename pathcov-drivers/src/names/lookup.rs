@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Def, Found, Import, ModuleId, Names, Namespace, Reach, Target, name, standard};
+use super::{Def, Found, Glob, Import, ModuleId, Names, Namespace, Reach, Target, standard};
 
 impl Names<'_> {
     /// Resolves a path in a type or expression as far as modules and enums lead. Also gives the
@@ -48,7 +48,7 @@ impl Names<'_> {
         for source in self.glob_closure(module) {
             match source {
                 Def::Module(module) => names.extend(self.module(module).bindings.keys().cloned()),
-                Def::Item(item) => names.extend(self.variants(item)),
+                Def::Item(item) => names.extend(self.item(item).variants.iter().cloned()),
                 _ => {}
             }
         }
@@ -80,7 +80,7 @@ impl Names<'_> {
             if let (true, Def::Module(module)) = (seen.insert(def.clone()), def) {
                 let globs = self.module(module).globs.iter();
                 queue.extend(
-                    globs.filter_map(|(glob, _)| self.imported(module, glob, Namespace::Type)),
+                    globs.filter_map(|glob| self.imported(module, &glob.import, Namespace::Type)),
                 );
             }
         }
@@ -151,8 +151,8 @@ impl Names<'_> {
     /// The first glob import from a crate that cannot be read: any name may come from it.
     fn foreign_glob(&self, module: ModuleId) -> Option<String> {
         let module = self.named(module);
-        self.module(module).globs.iter().find_map(|(glob, _)| {
-            match self.imported(module, glob, Namespace::Type)? {
+        self.module(module).globs.iter().find_map(|glob| {
+            match self.imported(module, &glob.import, Namespace::Type)? {
                 Def::External(path) if !path.starts_with("std::") => Some(path),
                 _ => None,
             }
@@ -177,7 +177,7 @@ impl Names<'_> {
             }
             Def::Module(module) => self.lookup(*module, name, namespace),
             Def::Item(item) => {
-                let variant = self.variants(*item).find(|variant| variant == name)?;
+                let variant = self.item(*item).variants.get(name)?.clone();
                 Some((Def::Variant(*item, variant), Reach::Everywhere))
             }
             Def::Variant(..) => None,
@@ -186,17 +186,6 @@ impl Names<'_> {
                 Some((Def::External(path), Reach::Everywhere))
             }
         }
-    }
-
-    fn variants(&self, item: super::ItemId) -> impl Iterator<Item = String> {
-        let variants = match self.item(item).syntax {
-            syn::Item::Enum(item) => Some(&item.variants),
-            _ => None,
-        };
-        variants
-            .into_iter()
-            .flatten()
-            .map(|variant| name(&variant.ident))
     }
 
     /// What `module::name` means.
@@ -235,25 +224,41 @@ impl Names<'_> {
 
     /// Searches each module that globs lead to once, however they loop.
     fn globbed(&self, module: ModuleId, name: &str, namespace: Namespace) -> Found {
+        if !self.declared.contains(name) && standard::known(name).is_none() {
+            return None;
+        }
         let mut seen = BTreeSet::from([module]);
         let mut queue = vec![(vec![module], Reach::Everywhere)];
         while let Some((chain, outer)) = queue.pop() {
             let importer = *chain.last()?;
             let passes = |reach| chain.iter().all(|&module| self.is_visible(reach, module));
-            for (glob, reach) in &self.module(importer).globs {
+            for glob in &self.module(importer).globs {
                 // A glob's own path does not come from that glob.
-                if !passes(*reach) || glob.segments.first().is_some_and(|first| first == name) {
+                if !passes(glob.reach)
+                    || glob
+                        .import
+                        .segments
+                        .first()
+                        .is_some_and(|first| first == name)
+                {
                     continue;
                 }
                 let narrowest = |a, b| if self.covers(a, b) { b } else { a };
-                let reach = narrowest(outer, *reach);
+                let reach = narrowest(outer, glob.reach);
                 let found = match self.glob_source(importer, glob) {
                     Some(Def::Module(source)) if seen.insert(source) => {
                         let found = self.bound(source, name, namespace);
-                        if found.is_none() {
+                        if found.is_some() || self.module(source).globs.is_empty() {
+                            found
+                        } else if let Some(known) = self.remembered(source, name, namespace)
+                            && known.as_ref().is_none_or(|(_, own)| passes(*own))
+                        {
+                            // Many modules may have `use super::*` of one that has many globs.
+                            known
+                        } else {
                             queue.push(([&chain[..], &[source]].concat(), reach));
+                            None
                         }
-                        found
                     }
                     Some(Def::External(path)) => standard::member(&path, name)
                         .map(|path| (Def::External(path.to_owned()), Reach::Everywhere)),
@@ -269,20 +274,22 @@ impl Names<'_> {
     }
 
     /// Resolved once: the search for its first segment may itself go through every other glob.
-    fn glob_source(&self, module: ModuleId, glob: &Import) -> Option<Def> {
-        let key = (
-            module,
-            format!("{}::*", glob.segments.join("::")),
-            Namespace::Type,
-        );
-        if let Some(found) = self.found.borrow().get(&key) {
-            return Some(found.clone()?.0);
+    fn glob_source(&self, module: ModuleId, glob: &Glob) -> Option<Def> {
+        if let Some(source) = &*glob.source.borrow() {
+            return source.clone();
         }
-        self.found.borrow_mut().insert(key.clone(), None);
-        let def = self.imported(module, glob, Namespace::Type)?;
+        // Until it is resolved, it brings in nothing.
+        glob.source.replace(Some(None));
+        let source = self.imported(module, &glob.import, Namespace::Type);
+        glob.source.replace(Some(source.clone()));
+        source
+    }
+
+    /// What an earlier [`Self::lookup`] found, if there was one.
+    fn remembered(&self, module: ModuleId, name: &str, namespace: Namespace) -> Option<Found> {
         self.found
-            .borrow_mut()
-            .insert(key, Some((def.clone(), Reach::Everywhere)));
-        Some(def)
+            .borrow()
+            .get(&(module, name.to_owned(), namespace))
+            .cloned()
     }
 }

@@ -5,7 +5,7 @@ mod paths;
 pub mod standard;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use pathcov_flow::source::{self, Crate};
@@ -20,7 +20,7 @@ pub struct ModuleId(pub usize);
 pub const ROOT: ModuleId = ModuleId(0);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ItemId(usize);
+pub struct ItemId(pub usize);
 
 /// What a name stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,6 +50,8 @@ pub struct Item<'a> {
     pub module: ModuleId,
     pub reach: Reach,
     pub syntax: &'a syn::Item,
+    /// The names of an enum's variants.
+    variants: BTreeSet<String>,
 }
 
 pub struct Module<'a> {
@@ -59,7 +61,17 @@ pub struct Module<'a> {
     parent: Option<ModuleId>,
     reach: Reach,
     bindings: BTreeMap<String, Vec<Binding>>,
-    globs: Vec<(Import, Reach)>,
+    globs: Vec<Glob>,
+    /// The values of its `impl` blocks' constants, by the last name of the type and their own.
+    associated: HashMap<(String, String), Vec<(&'a syn::Type, &'a syn::Expr)>>,
+}
+
+/// A `use path::*`.
+struct Glob {
+    import: Import,
+    reach: Reach,
+    /// What the path names, once that has been asked.
+    source: RefCell<Option<Option<Def>>>,
 }
 
 struct Binding {
@@ -87,6 +99,8 @@ pub struct Names<'a> {
     items: Vec<Item<'a>>,
     /// The roots of the libraries, by the names that the crate knows them by.
     libraries: BTreeMap<String, ModuleId>,
+    /// Every name that any module binds or any enum has. No glob brings in another, but for std's.
+    declared: HashSet<String>,
     found: RefCell<HashMap<(ModuleId, String, Namespace), Found>>,
     /// The lookups under way, since imports may form cycles.
     pending: RefCell<Vec<(ModuleId, String, Namespace)>>,
@@ -100,6 +114,7 @@ impl<'a> Names<'a> {
             modules: Vec::new(),
             items: Vec::new(),
             libraries: BTreeMap::new(),
+            declared: HashSet::new(),
             found: RefCell::default(),
             pending: RefCell::default(),
             reachable: RefCell::default(),
@@ -127,6 +142,26 @@ impl<'a> Names<'a> {
 
     pub fn module(&self, module: ModuleId) -> &Module<'a> {
         &self.modules[module.0]
+    }
+
+    /// The root of the crate under test, then those of its libraries.
+    pub fn roots(&self) -> impl Iterator<Item = ModuleId> {
+        let modules = (0..self.modules.len()).map(ModuleId);
+        modules.filter(|&module| self.module(module).root == module)
+    }
+
+    /// The type and the value of each constant that may be `Owner::name` in the owner's module.
+    pub fn associated_constants(
+        &self,
+        owner: ItemId,
+        name: &str,
+    ) -> &[(&'a syn::Type, &'a syn::Expr)] {
+        let owner = self.item(owner);
+        let key = (owner.name.clone(), name.to_owned());
+        self.module(owner.module)
+            .associated
+            .get(&key)
+            .map_or(&[], Vec::as_slice)
     }
 
     /// `module`, then each module around it.
@@ -206,22 +241,22 @@ impl<'a> Names<'a> {
                 reach: Reach::Everywhere,
                 bindings: BTreeMap::new(),
                 globs: Vec::new(),
+                associated: HashMap::new(),
             }));
+        let mut visibilities = HashMap::new();
+        for (parent, module) in (root.0..).map(ModuleId).zip(&krate.modules) {
+            for item in &module.items {
+                if let syn::Item::Mod(item) = item {
+                    visibilities.insert((parent, name(&item.ident)), &item.vis);
+                }
+            }
+        }
         for module in (root.0..self.modules.len()).map(ModuleId) {
             let Module { source, parent, .. } = *self.module(module);
             let (Some(name), Some(parent)) = (&source.name, parent) else {
                 continue;
             };
-            let name = name.trim_start_matches("r#");
-            let declaration = self
-                .module(parent)
-                .source
-                .items
-                .iter()
-                .find_map(|item| match item {
-                    syn::Item::Mod(item) if item.ident.unraw() == name => Some(&item.vis),
-                    _ => None,
-                });
+            let declaration = visibilities.get(&(parent, name.clone())).copied();
             let reach = self.reach(declaration.unwrap_or(&syn::Visibility::Inherited), parent);
             self.modules[module.0].reach = reach;
             let target = Target::Declared(Def::Module(module), Namespace::Type);
@@ -244,6 +279,7 @@ impl<'a> Names<'a> {
             syn::Item::Const(item) => (&item.ident, &item.vis, &[Value]),
             syn::Item::Static(item) => (&item.ident, &item.vis, &[Value]),
             syn::Item::Fn(item) => (&item.sig.ident, &item.vis, &[Value]),
+            syn::Item::Impl(block) => return self.declare_constants(module, block),
             syn::Item::ExternCrate(item) => return self.declare_crate(module, item),
             syn::Item::Use(item) => {
                 let import = Import {
@@ -254,6 +290,15 @@ impl<'a> Names<'a> {
             }
             _ => return,
         };
+        let variants: BTreeSet<String> = match syntax {
+            syn::Item::Enum(item) => item
+                .variants
+                .iter()
+                .map(|variant| name(&variant.ident))
+                .collect(),
+            _ => BTreeSet::new(),
+        };
+        self.declared.extend(variants.iter().cloned());
         let (name, reach) = (name(ident), self.reach(visibility, module));
         for &namespace in namespaces {
             let target = Target::Declared(Def::Item(ItemId(self.items.len())), namespace);
@@ -264,7 +309,25 @@ impl<'a> Names<'a> {
             module,
             reach,
             syntax,
+            variants,
         });
+    }
+
+    fn declare_constants(&mut self, module: ModuleId, block: &'a syn::ItemImpl) {
+        let syn::Type::Path(owner) = &*block.self_ty else {
+            return;
+        };
+        let owner = segments(&owner.path).pop().unwrap_or_default();
+        for item in &block.items {
+            if let syn::ImplItem::Const(constant) = item {
+                let namesakes = self.modules[module.0]
+                    .associated
+                    .entry((owner.clone(), name(&constant.ident)));
+                namesakes
+                    .or_default()
+                    .push((&block.self_ty, &constant.expr));
+            }
+        }
     }
 
     fn declare_crate(&mut self, module: ModuleId, item: &syn::ItemExternCrate) {
@@ -292,7 +355,14 @@ impl<'a> Names<'a> {
                 }
                 return;
             }
-            syn::UseTree::Glob(_) => return self.modules[module.0].globs.push((import, reach)),
+            syn::UseTree::Glob(_) => {
+                let source = RefCell::default();
+                return self.modules[module.0].globs.push(Glob {
+                    import,
+                    reach,
+                    source,
+                });
+            }
             syn::UseTree::Name(leaf) => (&leaf.ident, None),
             syn::UseTree::Rename(leaf) => (&leaf.ident, Some(name(&leaf.rename))),
         };
@@ -305,6 +375,7 @@ impl<'a> Names<'a> {
     }
 
     fn bind(&mut self, module: ModuleId, name: String, reach: Reach, target: Target) {
+        self.declared.insert(name.clone());
         let bindings = self.modules[module.0].bindings.entry(name).or_default();
         bindings.push(Binding { reach, target });
     }
@@ -315,16 +386,17 @@ pub fn name(ident: &syn::Ident) -> String {
     ident.unraw().to_string()
 }
 
-/// A name as source must spell it, in any edition.
-pub fn spelled(name: &str) -> String {
+/// Whether any edition reserves the word. Those that can start a path are left out.
+pub fn is_keyword(name: &str) -> bool {
     const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern \
         false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
         return static struct trait true try type typeof unsafe unsized use virtual where while yield";
-    let prefix = if KEYWORDS.split(' ').any(|keyword| keyword == name) {
-        "r#"
-    } else {
-        ""
-    };
+    KEYWORDS.split(' ').any(|keyword| keyword == name)
+}
+
+/// A name as source must spell it, in any edition.
+pub fn spelled(name: &str) -> String {
+    let prefix = if is_keyword(name) { "r#" } else { "" };
     format!("{prefix}{name}")
 }
 

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::{Def, ItemId, ModuleId, Names, Namespace, Paths, ROOT, Reach, spelled, standard};
 use crate::template::Spelling;
 
@@ -10,11 +12,20 @@ impl Names<'_> {
     /// A path to `item` that works in `from` and in every module inside it.
     pub fn path(&self, item: ItemId, from: ModuleId) -> Option<String> {
         let declared = self.item(item);
-        let own = self
-            .is_visible(declared.reach, from)
-            .then(|| self.path_in(declared.module, &declared.name, from));
-        own.flatten()
-            .or_else(|| self.reachable(Some(from)).get(&Def::Item(item)).cloned())
+        if !self.is_visible(declared.reach, from) {
+            return None;
+        }
+        self.path_in(declared.module, &declared.name, from)
+            .or_else(|| {
+                // Outermost first, since each module that is asked has the whole crate searched once.
+                let mut around = self
+                    .ancestors(self.named(from))
+                    .collect_vec()
+                    .into_iter()
+                    .rev();
+                around
+                    .find_map(|module| self.reachable(Some(module)).get(&Def::Item(item)).cloned())
+            })
     }
 
     /// The path of `name` through the modules that it is declared in, if `from` can see them.
@@ -31,7 +42,7 @@ impl Names<'_> {
                 return self.is_visible(Reach::Within(module), from).then_some(path);
             }
             let declared = self.module(module);
-            let name = declared.source.name.as_ref()?.trim_start_matches("r#");
+            let name = declared.source.name.as_ref()?;
             if declared.root != ROOT || !self.is_visible(declared.reach, from) {
                 return None;
             }
@@ -64,9 +75,9 @@ impl Names<'_> {
                     Some(Def::Module(inner)) => {
                         let declared = self.module(inner);
                         let own = declared.parent.zip(declared.source.name.as_ref());
-                        Vec::from_iter(own.and_then(|(parent, own)| {
-                            self.path_in(parent, own.trim_start_matches("r#"), module)
-                        }))
+                        Vec::from_iter(
+                            own.and_then(|(parent, own)| self.path_in(parent, own, module)),
+                        )
                     }
                     // `core::x` has only a part of `std::x`, and both resolve to the latter.
                     Some(Def::External(path)) if name.starts_with(char::is_uppercase) => vec![path],

@@ -11,37 +11,73 @@ use crate::types::{Head, Ty};
 /// The prelude's methods that take `self` by value, and so win over a type's own `&self` methods.
 const PRELUDE_METHODS: &[&str] = &["clamp", "into", "into_iter", "max", "min", "try_into"];
 
+/// Where a call's first argument comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Receiver {
+    /// It is generated like the others.
+    Hole,
+    /// It is `$@`, the value that a step changes.
+    Subject,
+}
+
 impl Recipes<'_> {
-    /// `None` if `from` cannot name the function. In a step, `$@` stands for the receiver.
+    /// `None` if `from` cannot name the function.
     pub fn awaited_call(
         &mut self,
         signature: &Signature,
         from: ModuleId,
-        is_step: bool,
+        receiver: Receiver,
     ) -> Option<Form> {
-        let mut form = self.call(signature, from, is_step)?;
+        let mut holes = self.argument_holes(signature, from, receiver);
+        let subject = (receiver == Receiver::Subject).then(|| match signature.inputs[0].ty.head {
+            Head::Ref => "&$@".to_owned(),
+            Head::RefMut => "&mut $@".to_owned(),
+            _ => "$@".to_owned(),
+        });
+        let arguments = subject
+            .into_iter()
+            .chain((0..holes.len()).map(|index| format!("${index}")))
+            .collect_vec();
+        let mut text = match &signature.self_ty {
+            Some(own) if self.reads_as_method(signature, own) => {
+                let receiver = match receiver {
+                    Receiver::Subject => "$@",
+                    Receiver::Hole => {
+                        holes[0].place = Place::Receiver;
+                        "$0"
+                    }
+                };
+                let (name, turbofish) = (
+                    spelled(&signature.name),
+                    self.own_turbofish(signature, from),
+                );
+                format!(
+                    "{receiver}.{name}{turbofish}({})",
+                    arguments[1..].join(", ")
+                )
+            }
+            _ => self.call_by_path(signature, from, &arguments.join(", "))?,
+        };
         if signature.is_async {
-            form.text = format!("{HELPERS}::block_on({})$?", form.text);
+            text = format!("{HELPERS}::block_on({text})$?");
         }
-        Some(form)
+        Some(Form {
+            is_private: !signature.is_public(&self.index.names),
+            ..Form::doubtful(text, holes)
+        })
     }
 
-    fn call(&mut self, signature: &Signature, from: ModuleId, is_step: bool) -> Option<Form> {
-        let names = &self.index.names;
-        let speller = self.speller(from);
-        let name = spelled(&signature.name);
-        let turbofish = if signature.needs_turbofish {
-            speller.turbofish(&signature.own_params)
-        } else {
-            String::new()
-        };
-
-        let has_trait_arguments = signature
-            .bound
-            .as_ref()
-            .is_some_and(|bound| !bound.args.is_empty());
-        let inputs = signature.inputs.iter().enumerate().skip(is_step.into());
-        let mut holes: Vec<Hole> = inputs
+    fn argument_holes(
+        &mut self,
+        signature: &Signature,
+        from: ModuleId,
+        receiver: Receiver,
+    ) -> Vec<Hole> {
+        let has_trait_arguments =
+            (signature.bound.as_ref()).is_some_and(|bound| !bound.args.is_empty());
+        let inputs = signature.inputs.iter().enumerate();
+        let holes = inputs
+            .skip((receiver == Receiver::Subject).into())
             .map(|(position, input)| {
                 let is_receiver = position == 0 && signature.has_receiver;
                 let is_exact = input.is_generic || is_receiver || has_trait_arguments;
@@ -55,64 +91,46 @@ impl Recipes<'_> {
                     name: input.name.clone(),
                     ..self.hole(&input.ty, from, Some(typing))
                 }
-            })
-            .collect();
-        let subject = signature
-            .inputs
-            .first()
-            .filter(|_| is_step)
-            .map(|receiver| match receiver.ty.head {
-                Head::Ref => "&$@",
-                Head::RefMut => "&mut $@",
-                _ => "$@",
             });
-        let arguments = subject
-            .map(str::to_owned)
-            .into_iter()
-            .chain((0..holes.len()).map(|index| format!("${index}")))
-            .collect_vec();
-        let all = arguments.join(", ");
+        holes.collect()
+    }
 
-        let text = match (&signature.self_ty, &signature.bound) {
-            (None, _) => format!("{}{turbofish}({all})", names.path(signature.item?, from)?),
-            (Some(own), _) if self.reads_as_method(signature, own) => {
-                let receiver = if is_step { "$@" } else { "$0" };
-                if !is_step {
-                    holes[0].place = Place::Receiver;
-                }
-                format!(
-                    "{receiver}.{name}{turbofish}({})",
-                    arguments[1..].join(", ")
-                )
+    fn own_turbofish(&self, signature: &Signature, from: ModuleId) -> String {
+        if signature.needs_turbofish {
+            self.speller(from).turbofish(&signature.own_params)
+        } else {
+            String::new()
+        }
+    }
+
+    /// The call with the shortest path that rustc can resolve.
+    fn call_by_path(
+        &self,
+        signature: &Signature,
+        from: ModuleId,
+        arguments: &str,
+    ) -> Option<String> {
+        let (speller, name) = (self.speller(from), spelled(&signature.name));
+        let turbofish = self.own_turbofish(signature, from);
+        let owner = match (&signature.self_ty, &signature.bound) {
+            (None, _) => {
+                let path = self.index.names.path(signature.item?, from)?;
+                return Some(format!("{path}{turbofish}({arguments})"));
             }
-            (Some(own), None) if signature.needs_self_type => {
-                format!("{}::{name}{turbofish}({all})", speller.in_expression(own)?)
-            }
-            (Some(own), None) => format!(
-                "{}::{name}{turbofish}({all})",
-                speller.name(own).or_else(|| speller.in_expression(own))?
-            ),
+            (Some(own), None) if signature.needs_self_type => speller.in_expression(own)?,
+            (Some(own), None) => speller.name(own).or_else(|| speller.in_expression(own))?,
             (Some(own), Some(bound)) => match bound.std_name() {
-                "FromStr" => format!("{all}.parse::<{}>()", speller.ty(own)?),
-                "Default" | "From" if !self.has_own(own, &signature.name) => {
-                    format!("{}::{name}({all})", speller.in_expression(own)?)
+                "FromStr" => return Some(format!("{arguments}.parse::<{}>()", speller.ty(own)?)),
+                "Default" | "From" if !self.index.has_inherent(own, &signature.name) => {
+                    speller.in_expression(own)?
                 }
                 _ if signature.has_receiver && self.arguments_settle(signature, bound) => {
-                    format!("{}::{name}{turbofish}({all})", speller.name(bound)?)
+                    speller.name(bound)?
                 }
-                _ => format!(
-                    "<{} as {}>::{name}{turbofish}({all})",
-                    speller.ty(own)?,
-                    speller.ty(bound)?
-                ),
+                _ => format!("<{} as {}>", speller.ty(own)?, speller.ty(bound)?),
             },
         };
-        let is_private = !signature.is_public(names);
-        Some(Form {
-            is_doubtful: true,
-            is_private,
-            ..Form::new(text, holes)
-        })
+        Some(format!("{owner}::{name}{turbofish}({arguments})"))
     }
 
     /// Whether `receiver.name()` is sure to find this function.
@@ -131,11 +149,11 @@ impl Recipes<'_> {
             }
             "Ord" | "PartialOrd" if signature.name.ends_with("cmp") => {
                 matches!(own.head, Head::Item(_))
-                    && !self.has_own(own, &signature.name)
+                    && !self.index.has_inherent(own, &signature.name)
                     && !self.index.has_trait(own, "Iterator")
             }
             "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" => {
-                !self.has_own(own, &signature.name)
+                !self.index.has_inherent(own, &signature.name)
             }
             _ => false,
         }
@@ -148,21 +166,6 @@ impl Recipes<'_> {
                 .inputs
                 .iter()
                 .any(|input| input.ty.contains(argument))
-        })
-    }
-
-    /// Whether `ty` has a function of this name outside any trait.
-    pub fn has_own(&self, ty: &Ty, name: &str) -> bool {
-        let Head::Item(item) = ty.head else {
-            return false;
-        };
-        self.index.related(item).any(|(_, other)| {
-            other.name == name
-                && other.bound.is_none()
-                && other
-                    .self_ty
-                    .as_ref()
-                    .is_some_and(|own| own.head == ty.head)
         })
     }
 }

@@ -2,10 +2,11 @@
 
 use pathcov_flow::source::Function;
 
+use super::call::Receiver;
 use super::expand::is_non_exhaustive;
 use super::{Form, Place, Recipes, Resort, Typing};
+use crate::index::Callable;
 use crate::names::{ItemId, ModuleId, Reach, name, spelled};
-
 use crate::tokens::mentions;
 use crate::types::lower::Scope;
 use crate::types::signature::Signature;
@@ -14,22 +15,6 @@ use crate::types::{Head, Ty};
 const MAX_CONSTRUCTORS: usize = 12;
 /// Of those that belong to another type or to none.
 const MAX_FOREIGN_CONSTRUCTORS: usize = 6;
-/// A constructor that names one of these depends on the world outside, or changes it.
-const OUTSIDE_WORLD: &[&str] = &[
-    "fs",
-    "File",
-    "OpenOptions",
-    "env",
-    "Command",
-    "TcpStream",
-    "TcpListener",
-    "UdpSocket",
-    "stdin",
-    "now",
-    "spawn",
-    "sleep",
-    "thread_rng",
-];
 
 /// A constructor or step that names one of these takes its `usize`s for sizes.
 const ALLOCATIONS: &[&str] = &[
@@ -44,7 +29,35 @@ const ALLOCATIONS: &[&str] = &[
 ];
 const MAX_SIZE: i128 = 4096;
 
-impl Recipes<'_> {
+/// A function that returns the wanted type.
+struct Constructor<'a> {
+    standing: Standing,
+    callable: &'a Callable<'a>,
+    instance: Signature,
+    /// What takes the value out of the result, such as `$?`.
+    opening: String,
+}
+
+/// The lesser is the likelier to be what the type's users call.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Standing {
+    /// It belongs to another type or to none, or gives the value as its error.
+    is_foreign: bool,
+    /// It needs a value of the type to make one.
+    takes_one: bool,
+    is_private: bool,
+    has_receiver: bool,
+    inputs: usize,
+}
+
+pub struct Field {
+    /// Its name, or its position in a tuple struct.
+    pub member: String,
+    pub ty: Ty,
+    pub reach: Reach,
+}
+
+impl<'p> Recipes<'p> {
     /// Whether any value of each field is as good as another, so that a literal breaks no invariant.
     pub fn is_plain_data(&self, item: ItemId, home: ModuleId) -> bool {
         let declared = self.index.names.item(item);
@@ -58,24 +71,10 @@ impl Recipes<'_> {
             self.index.names.covers(reach, declared.reach)
         };
         // A private struct with no constructor or mutator of its own is a bundle that its module fills in.
-        let upholds_nothing = || {
-            let own = self
-                .index
-                .related(item)
-                .filter(|(_, signature)| signature.is_owned_by(item));
-            own.into_iter()
-                .all(|(_, signature)| match signature.inputs.first() {
-                    Some(receiver) if signature.has_receiver => receiver.ty.head != Head::RefMut,
-                    Some(_) => signature
-                        .output
-                        .parts()
-                        .all(|part| part.head != Head::Item(item)),
-                    None => true,
-                })
-        };
+        let usage = self.index.usage(item);
+        let is_bundle = !usage.manages_its_fields && !usage.is_guarded_by_unsafe;
         fields.iter().all(is_shared)
-            && (fields.iter().all(|field| !is_private(&field.vis))
-                || upholds_nothing() && !self.index.is_guarded_by_unsafe(item))
+            && (fields.iter().all(|field| !is_private(&field.vis)) || is_bundle)
     }
 
     /// The fields of a struct that code in `home` can write a literal of.
@@ -105,7 +104,7 @@ impl Recipes<'_> {
         }
         if let syn::Item::Struct(declared) = self.index.names.item(item).syntax
             && self.writable_fields(item, home).is_some()
-            && (is_plain || !self.index.is_guarded_by_unsafe(item))
+            && (is_plain || !self.index.usage(item).is_guarded_by_unsafe)
             && let Some(path) = self.speller(home).name(ty)
         {
             let mut literal = self.literal(item, ty, home, &path, &declared.fields);
@@ -123,111 +122,115 @@ impl Recipes<'_> {
     /// Calls that return `ty`, which is `item` or a pointer to it.
     pub(super) fn constructors(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
         let index = self.index;
-        let mut found = Vec::new();
-        for (function, signature) in index
+        let usable = index
             .related(item)
-            .filter(|(_, signature)| self.may_use(signature, item, home))
-        {
-            let takes_one = signature
-                .inputs
-                .iter()
-                .any(|input| input.ty.referent().head == Head::Item(item));
-            let Some((made, opening)) = self.result_within(&signature.output, &ty.head, item)
-            else {
-                continue;
-            };
-            if signature.has_receiver && takes_one {
-                continue;
-            }
-            let Some(instance) = index
-                .instances(signature, &[(made, ty.clone())])
-                .into_iter()
-                .next()
-            else {
-                continue;
-            };
-            let is_foreign = !signature.is_owned_by(item) || opening.contains("err()");
-            let order = (
-                is_foreign,
-                takes_one,
-                !signature.is_public(&index.names),
-                signature.has_receiver,
-                signature.inputs.len(),
-            );
-            found.push((order, *function, instance, opening));
-        }
-        found.sort_by_key(|(order, ..)| *order);
-        let has_own = found
-            .iter()
-            .any(|((is_foreign, takes_one, .., inputs), ..)| {
-                !is_foreign && !takes_one && *inputs > 0
-            });
+            .filter(|callable| self.may_use(&callable.signature, item, home));
+        let mut found: Vec<_> = usable
+            .filter_map(|callable| self.constructor(callable, item, ty))
+            .collect();
+        found.sort_by_key(|constructor| constructor.standing);
         let (foreign, own): (Vec<_>, Vec<_>) = found
             .into_iter()
-            .partition(|((is_foreign, ..), ..)| *is_foreign);
-        let chosen = own
-            .into_iter()
-            .take(MAX_CONSTRUCTORS)
+            .partition(|constructor| constructor.standing.is_foreign);
+        let has_own = (own.iter())
+            .any(|Constructor { standing, .. }| !standing.takes_one && standing.inputs > 0);
+        let chosen = (own.into_iter().take(MAX_CONSTRUCTORS))
             .chain(foreign.into_iter().take(MAX_FOREIGN_CONSTRUCTORS));
         let mut forms = Vec::new();
-        for ((is_foreign, ..), function, instance, opening) in chosen {
-            let Some(mut form) =
-                self.awaited_call(&with_modest_sizes(instance.clone(), function), home, false)
-            else {
+        for Constructor {
+            standing,
+            callable,
+            instance,
+            opening,
+        } in chosen
+        {
+            let instance = with_modest_sizes(instance, callable.function);
+            let Some(mut form) = self.awaited_call(&instance, home, Receiver::Hole) else {
                 continue;
             };
             form.text += &opening;
             let is_neighbour =
                 instance.self_ty.is_none() && instance.module == index.names.item(item).module;
-            let is_needless = is_foreign && has_own && (form.is_private || !is_neighbour);
-            if is_needless || touches_the_world(function) {
+            let is_needless = standing.is_foreign && has_own && (form.is_private || !is_neighbour);
+            if is_needless || callable.touches_the_world() {
                 form.resort = Resort::Second;
             }
             forms.push(form);
         }
-        if ty.head == Head::Item(item) && index.has_trait(ty, "Default") {
-            let default = self
-                .speller(home)
-                .in_expression(ty)
-                .map(|start| format!("{start}::default()"));
-            let is_known = forms.iter().any(|form| form.text.ends_with("::default()"));
-            let derived = default
-                .filter(|_| !is_known)
-                .map(|text| Form::new(text, Vec::new()));
-            forms.extend(derived.map(|form| Form {
-                is_doubtful: true,
-                is_private: !index.names.is_exported(item),
-                ..form
-            }));
+        if !forms.iter().any(|form| form.text.ends_with("::default()")) {
+            forms.extend(self.derived_default(item, ty, home));
         }
         forms
+    }
+
+    fn constructor(
+        &self,
+        callable: &'p Callable<'p>,
+        item: ItemId,
+        ty: &Ty,
+    ) -> Option<Constructor<'p>> {
+        let signature = &callable.signature;
+        let takes_one =
+            (signature.inputs.iter()).any(|input| input.ty.referent().item() == Some(item));
+        if signature.has_receiver && takes_one {
+            return None;
+        }
+        let (made, opening) = self.result_within(&signature.output, &ty.head, item)?;
+        let instances = self.index.instances(signature, &[(made, ty.clone())]);
+        Some(Constructor {
+            standing: Standing {
+                is_foreign: !signature.is_owned_by(item) || opening.contains("err()"),
+                takes_one,
+                is_private: !signature.is_public(&self.index.names),
+                has_receiver: signature.has_receiver,
+                inputs: signature.inputs.len(),
+            },
+            instance: instances.into_iter().next()?,
+            callable,
+            opening,
+        })
+    }
+
+    fn derived_default(&self, item: ItemId, ty: &Ty, home: ModuleId) -> Option<Form> {
+        if ty.item() != Some(item) || !self.index.has_trait(ty, "Default") {
+            return None;
+        }
+        let start = self.speller(home).in_expression(ty)?;
+        Some(Form {
+            is_private: !self.index.names.is_exported(item),
+            ..Form::doubtful(format!("{start}::default()"), Vec::new())
+        })
     }
 
     /// A type that has no constructor to speak of may still be taken out of one that has.
     fn projections(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Vec<Form> {
         let index = self.index;
         let mut forms = Vec::new();
-        for &owner in index.holders(item) {
+        for &owner in &index.usage(item).holders {
             let whole = Ty::leaf(Head::Item(owner));
-            let is_made = |(_, signature): &&(&Function, Signature)| {
+            let is_made = |Callable { signature, .. }: &Callable| {
                 signature.is_owned_by(owner)
                     && !signature.has_receiver
                     && !signature.inputs.is_empty()
             };
             if self.is_plain_data(owner, home)
-                || !index.related(owner).any(|function| is_made(&function))
+                || !index.related(owner).any(is_made)
                 || index.has_trait(&whole, "Drop")
             {
                 continue;
             }
-            for (member, field, reach) in self.fields(owner, &whole) {
+            for Field {
+                member,
+                ty: field,
+                reach,
+            } in self.fields(owner, &whole)
+            {
                 if field == *ty && index.names.is_visible(reach, home) {
                     let mut hole = self.hole(&whole, home, Some(Typing::Exact));
                     hole.place = Place::Receiver;
                     forms.push(Form {
-                        is_doubtful: true,
                         is_private: true,
-                        ..Form::new(format!("$0.{member}"), vec![hole])
+                        ..Form::doubtful(format!("$0.{member}"), vec![hole])
                     });
                 }
             }
@@ -241,7 +244,8 @@ impl Recipes<'_> {
         let mut forms = Vec::new();
         for &(module, block) in self
             .index
-            .blocks(item)
+            .usage(item)
+            .blocks
             .iter()
             .filter(|(_, block)| block.trait_.is_none())
         {
@@ -254,12 +258,11 @@ impl Recipes<'_> {
                     && names.is_visible(reach, home)
                     && let Some(start) = self.speller(home).in_expression(ty)
                 {
-                    let form = Form::new(
+                    let form = Form::doubtful(
                         format!("{start}::{}", spelled(&name(&constant.ident))),
                         Vec::new(),
                     );
                     forms.push(Form {
-                        is_doubtful: true,
                         is_private: reach != Reach::Everywhere,
                         ..form
                     });
@@ -270,8 +273,8 @@ impl Recipes<'_> {
         forms
     }
 
-    /// The name, type and reach of each field of a struct.
-    pub fn fields(&self, item: ItemId, ty: &Ty) -> Vec<(String, Ty, Reach)> {
+    /// Empty unless `item` is a struct.
+    pub fn fields(&self, item: ItemId, ty: &Ty) -> Vec<Field> {
         let names = &self.index.names;
         let syn::Item::Struct(declared) = names.item(item).syntax else {
             return Vec::new();
@@ -282,11 +285,11 @@ impl Recipes<'_> {
                 .ident
                 .as_ref()
                 .map_or(position.to_string(), |ident| spelled(&name(ident)));
-            (
+            Field {
                 member,
-                scope.ty(&field.ty),
-                names.reach(&field.vis, names.item(item).module),
-            )
+                ty: scope.ty(&field.ty),
+                reach: names.reach(&field.vis, names.item(item).module),
+            }
         });
         fields.collect()
     }
@@ -296,7 +299,7 @@ impl Recipes<'_> {
     pub(super) fn may_use(&self, signature: &Signature, item: ItemId, home: ModuleId) -> bool {
         let names = &self.index.names;
         let is_trusted = names.covers(signature.reach, names.item(item).reach)
-            || !self.index.is_guarded_by_unsafe(item);
+            || !self.index.usage(item).is_guarded_by_unsafe;
         !signature.is_unsafe && is_trusted && names.is_visible(signature.reach, home)
     }
 
@@ -343,8 +346,4 @@ pub(super) fn with_modest_sizes(mut instance: Signature, function: &Function) ->
         }
     }
     instance
-}
-
-pub fn touches_the_world(function: &Function) -> bool {
-    mentions(&function.block, OUTSIDE_WORLD)
 }

@@ -132,16 +132,10 @@ impl Recipes<'_> {
                 max: length,
                 is_array: true,
             },
-            Some(length) => {
-                let repeated = Form::new(
-                    format!("[$0; {length}]"),
-                    vec![self.hole(&ty.args[0], home, None)],
-                );
-                Recipe::Choice(vec![Form {
-                    is_doubtful: true,
-                    ..repeated
-                }])
-            }
+            Some(length) => Recipe::Choice(vec![Form::doubtful(
+                format!("[$0; {length}]"),
+                vec![self.hole(&ty.args[0], home, None)],
+            )]),
             // rustc knows the length even where syntax does not.
             None => Recipe::Choice(vec![Form::new(
                 "std::array::repeat($0)",
@@ -186,9 +180,8 @@ impl Recipes<'_> {
                         || !bound.is_fn_trait() && borrows(&self.index.names, bound)
                 });
             Form {
-                is_doubtful: true,
                 coerces: true,
-                ..Form::new("$0", vec![hole])
+                ..Form::doubtful("$0", vec![hole])
             }
         });
         Some(forms.collect())
@@ -209,84 +202,14 @@ impl Recipes<'_> {
             .iter()
             .enumerate()
             .map(|(position, (name, _))| format!("{name}: ${position}"));
-        let form = Form::new(
+        let form = Form::doubtful(
             format!("{} {{ {} }}", fake.path, fields.format(", ")),
             holes.collect(),
         );
         Some(Form {
-            is_doubtful: true,
             is_private: !index.names.is_exported(fake.of),
             ..form
         })
-    }
-
-    /// The usual ways to make a type whose source is not at hand.
-    pub(super) fn guesses(&mut self, ty: &Ty, home: ModuleId) -> Vec<Form> {
-        let speller = self.speller(home);
-        let Some((text, start)) = speller.ty(ty).zip(speller.in_expression(ty)) else {
-            return Vec::new();
-        };
-        let default = format!("{start}::default()");
-        if let Some(path) = ty.std_path() {
-            // Each guess that fails costs a compilation, and std's handles have no constructor to guess.
-            let is_handle = [
-                "fs::",
-                "net::",
-                "os::",
-                "process::",
-                "thread::",
-                "convert::",
-            ]
-            .iter()
-            .any(|module| path.starts_with(module));
-            return Vec::from_iter((!is_handle).then(|| Form {
-                is_doubtful: true,
-                ..Form::new(default, Vec::new())
-            }));
-        }
-        let from = |given: Ty| (format!("{start}::from($0)"), Some(given));
-        let collected = |item: Ty| {
-            (
-                format!("<{text} as std::iter::FromIterator<_>>::from_iter($0)"),
-                Some(Ty::standard("Vec", [item])),
-            )
-        };
-        let mut guesses = vec![
-            (default, None),
-            (format!("{start}::new()"), None),
-            (format!("$0.parse::<{text}>().ok()$?"), Some(Ty::str_ref())),
-        ];
-        guesses.push(match &ty.args[..] {
-            [] if text.ends_with("Error") => {
-                from(Ty::leaf(Head::External("std::io::Error".into())))
-            }
-            [] => from(Ty::standard("Vec", Ty::primitive("u8"))),
-            [
-                Ty {
-                    head: Head::Array,
-                    args,
-                },
-            ] => collected(args[0].clone()),
-            [item]
-            | [
-                item,
-                Ty {
-                    head: Head::Const(_),
-                    ..
-                },
-            ] => collected(item.clone()),
-            [key, value, ..] => collected(Ty::new(Head::Tuple, [key.clone(), value.clone()])),
-        });
-        guesses
-            .into_iter()
-            .map(|(text, given)| {
-                let holes = given.map(|given| self.hole(&given, home, Some(Typing::Exact)));
-                Form {
-                    is_doubtful: true,
-                    ..Form::new(text, Vec::from_iter(holes))
-                }
-            })
-            .collect()
     }
 
     fn declared(&mut self, item: ItemId, ty: &Ty, home: ModuleId) -> Recipe {

@@ -4,8 +4,9 @@
 //! asking module can. Its code stands there, and every function inside that module shares it.
 
 pub mod call;
-pub mod constructors;
+mod constructors;
 mod expand;
+mod foreign;
 mod prune;
 pub mod shapes;
 pub mod standard;
@@ -17,6 +18,7 @@ use crate::index::Index;
 use crate::names::{ModuleId, ROOT};
 use crate::types::spell::Speller;
 use crate::types::{Head, Ty};
+use crate::views::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RecipeId(pub usize);
@@ -165,6 +167,8 @@ pub struct Recipes<'p> {
     resorts: Vec<Option<Resort>>,
     /// For each that cannot be built, a part that cannot be built either.
     obstacles: HashMap<RecipeId, RecipeId>,
+    /// Those chosen so far, by type and module. Many functions return the same type.
+    pub views: HashMap<(Ty, ModuleId), Vec<View>>,
 }
 
 impl<'p> Recipes<'p> {
@@ -177,6 +181,7 @@ impl<'p> Recipes<'p> {
             entries: Vec::new(),
             resorts: Vec::new(),
             obstacles: HashMap::new(),
+            views: HashMap::new(),
         }
     }
 
@@ -326,6 +331,20 @@ impl Form {
             holes,
             ..Form::default()
         }
+    }
+
+    /// One that rustc may reject.
+    pub fn doubtful(text: impl Into<String>, holes: Vec<Hole>) -> Form {
+        Form {
+            is_doubtful: true,
+            ..Form::new(text, holes)
+        }
+    }
+
+    /// Gives the text that stands for the new hole.
+    pub fn add_hole(&mut self, hole: Hole) -> String {
+        self.holes.push(hole);
+        format!("${}", self.holes.len() - 1)
     }
 
     pub fn parts(&self) -> impl Iterator<Item = RecipeId> {

@@ -94,17 +94,10 @@ impl Recipes<'_> {
                 }
             })
             .collect();
-        if let (
-            "Box" | "Rc" | "Arc",
-            [
-                Ty {
-                    head: Head::Item(item),
-                    ..
-                },
-            ],
-        ) = (ty.std_name(), &ty.args[..])
+        if let ("Box" | "Rc" | "Arc", [content]) = (ty.std_name(), &ty.args[..])
+            && let Some(item) = content.item()
         {
-            forms.extend(self.constructors(*item, ty, home));
+            forms.extend(self.constructors(item, ty, home));
         }
         Some(forms)
     }

@@ -2,7 +2,7 @@
 
 use super::lower::{Scope, unknown};
 use super::{Head, INTEGERS, Ty};
-use crate::names::{Def, ModuleId, Namespace, segments};
+use crate::names::{Def, Namespace, segments};
 
 impl Scope<'_> {
     /// A const argument or an array's length.
@@ -82,28 +82,13 @@ impl Scope<'_> {
     }
 
     fn associated(&self, owner: &Ty, name: &str) -> Option<i128> {
-        let Head::Item(item) = owner.head else {
-            return None;
-        };
-        let module: ModuleId = self.names.item(item).module;
-        let mut scope = self.expansion(module)?;
+        let item = owner.item()?;
+        let mut scope = self.expansion(self.names.item(item).module)?;
         scope.generics.insert("Self".into(), owner.clone());
-        self.names
-            .module(module)
-            .source
-            .items
-            .iter()
-            .find_map(|block| {
-                let syn::Item::Impl(block) = block else {
-                    return None;
-                };
-                let constant = block.items.iter().find_map(|item| match item {
-                    syn::ImplItem::Const(constant) if constant.ident == name => Some(constant),
-                    _ => None,
-                })?;
-                (scope.ty(&block.self_ty).head == owner.head)
-                    .then(|| scope.integer(&constant.expr))?
-            })
+        let namesakes = self.names.associated_constants(item, name).iter();
+        namesakes
+            .filter(|(ty, _)| scope.ty(ty).head == owner.head)
+            .find_map(|(_, value)| scope.integer(value))
     }
 
     fn size_of(&self, function: &syn::Expr) -> Option<i128> {

@@ -30,6 +30,15 @@ pub struct Fake {
     pub declaration: String,
 }
 
+/// The path of each fake that `code` names.
+pub fn named_in(code: &str) -> impl Iterator<Item = &str> {
+    code.match_indices(PREFIX).map(|(start, _)| {
+        let after = code[start + PREFIX.len()..]
+            .trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+        &code[start..code.len() - after.len()]
+    })
+}
+
 /// A fake for each trait that is plain enough to have one.
 pub fn fakes(names: &Names) -> Vec<Fake> {
     let mut namesakes: HashMap<&str, usize> = HashMap::new();
@@ -106,31 +115,28 @@ impl Fake {
                 _ => return None,
             }
         }
-        let speller = Speller::new(names, ROOT).with_lifetime("'static");
-        let fields = fake
-            .fields
-            .iter()
-            .map(|(name, ty)| Some(format!("{name}: {}", speller.ty(ty)?)));
-        fake.declaration = format!(
-            "#[derive(Clone, Copy, Debug)] struct {path} {{ {} }} impl {} for {path} {{ {} }}",
-            fields.collect::<Option<Vec<_>>>()?.join(", "),
-            names.path(of, ROOT)?,
-            members.join(" "),
-            path = fake.path,
-        );
+        fake.declaration = fake.declare(names, &members)?;
         // With nothing to fill in, it would only repeat what the trait's other implementors do.
         Some(fake).filter(|_| !members.is_empty())
     }
 
-    pub fn ty(&self) -> Ty {
-        Ty::leaf(Head::External(self.path.clone()))
+    fn declare(&self, names: &Names, members: &[String]) -> Option<String> {
+        let speller = Speller::new(names, ROOT).with_lifetime("'static");
+        let fields = self
+            .fields
+            .iter()
+            .map(|(name, ty)| Some(format!("{name}: {}", speller.ty(ty)?)));
+        Some(format!(
+            "#[derive(Clone, Copy, Debug)] struct {path} {{ {} }} impl {} for {path} {{ {} }}",
+            fields.collect::<Option<Vec<_>>>()?.join(", "),
+            names.path(self.of, ROOT)?,
+            members.join(" "),
+            path = self.path,
+        ))
     }
 
-    /// Whether `code` names this fake.
-    pub fn is_named_in(&self, code: &str) -> bool {
-        code.split(&self.path)
-            .skip(1)
-            .any(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'))
+    pub fn ty(&self) -> Ty {
+        Ty::leaf(Head::External(self.path.clone()))
     }
 
     /// The source of one method. Adds the field that it returns.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use pathcov_flow::macros::generated_impls;
 
 use super::fakes::Fake;
@@ -42,10 +43,36 @@ pub struct Impl {
     pub is_of_std: bool,
 }
 
+impl Impl {
+    /// One that a derive or a fake gives.
+    fn implied(params: Vec<String>, gives: Goal, needs: Vec<Goal>) -> Impl {
+        Impl {
+            params,
+            gives,
+            needs,
+            is_distinct: true,
+            is_of_std: false,
+        }
+    }
+}
+
+/// What the first line of an `impl` block says.
+pub struct ImplHeader {
+    pub ty: Ty,
+    /// Its trait.
+    pub bound: Option<Ty>,
+    pub goals: Vec<Goal>,
+}
+
+/// A fake stands no later than this among its trait's impls, so that it is tried.
+const FAKE_POSITION: usize = 2;
+
 /// Impls by their trait, those of std first.
 #[derive(Default)]
 pub struct Impls {
     by_trait: HashMap<Head, Vec<Impl>>,
+    /// Positions in `by_trait`, by the trait and the head of the type. A blanket impl has none.
+    by_type: HashMap<(Head, Option<Head>), Vec<usize>>,
     /// The traits that have an associated type of each name.
     by_binding: HashMap<String, Vec<Head>>,
 }
@@ -67,10 +94,7 @@ impl Impls {
                 }
             }
         }
-        for root in (0..names.modules.len())
-            .map(ModuleId)
-            .filter(|&id| names.module(id).root == id)
-        {
+        for root in names.roots() {
             for (module, block) in generated_impls(names.module(root).krate) {
                 impls.add_block(Scope::new(names, Some(ModuleId(root.0 + module.0))), &block);
             }
@@ -83,42 +107,71 @@ impl Impls {
                 ty: fake.ty(),
                 bound: fake.bound.clone(),
             };
-            impls.add(Impl {
-                params: Vec::new(),
-                gives,
-                needs: Vec::new(),
-                is_distinct: true,
-                is_of_std: false,
-            });
-            // Early enough to be tried however many others there are.
-            if let Some(later) = impls
-                .by_trait
-                .get_mut(&fake.bound.head)
-                .and_then(|all| all.get_mut(2..))
-                && !later.is_empty()
-            {
-                later.rotate_right(1);
+            impls.add(Impl::implied(Vec::new(), gives, Vec::new()));
+            let all = impls.by_trait.entry(fake.bound.head.clone()).or_default();
+            let position = FAKE_POSITION.min(all.len() - 1);
+            all[position..].rotate_right(1);
+        }
+        impls.index_by_type();
+        impls
+    }
+
+    fn index_by_type(&mut self) {
+        for (bound, impls) in &self.by_trait {
+            for (position, found) in impls.iter().enumerate() {
+                let head = Some(found.gives.ty.head.clone())
+                    .filter(|head| !matches!(head, Head::Param(_)));
+                self.by_type
+                    .entry((bound.clone(), head))
+                    .or_default()
+                    .push(position);
             }
         }
-        impls
     }
 
     pub fn of(&self, bound: &Head) -> &[Impl] {
         self.by_trait.get(bound).map_or(&[], Vec::as_slice)
     }
 
-    pub fn with_binding(&self, name: &str) -> impl Iterator<Item = &Impl> {
-        self.by_binding
-            .get(name)
-            .into_iter()
-            .flatten()
-            .flat_map(|bound| self.of(bound))
+    pub fn has_fake(&self, bound: &Head) -> bool {
+        let mut first = self.of(bound).iter().take(FAKE_POSITION + 1);
+        first.any(|found| found.gives.ty.is_fake())
+    }
+
+    /// The first `most` that may meet `goal`, judged by the heads of its type and its trait.
+    pub fn candidates(&self, goal: &Goal, most: usize) -> Vec<&Impl> {
+        let traits = match &goal.bound.head {
+            Head::Projection(name) => self.by_binding.get(name).map_or(&[][..], Vec::as_slice),
+            bound => std::slice::from_ref(bound),
+        };
+        if matches!(goal.ty.head, Head::Param(_)) {
+            return traits
+                .iter()
+                .flat_map(|bound| self.of(bound))
+                .take(most)
+                .collect();
+        }
+        let fitting = traits.iter().flat_map(|bound| {
+            let [own, blanket] = [Some(goal.ty.head.clone()), None].map(|head| {
+                self.by_type
+                    .get(&(bound.clone(), head))
+                    .into_iter()
+                    .flatten()
+            });
+            own.merge(blanket)
+                .map(|&position| &self.of(bound)[position])
+        });
+        fitting.take(most).collect()
     }
 
     fn add_block(&mut self, mut scope: Scope, block: &syn::ItemImpl) {
         let is_of_std = scope.module.is_none();
         let is_distinct = !is_of_std || !block.attrs.is_empty();
-        let (ty, bound, needs) = scope.enter_impl(block);
+        let ImplHeader {
+            ty,
+            bound,
+            goals: needs,
+        } = scope.enter_impl(block);
         let is_readable = !ty.parts().any(|part| matches!(part.head, Head::Unknown(_)));
         let Some(mut bound) = bound.filter(|_| is_readable && block.modifiers.polarity.is_none())
         else {
@@ -163,13 +216,7 @@ impl Impls {
                 ty: ty.clone(),
                 bound,
             };
-            self.add(Impl {
-                params: params.clone(),
-                gives,
-                needs,
-                is_distinct: true,
-                is_of_std: false,
-            });
+            self.add(Impl::implied(params.clone(), gives, needs));
         }
     }
 
@@ -189,9 +236,8 @@ impl Impls {
 }
 
 impl Scope<'_> {
-    /// Brings the generics, `Self` and associated types of `block` into scope. Gives its type, its
-    /// trait and its bounds.
-    pub fn enter_impl(&mut self, block: &syn::ItemImpl) -> (Ty, Option<Ty>, Vec<Goal>) {
+    /// Brings the generics, `Self` and associated types of `block` into scope.
+    pub fn enter_impl(&mut self, block: &syn::ItemImpl) -> ImplHeader {
         self.declare(&block.generics);
         let ty = self.ty(&block.self_ty);
         self.generics.insert("Self".into(), ty.clone());
@@ -203,7 +249,11 @@ impl Scope<'_> {
             }
         }
         let bound = block.trait_.as_ref().map(|(path, _)| self.path(path));
-        (ty, bound, self.goals(&block.generics))
+        ImplHeader {
+            ty,
+            bound,
+            goals: self.goals(&block.generics),
+        }
     }
 }
 

@@ -278,7 +278,7 @@ impl<'n> Scope<'n> {
                         default: Some((_, value)),
                         ..
                     }) => inner.constant(value),
-                    _ => Ty::leaf(Head::Unknown("_".into())),
+                    _ => Ty::inferred(),
                 });
             }
             inner.generics.insert(name, args[index].clone());

@@ -95,6 +95,11 @@ impl Ty {
         Ty::leaf(Head::Tuple)
     }
 
+    /// `_`.
+    pub fn inferred() -> Ty {
+        Ty::leaf(Head::Unknown("_".into()))
+    }
+
     pub fn str_ref() -> Ty {
         Ty::new(Head::Ref, [Ty::leaf(Head::Primitive("str"))])
     }
@@ -127,6 +132,19 @@ impl Ty {
     pub fn standard(name: &str, args: impl IntoIterator<Item = Ty>) -> Ty {
         let path = standard::known(name).expect("the name is listed");
         Ty::new(Head::External(path.to_owned()), args)
+    }
+
+    /// Its declaration, if the source is at hand.
+    pub fn item(&self) -> Option<ItemId> {
+        match self.head {
+            Head::Item(item) => Some(item),
+            _ => None,
+        }
+    }
+
+    /// Whether it is `()` or `!`.
+    pub fn is_nothing(&self) -> bool {
+        *self == Ty::unit() || self.head == Head::Primitive("!")
     }
 
     /// Its path below `std::`.

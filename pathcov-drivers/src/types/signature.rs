@@ -1,9 +1,11 @@
 //! A function's signature, with all that its `impl` or trait adds to it.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
 use pathcov_flow::source::{Function, Owner};
 
 use super::lower::{Scope, param_names};
-
 use super::{Goal, Head, Solution, Solver, Ty};
 use crate::names::{Def, ItemId, ModuleId, Names, Namespace, Reach, name};
 use crate::tokens::mentions;
@@ -45,78 +47,59 @@ pub struct Signature {
     pub is_unsafe: bool,
 }
 
-impl<'n> Scope<'n> {
-    /// The scope of a function's signature and body. Also gives `Self`, its trait and the bounds.
-    pub fn of_function(
-        names: &'n Names<'n>,
-        module: ModuleId,
-        function: &Function,
-    ) -> (Self, Option<Ty>, Option<Ty>, Vec<Goal>) {
+/// What the `impl` block or trait around a function gives it.
+#[derive(Clone)]
+pub struct OwnerScope<'n> {
+    scope: Scope<'n>,
+    self_ty: Option<Ty>,
+    bound: Option<Ty>,
+    goals: Vec<Goal>,
+}
+
+impl<'n> OwnerScope<'n> {
+    pub fn new(names: &'n Names<'n>, module: ModuleId, owner: &Owner) -> Self {
         let mut scope = Scope::new(names, Some(module));
-        let (self_ty, bound, mut goals) = match &function.owner {
+        let (self_ty, bound, goals) = match owner {
             Owner::Free => (None, None, Vec::new()),
             Owner::Impl(block) => {
-                let (ty, bound, goals) = scope.enter_impl(block);
-                (Some(ty), bound, goals)
+                let header = scope.enter_impl(block);
+                (Some(header.ty), header.bound, header.goals)
             }
             Owner::Trait(declared) => {
                 let ty = Ty::param("Self");
                 scope.generics.insert("Self".into(), ty.clone());
-                let mut goals = scope.declare(&declared.generics);
+                let of_params = scope.declare(&declared.generics);
                 let mut bound = scope.path(&declared.ident.clone().into());
                 bound.args = param_names(&declared.generics).map(Ty::param).collect();
-                goals.insert(
-                    0,
-                    Goal {
-                        ty: ty.clone(),
-                        bound: bound.clone(),
-                    },
-                );
+                let goals = Goal::all(&ty, [bound.clone()]).chain(of_params).collect();
                 (Some(ty), Some(bound), goals)
             }
         };
-        goals.extend(scope.declare(&function.sig.generics));
-        (scope, self_ty, bound, goals)
+        OwnerScope {
+            scope,
+            self_ty,
+            bound,
+            goals,
+        }
     }
 }
 
 impl Signature {
-    pub fn new(names: &Names, module: ModuleId, function: &Function) -> Signature {
-        let syntax = &function.sig;
-        let (scope, self_ty, bound, mut goals) = Scope::of_function(names, module, function);
-        let mut inputs: Vec<Input> = syntax
+    pub fn new(outer: OwnerScope, module: ModuleId, function: &Function) -> Signature {
+        let OwnerScope {
+            mut scope,
+            self_ty,
+            bound,
+            mut goals,
+        } = outer;
+        let (names, syntax) = (scope.names, &function.sig);
+        goals.extend(scope.declare(&syntax.generics));
+        let inputs = syntax
             .inputs
             .iter()
-            .map(|input| read_input(&scope, function, input))
-            .collect();
-        let mut fresh = 0;
-        for input in &mut inputs {
-            input.ty = input.ty.map(&mut |ty| {
-                if ty.head != Head::Impl {
-                    return ty;
-                }
-                fresh += 1;
-                let param = Ty::param(format!("impl Trait#{fresh}"));
-                goals.extend(Goal::all(
-                    &param,
-                    ty.args.into_iter().chain([Ty::standard("Sized", [])]),
-                ));
-                param
-            });
-            input.is_generic = input.ty.is_generic();
-        }
-        let mut projections = Vec::new();
-        let mut named = |ty: &Ty| Solver::name_projections(ty, &mut projections, &mut fresh);
-        for input in &mut inputs {
-            input.ty = named(&input.ty);
-        }
-        for goal in &mut goals {
-            *goal = Goal {
-                ty: named(&goal.ty),
-                bound: named(&goal.bound),
-            };
-        }
-        goals.extend(projections);
+            .map(|input| read_input(&scope, function, input));
+        let mut inputs: Vec<Input> = inputs.collect();
+        name_hidden_params(&mut inputs, &mut goals);
         let own_params: Vec<Ty> = param_names(&syntax.generics).map(Ty::param).collect();
         let is_inferred = |param: &Ty| {
             let is_bound = |goal: &Goal| {
@@ -130,32 +113,25 @@ impl Signature {
             .flat_map(|ty| &ty.args)
             .any(|arg| !matches!(arg.head, Head::Param(_)) || !is_inferred(arg));
 
-        let mut params: Vec<Ty> = scope
+        let types = scope
             .generics
             .values()
-            .chain(inputs.iter().map(|input| &input.ty))
+            .chain(inputs.iter().map(|input| &input.ty));
+        let params = types
             .flat_map(Ty::parts)
-            .filter(|part| matches!(part.head, Head::Param(_)))
-            .cloned()
-            .collect();
-        params.sort();
-        params.dedup();
+            .filter(|part| matches!(part.head, Head::Param(_)));
+        let params = params.cloned().sorted().dedup().collect();
 
         let name = name(&syntax.ident);
-        let item = match (
-            &function.owner,
-            names.in_scope(module, &name, Namespace::Value),
-        ) {
-            (Owner::Free, Some(Def::Item(item))) => Some(item),
+        let is_free = matches!(function.owner, Owner::Free);
+        let item = match is_free.then(|| names.in_scope(module, &name, Namespace::Value)) {
+            Some(Some(Def::Item(item))) => Some(item),
             _ => None,
         };
         Signature {
-            reach: match &bound {
-                Some(Ty {
-                    head: Head::Item(declared),
-                    ..
-                }) => names.item(*declared).reach,
-                Some(_) => Reach::Everywhere,
+            reach: match bound.as_ref().map(Ty::item) {
+                Some(Some(declared)) => names.item(declared).reach,
+                Some(None) => Reach::Everywhere,
                 None => names.reach(&function.vis, module),
             },
             output: scope.output(&syntax.output),
@@ -192,10 +168,10 @@ impl Signature {
                 .flat_map(Ty::parts)
                 .filter(|part| matches!(part.head, Head::Item(_)))
         };
-        let is_method_of_holder = |closure: &Ty| holders().any(|holder| holder.contains(closure));
+        let is_held = |closure: &Ty| holders().any(|holder| holder.contains(closure));
         let apply = |ty: &Ty| {
             solution.apply(ty).map(&mut |ty| match ty.head {
-                Head::Closure if is_method_of_holder(&ty) => Ty::new(Head::FnPointer, ty.args),
+                Head::Closure if is_held(&ty) => Ty::new(Head::FnPointer, ty.args),
                 _ => ty,
             })
         };
@@ -241,10 +217,31 @@ impl Signature {
             .is_some_and(|own| own.head == Head::Item(item))
     }
 
-    /// Whether `param` is an associated type, which other parameters settle.
-    pub fn is_determined(&self, param: &Ty) -> bool {
-        self.goals.iter().any(|goal| {
-            !goal.ty.contains(param) && goal.bound.bindings().any(|(_, ty)| ty == param)
+    /// A parameter that can still be more than one type once those in `given` are chosen.
+    pub fn open_param<'s>(&'s self, given: impl Iterator<Item = &'s Ty>) -> Option<&'s Ty> {
+        let mut settled: HashSet<&Ty> = given.collect();
+        // An associated type follows only from a type and trait arguments that are all settled.
+        let follows = |goal: &&Goal, settled: &HashSet<&Ty>| {
+            let mut parts = goal
+                .bound
+                .positional()
+                .chain([&goal.ty])
+                .flat_map(Ty::parts);
+            parts.all(|part| !matches!(part.head, Head::Param(_)) || settled.contains(part))
+        };
+        let associated = |goal: &'s Goal| goal.bound.bindings().map(|(_, ty)| ty);
+        loop {
+            let goals = self.goals.iter().filter(|goal| follows(goal, &settled));
+            match goals.flat_map(associated).find(|ty| !settled.contains(ty)) {
+                Some(ty) => settled.insert(ty),
+                None => break,
+            };
+        }
+        let open = self.params.iter().filter(|param| !settled.contains(param));
+        // The user can name any but an associated type.
+        open.min_by_key(|param| {
+            let others = self.goals.iter().filter(|goal| !goal.ty.contains(param));
+            others.flat_map(associated).contains(param)
         })
     }
 
@@ -255,6 +252,34 @@ impl Signature {
             && self.item.is_none_or(|item| names.is_exported(item))
             && parts.all(|part| !matches!(part.head, Head::Item(item) if !names.is_exported(item)))
     }
+}
+
+/// Makes a generic parameter of each `impl Trait` and each associated type.
+fn name_hidden_params(inputs: &mut [Input], goals: &mut Vec<Goal>) {
+    let mut fresh = 0;
+    for input in &mut *inputs {
+        input.ty = input.ty.map(&mut |ty| {
+            if ty.head != Head::Impl {
+                return ty;
+            }
+            fresh += 1;
+            let param = Ty::param(format!("impl Trait#{fresh}"));
+            goals.extend(Goal::all(
+                &param,
+                ty.args.into_iter().chain([Ty::standard("Sized", [])]),
+            ));
+            param
+        });
+        input.is_generic = input.ty.is_generic();
+    }
+    let mut projections = Vec::new();
+    let in_goals = goals
+        .iter_mut()
+        .flat_map(|goal| [&mut goal.ty, &mut goal.bound]);
+    for ty in inputs.iter_mut().map(|input| &mut input.ty).chain(in_goals) {
+        *ty = Solver::name_projections(ty, &mut projections, &mut fresh);
+    }
+    goals.extend(projections);
 }
 
 fn read_input(scope: &Scope, function: &Function, input: &syn::FnArg) -> Input {

@@ -130,7 +130,9 @@ impl<'n> Solver<'n> {
         let impls = self.impls.of(&bound.head);
         match bound.head {
             Head::Item(_) => impls.iter().all(|found| found.gives.ty.is_fake()),
-            Head::External(_) => !bound.is_fn_trait() && !impls.iter().any(|found| found.is_of_std),
+            Head::External(_) => {
+                !bound.is_fn_trait() && !impls.first().is_some_and(|found| found.is_of_std)
+            }
             _ => false,
         }
     }
@@ -164,61 +166,28 @@ impl<'n> Solver<'n> {
     /// Each way to meet `goal`.
     fn choices(&mut self, solution: &Solution, goal: &Goal, depth: usize) -> Vec<Choice> {
         let Goal { ty, bound } = goal;
-        let is_open = matches!(ty.head, Head::Param(_));
-        let as_each = |candidates: Vec<Ty>, needs: &[Goal], is_distinct| -> Vec<Choice> {
-            let attempts = candidates.iter().filter_map(|candidate| {
-                let mut solution = Solution {
+        if let Some(types) = built_in(goal) {
+            let is_distinct = matches!(bound.head, Head::Const(_));
+            return as_each(
+                &Solution {
                     is_distinct,
                     ..solution.clone()
-                };
-                solution
-                    .unify(ty, candidate)
-                    .then(|| (solution, needs.to_vec()))
-            });
-            attempts.collect()
-        };
-        if let Head::Const(_) = bound.head {
-            return as_each(
-                if is_open {
-                    constants(&bound.args[0])
-                } else {
-                    vec![ty.clone()]
                 },
+                ty,
+                &types,
                 &[],
-                true,
             );
         }
-        if let (true, [inputs, output]) = (bound.is_fn_trait(), &bound.args[..]) {
-            let head = if ty.head == Head::FnPointer {
-                Head::FnPointer
-            } else {
-                Head::Closure
-            };
-            return as_each(
-                vec![Ty::new(head, [inputs.clone(), output.args[0].clone()])],
-                &[],
-                false,
-            );
-        }
-        if ty.head == Head::Dyn && ty.args.iter().any(|own| own.head == bound.head) {
-            return as_each(vec![ty.clone()], &[], false);
-        }
+        let is_open = matches!(ty.head, Head::Param(_));
         let is_vague = is_common(bound) || self.is_guesswork(bound);
         let mut choices = Vec::new();
         // A trait with a fake needs no guess.
-        if is_open
-            && is_vague
-            && !self
-                .impls
-                .of(&bound.head)
-                .iter()
-                .any(|found| found.gives.ty.is_fake())
-        {
-            choices = as_each(
-                guesses(bound),
-                std::slice::from_ref(goal),
-                !is_common(bound),
-            );
+        if is_open && is_vague && !self.impls.has_fake(&bound.head) {
+            let solution = Solution {
+                is_distinct: !is_common(bound),
+                ..solution.clone()
+            };
+            choices = as_each(&solution, ty, &guesses(bound), std::slice::from_ref(goal));
         }
         if depth < MAX_DEPTH {
             let known = self.through_impls(solution, goal);
@@ -238,20 +207,12 @@ impl<'n> Solver<'n> {
 
     fn through_impls(&mut self, solution: &Solution, goal: &Goal) -> Vec<Choice> {
         let is_open = matches!(goal.ty.head, Head::Param(_));
-        let candidates: Vec<&Impl> = match &goal.bound.head {
-            _ if is_open && is_common(&goal.bound) && !goal.bound.positional().any(has_item) => {
-                Vec::new()
-            }
-            Head::Projection(name) => self.impls.with_binding(name).collect(),
-            head => self.impls.of(head).iter().collect(),
-        };
-        let may_fit =
-            |own: &Ty| is_open || own.head == goal.ty.head || matches!(own.head, Head::Param(_));
-        let candidates = candidates
+        if is_open && is_common(&goal.bound) && !goal.bound.positional().any(has_item) {
+            return Vec::new();
+        }
+        self.impls
+            .candidates(goal, MAX_STEPS)
             .into_iter()
-            .filter(|found| may_fit(&found.gives.ty));
-        candidates
-            .take(MAX_STEPS)
             .filter_map(|found| {
                 // The crate's own impls of std's traits are no better than std's, and harder to build.
                 let is_distinct = is_open
@@ -324,6 +285,39 @@ impl<'n> Solver<'n> {
             && solution.unify_bounds(&goal.ty, &goal.bound, &gives.bound))
         .then_some((solution, needs))
     }
+}
+
+/// The types that meet a goal which needs no impl: a constant's, a closure's or a trait object's.
+fn built_in(Goal { ty, bound }: &Goal) -> Option<Vec<Ty>> {
+    match (&bound.head, &bound.args[..]) {
+        (Head::Const(_), [of]) if matches!(ty.head, Head::Param(_)) => Some(constants(of)),
+        (Head::Const(_), _) => Some(vec![ty.clone()]),
+        (_, [inputs, output]) if bound.is_fn_trait() => {
+            let head = match ty.head {
+                Head::FnPointer => Head::FnPointer,
+                _ => Head::Closure,
+            };
+            Some(vec![Ty::new(
+                head,
+                [inputs.clone(), output.args[0].clone()],
+            )])
+        }
+        _ if ty.head == Head::Dyn && ty.args.iter().any(|own| own.head == bound.head) => {
+            Some(vec![ty.clone()])
+        }
+        _ => None,
+    }
+}
+
+/// A choice for each of `candidates` that `ty` can be.
+fn as_each(solution: &Solution, ty: &Ty, candidates: &[Ty], needs: &[Goal]) -> Vec<Choice> {
+    let attempts = candidates.iter().filter_map(|candidate| {
+        let mut solution = solution.clone();
+        solution
+            .unify(ty, candidate)
+            .then(|| (solution, needs.to_vec()))
+    });
+    attempts.collect()
 }
 
 fn has_item(ty: &Ty) -> bool {

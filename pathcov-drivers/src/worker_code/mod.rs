@@ -4,6 +4,8 @@
 
 mod builders;
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use pathcov_flow::RUNTIME;
 
@@ -12,12 +14,12 @@ use crate::driver::Driver;
 use crate::names::{ModuleId, ROOT};
 use crate::recipes::{Form, Hole, Place, Recipe, RecipeId, Recipes, closure};
 use crate::template::{Piece, Spelling, pieces};
-use crate::types::Head;
+use crate::types::{Head, fakes};
 use crate::views::View;
 
 const OPTION: &str = "std::option::Option";
 /// The runtime's `input` module, until the code is spelled for a mirror.
-pub const INPUT: &str = "__pathcov_input";
+const INPUT: &str = "__pathcov_input";
 
 /// The `reserves` are only compiled, so that rustc rejects in one go all that it is going to.
 pub fn snippets(recipes: &Recipes, drivers: &[&Driver], reserves: &[&Driver]) -> Vec<Snippet> {
@@ -65,23 +67,15 @@ impl Writer<'_> {
 
     /// Declares the fakes that the code so far names.
     fn fakes(&mut self) {
-        for fake in self
-            .recipes
-            .index
-            .fakes
+        let named = self
+            .snippets
             .iter()
-            .filter(|fake| !self.recipes.is_rejected(&fake.path))
-        {
-            if self
-                .snippets
-                .iter()
-                .any(|snippet| fake.is_named_in(&snippet.code))
-            {
-                self.add(
-                    fake.path.clone(),
-                    ROOT,
-                    &fake.declaration.replacen("struct crate::", "struct ", 1),
-                );
+            .flat_map(|snippet| fakes::named_in(&snippet.code));
+        let named: HashSet<String> = named.map(str::to_owned).collect();
+        for fake in self.recipes.index.fakes.iter() {
+            if named.contains(&fake.path) && !self.recipes.is_rejected(&fake.path) {
+                let declaration = fake.declaration.replacen("struct crate::", "struct ", 1);
+                self.add(fake.path.clone(), ROOT, &declaration);
             }
         }
     }
@@ -105,6 +99,22 @@ impl Writer<'_> {
     }
 
     fn driver(&mut self, number: usize, driver: &Driver, is_in_table: bool) {
+        let (locals, arguments) = self.locals(driver);
+        let call = observed_call(driver, &arguments);
+        let export = if is_in_table {
+            format!("#[unsafe(export_name = \"__pathcov_driver_{number}\")] ")
+        } else {
+            String::new()
+        };
+        let code = format!(
+            "{export}fn __pathcov_driver_{number}{} {{ {locals}{call}{OPTION}::Some(()) }}",
+            driver_signature()
+        );
+        self.add(driver.key.clone(), driver.module, &code);
+    }
+
+    /// The statements that build a local for each hole, and the argument that each becomes.
+    fn locals(&self, driver: &Driver) -> (String, Vec<String>) {
         let mut body = String::new();
         let mut arguments = Vec::new();
         for (position, hole) in driver.form.holes.iter().enumerate() {
@@ -141,42 +151,7 @@ impl Writer<'_> {
         if body.contains("__a") {
             body.insert_str(0, &format!("let __a = &{INPUT}::Arena::new(__c); "));
         }
-        let mut call = fill(&driver.form, &arguments);
-        if let Some(formatting) = &driver.formatting {
-            call = format!("__{}.run(|__w| {call})", formatting.hole);
-        }
-        let observe = |views: &[View], subject: &str| {
-            let shown = views
-                .iter()
-                .map(|view| view.observed().replace("$@", subject));
-            shown
-                .map(|shown| {
-                    format!("__c.observe(|| (&{INPUT}::Show(&{shown})).__pathcov_show()); ")
-                })
-                .join("")
-        };
-        body += &format!("use {RUNTIME}::input::{{ShowDebug, ShowNothing}}; __c.started = true; ");
-        // A `match` keeps the call's temporaries alive while its result is looked at.
-        body += &format!(
-            "match {call} {{ __r => {{ std::hint::black_box(&__r); {} }} }}; ",
-            observe(&driver.returned, "__r")
-        );
-        body.extend(
-            driver
-                .changed
-                .iter()
-                .map(|(position, views)| observe(views, &format!("__{position}"))),
-        );
-        let export = if is_in_table {
-            format!("#[unsafe(export_name = \"__pathcov_driver_{number}\")] ")
-        } else {
-            String::new()
-        };
-        let code = format!(
-            "{export}fn __pathcov_driver_{number}{} {{ {body}{OPTION}::Some(()) }}",
-            driver_signature()
-        );
-        self.add(driver.key.clone(), driver.module, &code);
+        (body, arguments)
     }
 
     /// A reference is lent from a local, without the arena. Gives the local's recipe and the argument.
@@ -201,6 +176,36 @@ impl Writer<'_> {
             _ => (hole.recipe, local.to_owned()),
         }
     }
+}
+
+/// The statements that make the call, and observe what it returned and changed.
+fn observed_call(driver: &Driver, arguments: &[String]) -> String {
+    let mut call = fill(&driver.form, arguments);
+    if let Some(formatting) = &driver.formatting {
+        call = format!("__{}.run(|__w| {call})", formatting.hole);
+    }
+    let observe = |views: &[View], subject: &str| {
+        let shown = views
+            .iter()
+            .map(|view| view.observed().replace("$@", subject));
+        shown
+            .map(|shown| format!("__c.observe(|| (&{INPUT}::Show(&{shown})).__pathcov_show()); "))
+            .join("")
+    };
+    let mut body =
+        format!("use {RUNTIME}::input::{{ShowDebug, ShowNothing}}; __c.started = true; ");
+    // A `match` keeps the call's temporaries alive while its result is looked at.
+    body += &format!(
+        "match {call} {{ __r => {{ std::hint::black_box(&__r); {} }} }}; ",
+        observe(&driver.returned, "__r")
+    );
+    body.extend(
+        driver
+            .changed
+            .iter()
+            .map(|(position, views)| observe(views, &format!("__{position}"))),
+    );
+    body
 }
 
 fn driver_signature() -> String {

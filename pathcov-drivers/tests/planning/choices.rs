@@ -140,7 +140,8 @@ fn private_and_unsafe_functions_are_reached_through_callers() {
             .reason
             .contains("`via = missing`")
     );
-    let callees = Planner::new(&subject.krate, &[]).callees(subject.function("outermost"));
+    let planner = Planner::new(&subject.krate, &[]);
+    let callees = Vec::from_iter(planner.callees(subject.function("outermost")));
     assert_eq!(
         callees,
         ["public", "helper", "raw"].map(|name| subject.function(name))
@@ -254,7 +255,13 @@ fn a_stand_in_is_refused_wherever_the_type_could_be_seen() {
         "fn f<T>(a: T) -> bool { let b = ::other::is_small(a); b }",
         "use other::Small as _; fn f<T>(a: T) -> bool { a.is_small() }",
         "struct S<T>(other::Inline<T>); fn f<T>(a: S<T>) -> bool { a.0.spilled() }",
+        "fn f<T>(a: T) -> Option<bool> { Some(::other::is_small(a)) }",
         "fn f<T>(a: T) where Vec<T>: PartialEq<u8> {}",
+        "fn f<T>(a: T) -> bool { if ::other::is_small(a) { true } else { false } }",
+        "#[macro_use] extern crate other; mod m { fn f<T>() -> bool { is_small!(T) } }",
+        "fn f<T>(a: T) where f64: std::ops::Mul<T, Output = T> {}",
+        "fn f<A: std::ops::Neg<Output = B>, B: std::ops::Neg<Output = A>>(a: A, b: B) {}",
+        "#[pathcov(types(T = u8))] fn f<T: std::ops::Mul<U, Output = U>, U>(a: T, b: U) {}",
     ] {
         assert!(
             instance(source).unwrap_err().remedy.contains("types("),

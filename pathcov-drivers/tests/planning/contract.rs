@@ -100,6 +100,8 @@ fn an_example_is_evolved_or_called_word_for_word_or_refused() {
         fn limit() -> u8 { 7 }
         #[pathcov(example(limit(), "$0 $: std::x"), example(3, "a"))]
         pub fn join(n: u8, text: &str) -> String { format!("{n}{text}") }
+        #[pathcov(example(limit(), b'"'))]
+        pub fn larger(a: u8, b: u8) -> u8 { a.max(b) }
         #[pathcov(example("seven"))]
         pub fn wrong(n: u8) -> u8 { n }
         #[pathcov(example(std::ptr::null()))]

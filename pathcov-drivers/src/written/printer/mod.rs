@@ -101,12 +101,10 @@ impl<'a> Printer<'a> {
             .filter(|(name, _)| code.contains(&format!("{HELPERS}::{name}")));
         self.helpers
             .extend(helpers.map(|(_, source)| source.replace("pub ", "")));
-        self.helpers.extend(
-            fakes
-                .iter()
-                .filter(|fake| fake.is_named_in(code))
-                .map(|fake| fit(&fake.declaration)),
-        );
+        let named =
+            fakes::named_in(code).filter_map(|path| fakes.iter().find(|fake| fake.path == path));
+        self.helpers
+            .extend(named.map(|fake| fit(&fake.declaration)));
         fit(code)
     }
 
@@ -263,7 +261,7 @@ impl<'a> Printer<'a> {
             !matches!(name.as_str(), "f" | "self" | "super" | "crate")
                 && !self.variables.contains(name)
                 && !self.wording.spelling.is_reserved(name)
-                && crate::names::spelled(name) == *name
+                && !crate::names::is_keyword(name)
         };
         let name = names.find(is_free).expect("the numbers do not end");
 

@@ -49,11 +49,7 @@ impl Printer<'_> {
         else {
             unreachable!("only a reference has an owner")
         };
-        let place = if is_slice {
-            Place::Array
-        } else {
-            Place::Argument
-        };
+        let place = owner_place(is_slice);
         let site = Site {
             typing: Typing::Exact,
             place,
@@ -97,11 +93,11 @@ impl Printer<'_> {
         else {
             unreachable!("the caller has matched a reference")
         };
+        let is_coerced = site.typing == Typing::Coerced || site.place == Place::Receiver;
         if let Some(bytes) = self
             .byte_string(owner, value)
             .filter(|_| is_slice && !is_mutable)
         {
-            let is_coerced = site.typing == Typing::Coerced || site.place == Place::Receiver;
             return if is_coerced {
                 bytes
             } else {
@@ -112,51 +108,27 @@ impl Printer<'_> {
         let names_its_type = (site.typing == Typing::Exact || site.place == Place::Receiver)
             && has_empty_list(value);
         let is_promoted = !is_mutable && !names_its_type && self.is_literal(owner, is_slice);
-        let typing = match self.recipe(owner) {
-            _ if site.place == Place::Receiver => Typing::Exact,
-            // Behind a `&`, the expected type still reaches the parts, but not the value itself.
-            Recipe::Borrow { .. }
-            | Recipe::Function {
-                is_pointer: true, ..
-            } => site.typing.max(Typing::Inferred),
-            Recipe::Choice(forms) if forms.iter().any(|form| form.coerces) => {
-                site.typing.max(Typing::Inferred)
-            }
-            _ => site.typing,
-        };
         let inner = Site {
-            typing,
-            place: if is_slice {
-                Place::Array
-            } else {
-                Place::Receiver
+            typing: self.owner_typing(owner, site),
+            place: match self.recipe(owner) {
+                _ if is_slice => Place::Array,
+                Recipe::Borrow { .. } => Place::Argument,
+                _ => Place::Receiver,
             },
             ..site
         };
         let owner = match site.life {
             Life::Block if !is_promoted => self.bind_owner(id, value, site),
             Life::Static if !is_promoted => {
-                let text = self.value(
+                let leaked = self.leaked(
                     owner,
                     value,
                     Site {
-                        place: if is_slice {
-                            Place::Array
-                        } else {
-                            Place::Argument
-                        },
-                        typing: typing.max(Typing::Inferred),
+                        place: owner_place(is_slice),
                         ..inner
                     },
                 );
-                let leaked = format!(
-                    "{}({}({text}))",
-                    self.spell("std::boxed::Box::leak"),
-                    self.spell("std::boxed::Box::new")
-                );
-                let is_exact_type = is_mutable && !is_slice;
-                if is_exact_type || site.typing == Typing::Coerced || site.place == Place::Receiver
-                {
+                if is_mutable && !is_slice || is_coerced {
                     return leaked;
                 }
                 if is_slice {
@@ -165,17 +137,33 @@ impl Printer<'_> {
                     format!("*{leaked}")
                 }
             }
-            _ if matches!(self.recipe(owner), Recipe::Borrow { .. }) => self.value(
-                owner,
-                value,
-                Site {
-                    place: Place::Argument,
-                    ..inner
-                },
-            ),
             _ => self.value(owner, value, inner),
         };
         self.lend(id, &owner, site)
+    }
+
+    /// Behind a `&`, the expected type still reaches the parts, but does not coerce the value itself.
+    fn owner_typing(&self, owner: RecipeId, site: Site) -> Typing {
+        let needs_coercion = match self.recipe(owner) {
+            Recipe::Borrow { .. } => true,
+            Recipe::Function { is_pointer, .. } => *is_pointer,
+            Recipe::Choice(forms) => forms.iter().any(|form| form.coerces),
+            _ => false,
+        };
+        match site.place {
+            Place::Receiver => Typing::Exact,
+            _ if needs_coercion => site.typing.max(Typing::Inferred),
+            _ => site.typing,
+        }
+    }
+
+    /// A `&'static mut` of the value.
+    fn leaked(&mut self, owner: RecipeId, value: &Value, site: Site) -> String {
+        let typing = site.typing.max(Typing::Inferred);
+        let text = self.value(owner, value, Site { typing, ..site });
+        let [leak, new] =
+            ["std::boxed::Box::leak", "std::boxed::Box::new"].map(|path| self.spell(path));
+        format!("{leak}({new}({text}))")
     }
 
     pub(super) fn list(
@@ -263,6 +251,15 @@ impl Printer<'_> {
             } => !is_mutable && !is_slice && self.is_literal(owner, false),
             _ => false,
         }
+    }
+}
+
+/// A slice is borrowed from an array.
+fn owner_place(is_slice: bool) -> Place {
+    if is_slice {
+        Place::Array
+    } else {
+        Place::Argument
     }
 }
 

@@ -47,16 +47,10 @@ impl Printer<'_> {
         let mut text = self.value(start, &fields[0], Site { place, ..inner });
         let mut is_bound = false;
         for (form, fields) in steps {
-            // What the arguments borrow is declared before the variable, and so outlives it.
             let before = self.statements.len();
             let arguments = self.holes(form, fields, inner);
-            let declaration = format!("let mut {text} =");
-            if let Some(at) = self.statements[..before]
-                .iter()
-                .position(|statement| is_bound && statement.starts_with(&declaration))
-            {
-                let added = self.statements.len() - before;
-                self.statements[at..].rotate_right(added);
+            if is_bound {
+                self.declare_before(&text, before);
             }
             if !form.is_chained && !is_bound {
                 text = self.bind_value(id, &text, true, site.name);
@@ -70,6 +64,16 @@ impl Printer<'_> {
             }
         }
         text
+    }
+
+    /// Moves the statements from `first` on in front of `variable`, so that what they declare outlives it.
+    fn declare_before(&mut self, variable: &str, first: usize) {
+        let declaration = format!("let mut {variable} =");
+        let mut earlier = self.statements[..first].iter();
+        if let Some(at) = earlier.position(|statement| statement.starts_with(&declaration)) {
+            let added = self.statements.len() - first;
+            self.statements[at..].rotate_right(added);
+        }
     }
 
     pub(super) fn function(

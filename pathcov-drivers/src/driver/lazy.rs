@@ -1,0 +1,97 @@
+//! Uses a result that is an iterator, a future, a closure or a `Display`, so that the code in it runs.
+
+use crate::names::ModuleId;
+use crate::recipes::{Form, Recipes, Typing};
+use crate::template::HELPERS;
+use crate::types::{Head, Ty};
+
+/// The most items that are drawn from an iterator.
+const MAX_DRAWN: i128 = 1000;
+
+impl Recipes<'_> {
+    /// Runs the lazy parts of `value`, which has the type `ty`. Gives the new expression and its
+    /// type, and adds its holes to `form`.
+    pub(super) fn consume(
+        &mut self,
+        value: String,
+        ty: &Ty,
+        form: &mut Form,
+        module: ModuleId,
+    ) -> (String, Ty) {
+        if matches!(ty.std_name(), "Option" | "Result") && !ty.args.is_empty() {
+            let (inner, inner_ty) = self.consume("lazy".to_owned(), &ty.args[0], form, module);
+            if inner == "lazy" {
+                return (value, ty.clone());
+            }
+            let mut ty = ty.clone();
+            ty.args[0] = inner_ty;
+            return (
+                format!("{value}.map(|lazy| {})", inner.replace("$?", ".unwrap()")),
+                ty,
+            );
+        }
+        (known_traits(ty).iter())
+            .find_map(|bound| self.consume_as(&value, bound, form, module))
+            .unwrap_or_else(|| (value, ty.clone()))
+    }
+
+    /// `None` if the trait is not a lazy one.
+    fn consume_as(
+        &mut self,
+        value: &str,
+        bound: &Ty,
+        form: &mut Form,
+        module: ModuleId,
+    ) -> Option<(String, Ty)> {
+        let associated = |name| bound.binding(name).cloned().unwrap_or_else(Ty::inferred);
+        let items = || Ty::standard("Vec", [associated("Item")]);
+        Some(match bound.std_name() {
+            "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "FusedIterator" => {
+                (format!("{value}{}", self.draining(form, module)), items())
+            }
+            "IntoIterator" => (
+                format!("{value}.into_iter(){}", self.draining(form, module)),
+                items(),
+            ),
+            "Future" => {
+                let awaited = format!("{HELPERS}::block_on({value})$?");
+                self.consume(awaited, &associated("Output"), form, module)
+            }
+            "Display" => (
+                format!("std::format!(\"{{}}\", {value})"),
+                Ty::standard("String", []),
+            ),
+            _ if bound.is_fn_trait() && bound.args.len() == 2 => {
+                let mut arguments = Vec::new();
+                for input in &bound.args[0].args {
+                    arguments.push(form.add_hole(self.hole(input, module, Some(Typing::Coerced))));
+                }
+                let called = format!("{value}({})", arguments.join(", "));
+                self.consume(called, &associated("Output"), form, module)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The calls that draw an evolved number of items from an iterator.
+    pub(super) fn draining(&mut self, form: &mut Form, module: ModuleId) -> String {
+        let count = Ty::ranged("usize", 1, MAX_DRAWN);
+        let count = form.add_hole(self.hole(&count, module, Some(Typing::Coerced)));
+        format!(".take({count}).collect::<std::vec::Vec<_>>()")
+    }
+}
+
+/// The traits of an `impl Trait`, a trait object or a function pointer, behind any smart pointers.
+fn known_traits(mut ty: &Ty) -> Vec<Ty> {
+    while let ("Box" | "Pin" | "Rc" | "Arc", Some(inner)) = (ty.std_name(), ty.args.first()) {
+        ty = inner;
+    }
+    match ty.head {
+        Head::Impl | Head::Dyn => ty.args.clone(),
+        Head::FnPointer => {
+            let output = Ty::new(Head::Binding("Output".into()), [ty.args[1].clone()]);
+            vec![Ty::standard("Fn", [ty.args[0].clone(), output])]
+        }
+        _ => Vec::new(),
+    }
+}
