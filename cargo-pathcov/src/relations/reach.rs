@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use pathcov_flow::graph::{Graph, Next, column, other_outcome, outcome_of};
+use pathcov_flow::graph::{Graph, Next, other_outcome, outcome_of};
 
 /// A flag for each column of the path vector.
 pub type Columns = Vec<bool>;
