@@ -177,6 +177,54 @@ impl Graph {
 }
 
 #[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `if a { if b {} }`.
+    fn nested() -> Graph {
+        let decision = |next| Decision {
+            kind: DecisionKind::Condition,
+            source: Excerpt {
+                text: String::new(),
+                region: Region::default(),
+            },
+            next,
+            depth: 0,
+            feeds: Vec::new(),
+        };
+        Graph {
+            entry: Next::Decision(0),
+            decisions: vec![
+                decision([Next::Decision(1), Next::Return]),
+                decision([Next::Return; 2]),
+            ],
+            unsettled_macros: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn a_closed_column_hides_what_lies_behind_it() {
+        let without = |closed| nested().reachable_from(Next::Decision(0), |open| open != closed);
+        assert_eq!(without(column(0, true)), [true, false]);
+        assert_eq!(without(column(0, false)), [true, true]);
+    }
+
+    #[test]
+    fn a_path_that_stops_short_of_a_decision_does_not_conserve_flow() {
+        assert!(nested().conserves_flow(&[1, 1, 0, 0, 1]));
+        assert!(!nested().conserves_flow(&[1, 1, 0, 0, 0]));
+    }
+
+    #[test]
+    fn each_column_but_the_entry_is_an_outcome() {
+        assert_eq!(
+            [0, 1, 4].map(outcome_of),
+            [None, Some((0, true)), Some((1, false))]
+        );
+    }
+}
+
+#[cfg(test)]
 mod pathcov_tests {
     // Written by `cargo pathcov write`, format 1.
     // These tests record what the code does today, right or wrong, so
