@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use crate::basis::Basis;
 use crate::input::Driver;
-use crate::job::{Finding, Rise, Search, Target, Witness};
+use crate::job::{Finding, PathVector, Rise, Search, Target, Witness};
 use crate::value::Value;
 use crate::worker::board::Board;
 use crate::worker::entry::Entry;
@@ -39,8 +39,6 @@ pub struct Run<'a> {
     pub raised_rank: bool,
     /// Outcome counts summed over every call of the target, whole or not. Column 0 counts calls.
     pub counts: &'a [u64],
-    /// The vector of the target's last whole path in this execution.
-    pub vector: Option<&'a [u64]>,
     /// Probes fired, in any function: a measure of cost that no clock affects.
     pub work: u64,
 }
@@ -51,8 +49,9 @@ pub struct Session<'a> {
     pub(crate) runner: Runner<'a>,
     basis: Vec<Witness>,
     taken: Vec<bool>,
-    /// `taken`, for runs that were not cut short for fear of harm.
-    survived: Vec<bool>,
+    /// By column: all ones until a run takes it and is not cut short for fear of harm, then 0.
+    /// As masks, they are held against a run's counts with no branch.
+    unsurvived: Vec<u64>,
     findings: Vec<Finding>,
     executions: u64,
     /// What second tries cost. They are few, and are not charged, or one could use up a budget.
@@ -84,7 +83,7 @@ impl<'a> Session<'a> {
             runner,
             basis: Vec::new(),
             taken: vec![false; columns],
-            survived: vec![false; columns],
+            unsurvived: vec![u64::MAX; columns],
             findings: Vec::new(),
             executions: 0,
             forgiven: 0,
@@ -111,8 +110,8 @@ impl<'a> Session<'a> {
         };
         let ending = second_try.unwrap_or(first_try);
         let counts = self.runner.trace.board.plain_counts();
-        let columns = counts.iter().zip(&self.survived);
-        if columns.fold(false, |new, (&count, &seen)| new | ((count != 0) & !seen)) {
+        let columns = counts.iter().zip(&self.unsurvived);
+        if columns.fold(0, |new, (count, mask)| new | (count & mask)) != 0 {
             self.note_outcomes(ending);
         }
         let end = match ending {
@@ -124,17 +123,22 @@ impl<'a> Session<'a> {
                 End::Faulty
             }
         };
-        let whole = end == End::Whole;
-        let raised_rank = whole && self.runner.has_fresh_paths() && self.raise_rank(input);
-        let trace = &mut self.runner.trace;
-        let last = trace.paths.get_mut().last.as_slice();
+        let raised_rank =
+            end == End::Whole && self.runner.has_fresh_paths() && self.raise_rank(input);
         Run {
             end,
             raised_rank,
-            counts: trace.board.plain_counts(),
-            vector: (whole && !last.is_empty()).then_some(last),
+            counts: self.runner.trace.board.plain_counts(),
             work: self.runner.work,
         }
+    }
+
+    /// Runs `input`, and gives the vector of the target's last whole path in that execution.
+    pub fn vector_of(&mut self, input: &Value) -> Option<PathVector> {
+        self.runner.trace.paths.get_mut().last = Some(Vec::new());
+        let is_whole = self.run(input).end == End::Whole;
+        let last = self.runner.trace.paths.get_mut().last.take();
+        last.filter(|vector| is_whole && !vector.is_empty())
     }
 
     /// The budget is spent or the deadline has passed. A strategy must then return.
@@ -223,10 +227,10 @@ impl<'a> Session<'a> {
     fn note_outcomes(&mut self, ending: Ending) {
         let board = self.runner.board();
         for (column, count) in board.counts().iter().enumerate() {
-            if count.get() != 0 && !self.survived[column] {
+            if count.get() & self.unsurvived[column] != 0 {
                 self.taken[column] = true;
                 if ending != Ending::Avoided {
-                    self.survived[column] = true;
+                    self.unsurvived[column] = 0;
                     board.log(&Entry::Survived(column));
                 }
             }

@@ -29,6 +29,8 @@ pub enum Shape {
 
 /// One input, or a part of one.
 #[derive(Debug, PartialEq)]
+// With a tag of its own and not one hidden in a capacity, telling the kinds apart is one load.
+#[repr(u8)]
 pub enum Value {
     Int(i128),
     Float(f64),

@@ -186,10 +186,53 @@ impl<A: Wire, B: Wire, C: Wire> Wire for (A, B, C) {
     }
 }
 
+/// By hand, since every input is encoded before it runs, and most of its parts are integers.
+impl Wire for Value {
+    #[inline]
+    fn put(&self, out: &mut Vec<u8>) {
+        match self {
+            Value::Int(number) => {
+                let mut tagged = [0; 17];
+                tagged[1..].copy_from_slice(&number.to_le_bytes());
+                out.extend_from_slice(&tagged);
+            }
+            _ => put_other_than_int(self, out),
+        }
+    }
+
+    fn get(bytes: &mut &[u8]) -> Option<Self> {
+        Some(match bytes.split_off_first()? {
+            0 => Value::Int(Wire::get(bytes)?),
+            1 => Value::Float(Wire::get(bytes)?),
+            2 => Value::Text(Wire::get(bytes)?),
+            3 => Value::List(Wire::get(bytes)?),
+            4 => Value::Variant(Wire::get(bytes)?, Wire::get(bytes)?),
+            _ => return None,
+        })
+    }
+}
+
+#[inline(never)]
+fn put_other_than_int(value: &Value, out: &mut Vec<u8>) {
+    fn tagged(tag: u8, content: &impl Wire, out: &mut Vec<u8>) {
+        out.push(tag);
+        content.put(out);
+    }
+    match value {
+        Value::Int(number) => tagged(0, number, out),
+        Value::Float(number) => tagged(1, number, out),
+        Value::Text(text) => tagged(2, text, out),
+        Value::List(items) => tagged(3, items, out),
+        Value::Variant(index, fields) => {
+            tagged(4, index, out);
+            fields.put(out);
+        }
+    }
+}
+
 wire_struct!(ShapeId: 0);
 wire_enum!(Shape: 0 Int { min, max }, 1 Char, 2 Float { single }, 3 Text,
     4 List { item, min, max }, 5 Choice(alternatives));
-wire_enum!(Value: 0 Int(n), 1 Float(n), 2 Text(text), 3 List(items), 4 Variant(index, fields));
 wire_enum!(Constant: 0 Int(n), 1 Float(n), 2 Char(c), 3 Text(text), 4 Bytes(content));
 wire_enum!(FindingKind: 0 Panic, 1 Hang, 2 Crash, 3 SideEffect, 4 Unrepeatable);
 wire_struct!(Target: unit, successors, shapes, root, drivers);

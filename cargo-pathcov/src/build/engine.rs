@@ -15,7 +15,7 @@ static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime/src");
 const MANIFEST: &str = include_str!("../../runtime/manifest.toml");
 const LOCK: &str = include_str!("../../runtime/lock.toml");
 
-/// The metadata keeps the engine's rand and libc apart from the user's, and LTO needs bitcode.
+/// The metadata keeps the engine's dependencies apart from the user's, and LTO needs bitcode.
 const FLAGS: &str = "-Cmetadata=pathcov\x1f--cap-lints=allow\x1f-Cembed-bitcode=yes";
 
 /// The libraries' names and hashes, written last, so that a build that was cut short is not used.
@@ -221,7 +221,7 @@ mod tests {
             .lines()
             .filter(|line| line.starts_with("checksum"))
             .collect();
-        assert_eq!(checksums.len(), 3);
+        assert_eq!(checksums.len(), 2);
         assert!(
             checksums
                 .iter()

@@ -2,6 +2,7 @@
 //!
 //! All the work is done out of line, so that a probe adds one call to the user's crate.
 
+use std::hint::select_unpredictable;
 use std::thread::panicking;
 
 use super::{guests, trace};
@@ -36,7 +37,7 @@ impl<const N: usize> Frame<N> {
 impl<const N: usize> probe::Frame for Frame<N> {
     #[inline]
     fn take(&mut self, column: usize) {
-        self.call.take(&mut self.counts, column);
+        self.call.decide(&mut self.counts, true, column, column);
     }
 
     #[inline]
@@ -82,33 +83,28 @@ impl Call {
         panicking() && self.inside_panic != Some(trace::panics())
     }
 
+    // A future may move between threads, so each probe asks afresh which thread it is on.
     #[inline(never)]
     fn decide(&self, counts: &mut [u64], value: bool, if_true: usize, if_false: usize) -> bool {
-        let other = if value { if_false } else { if_true };
-        let is_overruled =
-            self.counted && trace::with(|trace| trace.is_some_and(|trace| trace.forces(other)));
-        let value = value != is_overruled;
-        self.record(counts, if value { if_true } else { if_false });
-        value
-    }
-
-    #[inline(never)]
-    fn take(&self, counts: &mut [u64], column: usize) {
-        self.record(counts, column);
-    }
-
-    // A future may move between threads, so each probe asks afresh which thread it is on.
-    #[inline(always)]
-    fn record(&self, counts: &mut [u64], column: usize) {
-        if self.counted {
-            counts[column] += 1;
-        }
+        let column = |value| select_unpredictable(value, if_true, if_false);
         trace::with(|trace| match trace {
-            Some(trace) if self.counted => trace.target_took(column),
-            Some(trace) => trace.other_took(self.unit, column),
-            None if self.counted => guests::took(column),
-            None => {}
-        });
+            Some(trace) if self.counted => {
+                let value = value != trace.forces(column(!value));
+                counts[column(value)] += 1;
+                trace.target_took(column(value));
+                value
+            }
+            Some(trace) => {
+                trace.other_took(self.unit, column(value));
+                value
+            }
+            None if self.counted => {
+                counts[column(value)] += 1;
+                guests::took(column(value));
+                value
+            }
+            None => value,
+        })
     }
 
     #[inline(never)]

@@ -75,8 +75,8 @@ pub struct Trace {
 #[derive(Default)]
 pub struct Gathered {
     pub fresh: Paths,
-    /// Empty if there was none.
-    pub last: PathVector,
+    /// `Some` where a strategy asks for it. Empty if there was none.
+    pub last: Option<PathVector>,
 }
 
 thread_local! {
@@ -86,7 +86,7 @@ thread_local! {
 }
 
 /// Gives `act` the trace of the execution that this thread is running.
-#[inline]
+#[inline(always)]
 pub fn with<T>(act: impl FnOnce(Option<&Trace>) -> T) -> T {
     // SAFETY: the pointer is set only while `Trace::follow` borrows the trace, further up the stack.
     act(unsafe { CURRENT.get().as_ref() })
@@ -159,7 +159,7 @@ impl Trace {
         self.unwound.set(0);
         self.written.set(None);
         let paths = self.paths.get_mut();
-        paths.last.clear();
+        paths.last.iter_mut().for_each(Vec::clear);
         if !paths.fresh.0.is_empty() {
             paths.fresh.0.clear();
         }
@@ -206,7 +206,12 @@ impl Trace {
 
     #[inline]
     pub(super) fn forces(&self, column: usize) -> bool {
-        !self.forced.is_empty() && self.forced.contains(&column)
+        #[cold]
+        #[inline(never)]
+        fn is_among(columns: &[usize], column: usize) -> bool {
+            columns.contains(&column)
+        }
+        !self.forced.is_empty() && is_among(&self.forced, column)
     }
 
     #[inline]
@@ -249,11 +254,13 @@ impl Trace {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn gather(&self, path: &[u64]) {
         // Already borrowed if the target is the allocator, which gathering calls.
         if let Ok(mut paths) = self.paths.try_borrow_mut() {
-            path.clone_into(&mut paths.last);
+            if let Some(last) = &mut paths.last {
+                path.clone_into(last);
+            }
             if self.basis.is_new(path) {
                 paths.fresh.insert(path);
             }

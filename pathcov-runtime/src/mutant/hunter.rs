@@ -146,8 +146,8 @@ impl<'s, 'a> Hunter<'s, 'a> {
             self.any_parent(),
         );
         let mut child = Value::Int(0);
-        for _ in 0..LITTER {
-            self.lab.breeder.breed(&mut child, &parent, &mate);
+        for place in 0..LITTER {
+            self.lab.breeder.breed(&mut child, place, &parent, &mate);
             if !exceeds(&child, self.modest) || self.lab.breeder.dice.one_in(HUGE_ODDS) {
                 self.test(&child, index);
             }

@@ -9,6 +9,7 @@ pub mod operators;
 mod shrink;
 pub mod solve;
 mod strategies;
+mod table;
 #[cfg(test)]
 mod tests;
 

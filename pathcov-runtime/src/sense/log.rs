@@ -1,10 +1,13 @@
 //! Where a run's readings are kept. Only the thread that called [`reset`] records any.
 
 use std::cell::RefCell;
+use std::hint::select_unpredictable;
 use std::mem::ManuallyDrop;
 
 use super::operand::{IntType, Operand};
-use super::reading::{Kind, Operands, Reading, Test, float_gap, int_gap, order, text_gap};
+use super::reading::{
+    Kind, Operands, Reading, Test, float_gap, int_gap, narrow_gap, order, text_gap,
+};
 
 /// Up to here every reading is kept. After that each site gets a few more, so that a long loop
 /// cannot hide what follows it.
@@ -29,6 +32,13 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// Unlike a derived `clone_from`, it keeps the buffers, which the next run would allocate again.
+    pub fn copy_from(&mut self, other: &Trace) {
+        self.readings.clone_from(&other.readings);
+        self.outcomes.clone_from(&other.outcomes);
+        self.text.clone_from(&other.text);
+    }
+
     pub fn operands(&self, reading: &Reading) -> Operands<'_> {
         let [left, right] = reading.words;
         match reading.kind {
@@ -101,6 +111,7 @@ fn record<R>(write: impl FnOnce(&mut Log) -> Option<R>) -> Option<R> {
 }
 
 /// Forgets the last run's readings. The session calls it before every execution.
+#[inline]
 pub fn reset() {
     LOG.with_borrow_mut(|log| {
         let Trace {
@@ -130,12 +141,8 @@ pub fn take(trace: &mut Trace) {
 #[inline]
 pub fn target_took(column: usize) {
     record(|log| {
-        let last = log
-            .trace
-            .readings
-            .last_mut()
-            .filter(|last| last.column == 0)?;
-        last.column = column as u32;
+        let last = log.trace.readings.last_mut()?;
+        last.column = select_unpredictable(last.column == 0, column as u32, last.column);
         Some(())
     });
 }
@@ -144,8 +151,9 @@ pub fn target_took(column: usize) {
 #[inline]
 pub fn other_took(unit: u32, column: usize) {
     record(|log| {
-        (log.trace.outcomes.len() < MOST_OUTCOMES)
-            .then(|| log.trace.outcomes.push((unit, column as u32)))
+        let outcomes = &mut log.trace.outcomes;
+        let has_room = outcomes.len() < MOST_OUTCOMES && outcomes.len() < outcomes.capacity();
+        has_room.then(|| outcomes.push((unit, column as u32)))
     });
 }
 
@@ -162,7 +170,9 @@ pub(super) fn hold(site: u32, left: Operand) {
 #[inline(always)]
 pub(super) fn complete(site: u32, test: Test, right: Operand) {
     match right {
-        Operand::Int(number, int_type) => complete_int(site, test, number, int_type),
+        Operand::Int(number, IntType { bits: ..=64, .. }) if test.is_plain_comparison() => {
+            complete_narrow(site, test, number)
+        }
         _ => complete_any(site, test, right),
     }
 }
@@ -181,13 +191,22 @@ fn hold_any(site: u32, left: Operand) {
 }
 
 #[inline(never)]
-fn complete_int(site: u32, test: Test, right: i128, int_type: IntType) {
-    record(|log| log.complete(site, test, Operand::Int(right, int_type)));
+fn complete_narrow(site: u32, test: Test, right: i128) {
+    record(|log| {
+        let (kind, left) = log.release(site).filter(|&(kind, _)| kind == Kind::Int)?;
+        log.admit(site)?;
+        let (gap, order) = (narrow_gap(left, right), left.cmp(&right));
+        log.push(Reading::new(site, test, kind, [left, right], gap, order));
+        Some(())
+    });
 }
 
 #[inline(never)]
 fn complete_any(site: u32, test: Test, right: Operand) {
-    record(|log| log.complete(site, test, right));
+    record(|log| {
+        let left = log.release(site)?;
+        log.compare(site, test, left, right, false)
+    });
 }
 
 pub(super) fn match_pattern(site: u32, test: Test, value: Operand, literal: Operand) -> bool {
@@ -235,10 +254,10 @@ impl Log {
     }
 
     #[inline(always)]
-    fn complete(&mut self, site: u32, test: Test, right: Operand) -> Option<bool> {
-        let (_, kind, left) =
-            self.waiting[site as usize % WAITING].take_if(|(waiting, ..)| *waiting == site)?;
-        self.compare(site, test, (kind, left), right, false)
+    fn release(&mut self, site: u32) -> Option<(Kind, i128)> {
+        let slot = &mut self.waiting[site as usize % WAITING];
+        let (_, kind, left) = slot.take_if(|(waiting, ..)| *waiting == site)?;
+        Some((kind, left))
     }
 
     #[inline(always)]
@@ -250,9 +269,7 @@ impl Log {
         right: Operand,
         is_pattern: bool,
     ) -> Option<bool> {
-        if self.trace.readings.len() >= ALL_READINGS {
-            self.admit_late(site)?;
-        }
+        self.admit(site)?;
         let (words, gap) = match (kind, right) {
             (Kind::Int, Operand::Int(right, int_type)) => compare_ints(test, left, right, int_type),
             (Kind::Char, Operand::Char(right)) => {
@@ -266,26 +283,32 @@ impl Log {
             (Kind::Text, _) => self.compare_texts(test, left, right)?,
             _ => return None,
         };
-        let holds = test.holds(order(gap));
         let reading = Reading {
-            site,
-            test,
-            holds,
             is_pattern,
-            column: 0,
-            gap,
-            kind,
-            words,
+            ..Reading::new(site, test, kind, words, gap, order(gap))
         };
-
-        self.trace.readings.push(reading);
-        if self.trace.readings.len() == ALL_READINGS {
-            self.late_readings.fill(0);
-        }
-        Some(holds)
+        self.push(reading);
+        Some(reading.holds)
     }
 
-    fn admit_late(&mut self, site: u32) -> Option<()> {
+    /// [`reset`] made room for all that is admitted. Saying so spares each sensor the code to grow.
+    #[inline(always)]
+    fn push(&mut self, reading: Reading) {
+        let readings = &mut self.trace.readings;
+        if readings.len() < readings.capacity() {
+            readings.push(reading);
+        }
+    }
+
+    /// `None`: the site has had its share of a long run's readings.
+    #[inline(always)]
+    fn admit(&mut self, site: u32) -> Option<()> {
+        if self.trace.readings.len() < ALL_READINGS {
+            return Some(());
+        }
+        if self.trace.readings.len() == ALL_READINGS {
+            self.late_readings = [0; LATE_SITES];
+        }
         let kept =
             &mut self.late_readings[(site.wrapping_mul(0x9E37_79B9) >> 16) as usize % LATE_SITES];
         (*kept < LATE_READINGS).then(|| *kept += 1)

@@ -24,14 +24,19 @@ impl Test {
     /// The answer for operands in this order. For the tests of text, `Equal` means a match.
     #[inline]
     pub fn holds(self, order: Ordering) -> bool {
-        // A table, since branches on the order would be mispredicted about half the time.
-        let answers = match self {
-            Test::Less => [true, false, false],
-            Test::Greater => [false, false, true],
-            Test::SumFits | Test::DifferenceFits | Test::ProductFits => [true, true, false],
-            _ => [false, true, false],
+        // A bit for each side, since branches on the order would be mispredicted half the time.
+        let answers: u8 = match self {
+            Test::Less => 0b001,
+            Test::Greater => 0b100,
+            Test::SumFits | Test::DifferenceFits | Test::ProductFits => 0b011,
+            Test::Equal | Test::StartsWith | Test::EndsWith | Test::Contains => 0b010,
         };
-        answers[(order as isize + 1) as usize]
+        answers >> side(order) & 1 != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn is_plain_comparison(self) -> bool {
+        matches!(self, Test::Equal | Test::Less | Test::Greater)
     }
 }
 
@@ -48,6 +53,8 @@ pub struct Reading {
     pub site: u32,
     pub test: Test,
     pub holds: bool,
+    /// Of the left operand to the right one: the sign of `gap`.
+    pub order: Ordering,
     /// It stands for a literal in a pattern.
     pub is_pattern: bool,
     /// The first outcome that the target took after this reading and before the next, or 0.
@@ -61,15 +68,32 @@ pub struct Reading {
 }
 
 impl Reading {
-    #[inline]
-    pub fn order(&self) -> Ordering {
-        order(self.gap)
+    #[inline(always)]
+    pub(super) fn new(
+        site: u32,
+        test: Test,
+        kind: Kind,
+        words: [i128; 2],
+        gap: f64,
+        order: Ordering,
+    ) -> Reading {
+        Reading {
+            site,
+            test,
+            holds: test.holds(order),
+            order,
+            is_pattern: false,
+            column: 0,
+            gap,
+            kind,
+            words,
+        }
     }
 
     /// 0, 1 or 2, as the left operand is below, equal to or above the right one.
     #[inline]
     pub fn side(&self) -> usize {
-        (self.order() as isize + 1) as usize
+        side(self.order)
     }
 
     pub fn compares_chars(&self) -> bool {
@@ -83,6 +107,11 @@ pub enum Operands<'a> {
     Ints(i128, i128),
     Floats(f64, f64),
     Texts(&'a [u8], &'a [u8]),
+}
+
+#[inline]
+fn side(order: Ordering) -> usize {
+    (order as isize + 1) as usize
 }
 
 #[inline]
@@ -101,6 +130,14 @@ pub fn int_gap(left: i128, right: i128) -> f64 {
     // Converting 128 bits is a slow library call, and few differences need it.
     let difference = left.saturating_sub(right);
     i64::try_from(difference).map_or_else(|_| wide(difference), |narrow| narrow as f64)
+}
+
+/// [`int_gap`] with no branch, for two numbers of one type of at most 64 bits.
+#[inline]
+pub(super) fn narrow_gap(left: i128, right: i128) -> f64 {
+    let difference = left.wrapping_sub(right);
+    // Each half converts exactly, so the sum is rounded once, as a cast would be.
+    (difference >> 32) as i64 as f64 * (1u64 << 32) as f64 + f64::from(difference as u32)
 }
 
 pub(super) fn float_gap(left: f64, right: f64) -> f64 {

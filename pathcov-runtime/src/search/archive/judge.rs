@@ -5,8 +5,9 @@ use std::hash::Hasher;
 use std::rc::Rc;
 
 use super::closest::constants;
-use super::{Archive, Entry, Goal, KeyHasher, Merit, RECENT_COURSES, RECENT_SITES, Site};
+use super::{Archive, Entry, Goal, Merit, RECENT_COURSES, RECENT_SITES, Site};
 use crate::search::operators::dictionary::Dictionary;
+use crate::search::table::KeyHasher;
 use crate::sense::{Reading, Trace};
 use crate::session::{End, Run};
 use crate::value::Value;
@@ -31,6 +32,11 @@ fn count_class(count: u64) -> u32 {
     }
 }
 
+/// How far a run that took an outcome `count` times is from taking it often.
+pub(super) fn shortness(count: u64) -> f64 {
+    LONGEST_REWARDED.saturating_sub(count) as f64
+}
+
 /// Adds `classes` to `known`, and says whether any was new.
 fn learn(known: &mut u32, classes: u32) -> bool {
     let is_new = classes & !*known != 0;
@@ -50,8 +56,9 @@ pub enum Progress {
 /// One run on its way through the goals.
 struct Candidate<'a> {
     input: &'a Value,
-    is_broken: bool,
     cost: u64,
+    /// At no distance.
+    merit: Merit,
     /// Made when the first goal wants it.
     entry: OnceCell<Rc<Entry>>,
     /// It came closer to a goal than any run before.
@@ -76,15 +83,9 @@ impl Candidate<'_> {
 
     /// Takes `goal` if this run meets it better. Says whether it did by more than being cheaper.
     #[inline]
-    fn contest(&mut self, goal: &mut Goal, distance: f64) -> bool {
-        let merit = Merit {
-            is_broken: self.is_broken,
-            distance,
-            cost: self.cost,
-        };
-        (distance <= goal.merit.distance || goal.merit.is_broken)
-            && merit < goal.merit
-            && self.win(goal, merit)
+    fn contest(&mut self, goal: &mut Goal, gap: f64) -> bool {
+        let merit = self.merit.at(gap);
+        merit < goal.merit && self.win(goal, merit)
     }
 
     #[cold]
@@ -92,8 +93,7 @@ impl Candidate<'_> {
         if self.input.depth() > DEEPEST_PARENT {
             return false;
         }
-        let is_closer = goal.holder.is_none()
-            || (merit.is_broken, merit.distance) != (goal.merit.is_broken, goal.merit.distance);
+        let is_closer = goal.holder.is_none() || merit.is_closer_than(goal.merit);
         self.is_closer |= is_closer;
         *goal = Goal {
             merit,
@@ -119,10 +119,11 @@ impl Archive {
         {
             return Progress::None;
         }
+        let cost = run.work + size as u64;
         let mut candidate = Candidate {
             input,
-            is_broken: run.end != End::Whole,
-            cost: run.work + size as u64,
+            cost,
+            merit: Merit::of_run(run.end != End::Whole, cost),
             entry: OnceCell::new(),
             is_closer: false,
             is_pioneer: self.pioneers.is_empty(),
@@ -158,26 +159,24 @@ impl Archive {
 
     /// False if a recent run gave the same answers and took the same outcomes, as most have.
     fn is_fresh_course(&mut self, run: &Run, trace: &Trace) -> bool {
-        let answers = trace
-            .readings
-            .iter()
-            .map(|reading| u64::from(reading.site) << 1 | u64::from(reading.holds));
-        let outcomes = trace
-            .outcomes
-            .iter()
-            .map(|&(unit, column)| u64::from(unit) << 32 | u64::from(column));
         let mut hasher = KeyHasher::default();
         hasher.write_u64(run.end as u64 + 1);
-        // Four small counts to a word, since each word has to wait for the one before.
-        let counts = run.counts.chunks(4).map(|counts| {
-            counts
-                .iter()
-                .fold(0u64, |word, &count| word.rotate_left(16) ^ count)
-        });
-        counts
-            .chain(answers)
-            .chain(outcomes)
-            .for_each(|word| hasher.write_u64(word));
+        // Four small counts to a word.
+        let pack = |counts: &[u64]| {
+            let counts = counts.iter();
+            counts.fold(0u64, |word, &count| word.rotate_left(16) ^ count)
+        };
+        let (fours, rest) = run.counts.as_chunks::<4>();
+        for four in fours {
+            hasher.write_u64(pack(four));
+        }
+        hasher.write_u64(pack(rest));
+        for reading in &trace.readings {
+            hasher.write_u64(u64::from(reading.site) << 1 | u64::from(reading.holds));
+        }
+        for &(unit, column) in &trace.outcomes {
+            hasher.write_u64(u64::from(unit) << 32 | u64::from(column));
+        }
         let course = hasher.finish();
         std::mem::replace(
             &mut self.recent_courses[course as usize % RECENT_COURSES],
@@ -185,19 +184,18 @@ impl Archive {
         ) != course
     }
 
+    #[inline(never)]
     fn judge_outcomes(&mut self, candidate: &mut Candidate, counts: &[u64]) {
         let mut set = KeyHasher::default();
         for (column, &count) in counts.iter().enumerate().filter(|&(_, &count)| count != 0) {
             set.write_u64(column as u64 + 1);
             candidate.is_worth_exploring |= candidate.contest(&mut self.outcomes[column], 0.0);
-            candidate.contest(
-                &mut self.longest[column],
-                -(count.min(LONGEST_REWARDED) as f64),
-            );
+            candidate.contest(&mut self.longest[column], shortness(count));
             candidate.is_pioneer |=
                 learn(&mut self.outcome_count_classes[column], count_class(count));
         }
-        if !candidate.is_broken && self.outcome_sets.len() < SETS_PER_COLUMN * counts.len() {
+        if !candidate.merit.is_broken() && self.outcome_sets.len() < SETS_PER_COLUMN * counts.len()
+        {
             candidate.is_worth_exploring |= self.outcome_sets.insert(set.finish(), ()).is_none();
         }
     }
@@ -213,7 +211,7 @@ impl Archive {
                 .find_site(reading.site)
                 .unwrap_or_else(|| self.add_site(reading, trace, dictionary));
             let site = &mut self.sites[index];
-            if candidate.contest(&mut site.nearest[reading.side()], reading.gap.abs()) {
+            if candidate.contest(&mut site.nearest[reading.side()], reading.gap) {
                 candidate.is_worth_exploring |= site.note_closer(reading, trace, candidate);
             }
         }
@@ -228,6 +226,7 @@ impl Archive {
         Some(*recent)
     }
 
+    #[inline(never)]
     fn judge_answers(&mut self, candidate: &mut Candidate, trace: &Trace) {
         for reading in &trace.readings {
             let index = self
@@ -247,6 +246,7 @@ impl Archive {
         }
     }
 
+    #[inline(never)]
     fn judge_other_outcomes(&mut self, candidate: &mut Candidate, trace: &Trace) {
         for &(unit, column) in &trace.outcomes {
             let index = *self

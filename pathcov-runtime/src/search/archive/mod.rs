@@ -5,18 +5,19 @@
 
 mod closest;
 mod judge;
+mod merit;
 
 pub use judge::Progress;
 
 use std::cell::Cell;
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::rc::Rc;
 
 use super::operators::dice::Dice;
+use super::table::Table;
 use crate::job::Constant;
 use crate::sense::Test;
 use crate::value::Value;
+use merit::Merit;
 
 /// A cost that is small beside the fixed cost of an execution.
 const CHEAP: usize = 96;
@@ -32,32 +33,10 @@ pub struct Entry {
     effort: Cell<u64>,
 }
 
-/// How well a run meets a goal. Less is better, field by field.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Merit {
-    /// It was no whole path.
-    is_broken: bool,
-    distance: f64,
-    cost: u64,
-}
-
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Goal {
     merit: Merit,
     holder: Option<Rc<Entry>>,
-}
-
-impl Default for Goal {
-    fn default() -> Goal {
-        Goal {
-            merit: Merit {
-                is_broken: true,
-                distance: f64::INFINITY,
-                cost: u64::MAX,
-            },
-            holder: None,
-        }
-    }
 }
 
 /// What is known of one comparison.
@@ -90,12 +69,8 @@ impl Site {
 
     /// The input that brought the operands closest.
     pub fn nearest(&self) -> Option<&Rc<Entry>> {
-        let better = |a: &&Goal, b: &&Goal| {
-            a.merit
-                .partial_cmp(&b.merit)
-                .expect("distances are never NaN")
-        };
-        self.nearest.iter().min_by(better)?.holder.as_ref()
+        let best = self.nearest.iter().min_by_key(|goal| goal.merit)?;
+        best.holder.as_ref()
     }
 }
 
@@ -182,7 +157,7 @@ impl Archive {
 
     /// Whether no whole path has taken `column`, though one might.
     fn is_wanted(&self, column: usize) -> bool {
-        self.outcomes[column].merit.is_broken && !self.is_dead[column]
+        self.outcomes[column].merit.is_broken() && !self.is_dead[column]
     }
 
     /// Whether `site` has yet to give an answer that could lead somewhere.
@@ -236,7 +211,7 @@ impl Archive {
                     .and_then(|site| site.nearest[dice.below(3)].holder.as_ref()),
                 5 => dice
                     .any(&self.longest)
-                    .filter(|goal| goal.merit.distance < -1.0)
+                    .filter(|goal| goal.merit.distance() < judge::shortness(1))
                     .and_then(|goal| goal.holder.as_ref()),
                 _ => None,
             };
@@ -245,28 +220,5 @@ impl Archive {
         [draw()?, draw()?, draw()?]
             .into_iter()
             .min_by_key(|entry| entry.effort.get())
-    }
-}
-
-/// Looked up, never iterated, so its order decides nothing.
-pub type Table<V> = HashMap<u64, V, BuildHasherDefault<KeyHasher>>;
-
-/// One multiplication: the standard hasher would cost more than most executions.
-#[derive(Default)]
-pub struct KeyHasher(u64);
-
-impl Hasher for KeyHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u64(&mut self, key: u64) {
-        self.0 = (self.0 ^ key)
-            .wrapping_mul(0x9E37_79B9_7F4A_7C15)
-            .rotate_left(26);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
     }
 }

@@ -1,23 +1,23 @@
-//! The search's only source of chance. The generator is named, so a seed means the same everywhere.
+//! The search's only source of chance. The engine's lock file fixes the generator's version, so a
+//! seed means the same everywhere.
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::SliceRandom;
-use rand::{RngExt, SeedableRng};
+use std::hint::select_unpredictable;
 
-pub struct Dice(Xoshiro256PlusPlus);
+/// wyrand takes a third of the instructions of rand's quickest, and a child takes a dozen draws.
+pub struct Dice(fastrand::Rng);
 
 impl Dice {
     pub fn new(seed: u64) -> Dice {
-        Dice(Xoshiro256PlusPlus::seed_from_u64(seed))
+        Dice(fastrand::Rng::with_seed(seed))
     }
 
     pub fn bits(&mut self) -> u64 {
-        self.0.random()
+        self.0.u64(..)
     }
 
     /// Uniform in `0..1`.
     pub fn fraction(&mut self) -> f64 {
-        self.0.random()
+        self.0.f64()
     }
 
     /// Uniform in `0..end`; 0 if that is empty.
@@ -35,13 +35,17 @@ impl Dice {
 
     /// In `0..end`, with each order of magnitude about as likely as the next.
     pub fn skewed(&mut self, end: usize) -> usize {
+        let end = self.skewed_end(end);
+        self.below(end)
+    }
+
+    fn skewed_end(&mut self, end: usize) -> usize {
         let magnitudes = (usize::BITS - end.leading_zeros()) as usize;
-        let limit = 2 << self.below(magnitudes);
-        self.below(end.min(limit))
+        end.min(2 << self.below(magnitudes))
     }
 
     pub fn sign(&mut self) -> i128 {
-        if self.one_in(2) { 1 } else { -1 }
+        select_unpredictable(self.one_in(2), 1, -1)
     }
 
     /// `items` must not be empty.
@@ -55,16 +59,13 @@ impl Dice {
 
     /// Any of `items`, the earlier the likelier.
     pub fn favour<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
-        let index = if self.one_in(2) {
-            self.skewed(items.len())
-        } else {
-            self.below(items.len())
-        };
-        items.get(index)
+        let early = self.skewed_end(items.len());
+        let end = select_unpredictable(self.one_in(2), early, items.len());
+        items.get(self.below(end))
     }
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        items.shuffle(&mut self.0);
+        self.0.shuffle(items);
     }
 }
 

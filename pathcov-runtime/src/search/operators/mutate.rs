@@ -4,19 +4,23 @@ use super::Breeder;
 use super::numbers::{char_of, wrap};
 use crate::value::{Shape, ShapeId, Value};
 
+/// For each place in a litter: whether the child starts from the parent, and not from the child
+/// before it. So half of all children have several changes, and yet each costs one.
+const STARTS_AFRESH: [bool; 8] = [true, true, true, false, true, false, false, false];
+
 impl Breeder<'_> {
-    /// Makes `child` from `parent` by a few changes, or now and then afresh.
-    pub fn breed(&mut self, child: &mut Value, parent: &Value, mate: &Value) {
-        if self.dice.one_in(12) {
-            return *child = self.input();
-        }
-        child.clone_from(parent);
-        for _ in 0..self.dice.pick(&[1, 1, 1, 1, 2, 2, 3, 5]) {
-            match self.dice.below(12) {
-                0 => self.cross(child, mate),
-                1..=2 => self.cross(child, parent),
-                _ => self.mutate(child),
+    /// Turns `child`, the one before it in the litter, into the one at `place`.
+    pub fn breed(&mut self, child: &mut Value, place: usize, parent: &Value, mate: &Value) {
+        if STARTS_AFRESH[place % STARTS_AFRESH.len()] {
+            if self.dice.one_in(8) {
+                return *child = self.input();
             }
+            child.clone_from(parent);
+        }
+        match self.dice.below(12) {
+            0 => self.cross(child, mate),
+            1..=2 => self.cross(child, parent),
+            _ => self.mutate(child),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Making and changing integers, floats and characters.
 
+use std::hint::select_unpredictable;
+
 use super::Breeder;
 
 /// Where types end, and where floats stop telling integers apart.
@@ -61,13 +63,15 @@ pub const SPECIAL_CHARS: [char; 32] = [
 
 /// Brings `number` into `min..=max` as a cast would.
 pub fn wrap(number: i128, min: i128, max: i128) -> i128 {
+    // The range of a primitive comes first: that test is predictable, and the next is not.
+    let mask = max.abs_diff(min);
+    if mask & mask.wrapping_add(1) == 0 {
+        return min.wrapping_add_unsigned(number.wrapping_sub(min) as u128 & mask);
+    }
     if (min..=max).contains(&number) {
         return number;
     }
-    let width = max.abs_diff(min) + 1;
-    if width.is_power_of_two() {
-        return min.wrapping_add_unsigned(number.wrapping_sub(min) as u128 & (width - 1));
-    }
+    let width = mask + 1;
     let offset = if number > max {
         number.abs_diff(min) % width
     } else {
@@ -94,11 +98,7 @@ impl Breeder<'_> {
         if max.abs_diff(min) < 16 {
             return min + self.dice.below((max - min) as usize + 1) as i128;
         }
-        let sign = if min < 0 && self.dice.one_in(3) {
-            -1
-        } else {
-            1
-        };
+        let sign = select_unpredictable(min < 0 && self.dice.one_in(3), -1, 1);
         let number = match self.dice.below(16) {
             0..=4 => sign * self.dice.skewed(12) as i128,
             5..=8 => match self.dice.favour(&self.dictionary.ints) {

@@ -81,6 +81,7 @@ impl<'a> Space<'a> {
     }
 
     /// Whether a value of the one shape is always a value of the other.
+    #[inline]
     pub fn are_alike(&self, one: ShapeId, other: ShapeId) -> bool {
         one == other || self.shape(one) == self.shape(other)
     }

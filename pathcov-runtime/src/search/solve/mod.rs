@@ -17,8 +17,8 @@ mod substitute;
 
 pub use aim::Aim;
 
-use super::archive::Table;
 use super::lab::Lab;
+use super::table::Table;
 use crate::sense::{Test, Trace};
 use crate::value::Value;
 use aim::Measure;

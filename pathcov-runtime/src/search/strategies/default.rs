@@ -13,7 +13,7 @@ use crate::value::Value;
 /// How many fresh inputs are run before any is bred from.
 const FIRST_GENERATION: usize = 6;
 /// How many children a parent has in one turn.
-const LITTER: u64 = 8;
+const LITTER: usize = 8;
 /// What a first attempt at an aim may spend. Later attempts get more.
 const FIRST_ALLOWANCE: u64 = 96;
 
@@ -113,8 +113,8 @@ fn breed(lab: &mut Lab, child: &mut Value) -> u64 {
         .archive
         .choose(&mut lab.breeder.dice)
         .unwrap_or_else(|| parent.clone());
-    for _ in 0..LITTER * thrift(lab) {
-        lab.breeder.breed(child, &parent.input, &mate.input);
+    for place in 0..LITTER * thrift(lab) as usize {
+        lab.breeder.breed(child, place, &parent.input, &mate.input);
         if lab.test(child) {
             parent = lab.archive.latest().unwrap_or(parent);
         }

@@ -39,7 +39,7 @@ fn explore(lab: &mut Lab, memory: &mut Memory, start: &Value) {
         }
         sites.push(reading.site);
         let mut input = start.clone();
-        lab.trace.clone_from(&known);
+        lab.trace.copy_from(&known);
         let mut solver = Solver::new(lab, memory, ALLOWANCE);
         if solver.solve(&mut input, Aim::flip(&known.readings, index)) {
             if only_reading(&known, reading.site).is_some() {

@@ -78,12 +78,7 @@ impl Evolution<'_> {
                 if super::is_over(session) {
                     return false;
                 }
-                vectors.extend(
-                    session
-                        .run(&bits::decode(&self.space, genes))
-                        .vector
-                        .map(<[u64]>::to_vec),
-                );
+                vectors.extend(session.vector_of(&bits::decode(&self.space, genes)));
             }
             individual.rank = rank(&vectors);
         }

@@ -264,7 +264,7 @@ fn chaining_runs_an_assignment_again_and_again_for_a_decision_that_has_no_distan
         Some(())
     };
     let mut job = job("chain", &LOOPED, &[BYTES]);
-    (job.1.goal, job.1.budget) = (vec![5], 2_000);
+    (job.1.goal, job.1.budget) = (vec![5], 4_000);
     assert!(!ranks(&job, tally).contains(&4));
     job.1.outline.feeders[2] = vec![3];
     assert_eq!(ranks(&job, tally), [4; 5]);
