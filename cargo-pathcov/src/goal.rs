@@ -126,12 +126,11 @@ impl Aim {
         let (subject, settings) = (&member.subject, &member.settings.search);
         let (unit, libraries) = (measurement.unit, project.libraries(member)?);
         let planner = measure::planner(&subject.krate, &libraries);
-        let (survey, targets) = (&member.survey, [unit.function]);
-        let built = for_worker::build(subject, survey, &planner, &targets, settings.sandboxed)?;
+        let built = for_worker::build(member, &planner, &[unit.function])?;
         let Ok(calls) = &built.calls[&unit.function] else {
             return Ok(Answer::Skipped);
         };
-        let _stage = Stage::start("Chaining", &unit.name, 0);
+        let _stage = Stage::start("Chaining", &unit.name);
         let constants = Constants::new(&subject.krate);
         let constants = measure::constants_for(unit.function, calls, &planner, &constants);
         let mut trial = Trial::new(number, unit, calls, constants, settings);
@@ -141,7 +140,7 @@ impl Aim {
             goal: self.columns.clone(),
             ..trial.next_search(&measurement.account(), settings.budget)
         };
-        let searched = built.worker.search(&trial.target, &search)?;
+        let searched = built.worker.search(&trial.target, &search, &[])?;
         trial.absorb(searched, &mut measurement.found, &|place| {
             built
                 .places

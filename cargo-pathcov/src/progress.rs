@@ -1,10 +1,13 @@
 //! Says on standard error what is taking time: live on a terminal, and seldom in a pipe.
 
+use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
 
 /// How long a log may stay silent.
 const HEARTBEAT: Duration = Duration::from_secs(15);
@@ -26,8 +29,12 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// `steps` is how often [`Stage::step`] will be called; 0 if it is not known.
-    pub fn start(verb: &'static str, subject: &str, steps: usize) -> Stage {
+    pub fn start(verb: &'static str, subject: &str) -> Stage {
+        Stage::with_steps(verb, subject, 0)
+    }
+
+    /// `steps` is 0 if it is not known.
+    fn with_steps(verb: &'static str, subject: &str, steps: usize) -> Stage {
         let count = if steps > 0 {
             " [{bar:25}] {pos}/{len}"
         } else {
@@ -58,10 +65,28 @@ impl Stage {
             _heartbeat: sender,
         }
     }
+}
 
-    pub fn step(&self) {
-        self.bar.inc(1);
-    }
+/// Does `jobs` on all threads, as a stage of their own, and gives the results in their order.
+pub fn in_parallel<J: Send, R: Send>(
+    verb: &'static str,
+    subject: &str,
+    jobs: Vec<J>,
+    work: impl Fn(J) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let stage = Stage::with_steps(verb, subject, jobs.len());
+    // One at a time from a queue, since their costs differ by orders of magnitude.
+    let results = jobs
+        .into_iter()
+        .enumerate()
+        .par_bridge()
+        .map(|(index, job)| {
+            let result = work(job)?;
+            stage.bar.inc(1);
+            Ok((index, result))
+        });
+    let results: BTreeMap<usize, R> = results.collect::<Result<_>>()?;
+    Ok(results.into_values().collect())
 }
 
 impl Drop for Stage {

@@ -149,16 +149,23 @@ impl Wire for String {
     }
 }
 
-impl<T: Wire> Wire for Vec<T> {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.len().put(out);
-        self.iter().for_each(|item| item.put(out));
-    }
+/// Implements [`Wire`] for a sequence of `T`, as its length and then its items.
+macro_rules! wire_sequence {
+    ($($name:ty),*) => {$(
+        impl<T: Wire> Wire for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                self.len().put(out);
+                self.iter().for_each(|item| item.put(out));
+            }
 
-    fn get(bytes: &mut &[u8]) -> Option<Self> {
-        (0..usize::get(bytes)?).map(|_| T::get(bytes)).collect()
-    }
+            fn get(bytes: &mut &[u8]) -> Option<Self> {
+                (0..usize::get(bytes)?).map(|_| T::get(bytes)).collect()
+            }
+        }
+    )*};
 }
+
+wire_sequence!(Vec<T>, std::sync::Arc<[T]>);
 
 impl<T: Wire> Wire for Option<T> {
     fn put(&self, out: &mut Vec<u8>) {

@@ -4,7 +4,6 @@ mod const_fns;
 pub mod for_tests;
 pub mod for_worker;
 mod mutants;
-pub mod places;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

@@ -2,21 +2,19 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use pathcov::job::Constant;
 use pathcov::search::STRATEGIES;
-use pathcov_drivers::{Calls, Library, Planner};
+use pathcov_drivers::Planner;
 use pathcov_flow::constants::Constants;
-use pathcov_flow::source::{Crate, FunctionId};
-use rayon::prelude::*;
 
+use super::measurement::{Found, Measurement};
+use super::proving::{self, Candidate};
+use super::setup::{constants_for, planner};
 use super::trial::Trial;
-use super::{Found, Measurement};
 use crate::instrument::for_worker::{self, Built};
-use crate::progress::Stage;
 use crate::project::{Member, Project};
-use crate::prove::{self, Attempt, Goal};
-use crate::run;
+use crate::relations::Account;
 use crate::workspace::settings::SearchSettings;
+use crate::{progress, run};
 
 /// Most functions are settled by this many executions, and need no proof build.
 const BRIEF_BUDGET: u64 = 20_000;
@@ -24,39 +22,23 @@ const BRIEF_BUDGET: u64 = 20_000;
 /// A unit with its number in the worker.
 pub(super) type Pending<'a, 'b> = (usize, &'b mut Measurement<'a>);
 
-struct Lab<'a, 'b, 'c> {
-    project: &'c Project<'c>,
-    member: &'c Member<'c>,
-    planner: &'c Planner<'c>,
-    built: &'c Built,
-    pending: &'c mut [Pending<'a, 'b>],
-    /// For each of `pending`; `None` where it cannot be called.
-    trials: Vec<Option<Trial<'c>>>,
+/// One unit on its way through the stages.
+struct Specimen<'a, 'b> {
+    measurement: &'b mut Measurement<'a>,
+    /// `None` where it cannot be called.
+    trial: Option<Trial<'b>>,
+    /// Of `measurement`, as the latest stage left it.
+    account: Account,
 }
 
-pub fn planner<'a>(krate: &'a Crate, libraries: &'a [(String, Crate)]) -> Planner<'a> {
-    let libraries = libraries.iter().map(|(name, krate)| Library {
-        name: name.clone(),
-        krate,
-    });
-    Planner::new(krate, &libraries.collect_vec())
-}
+/// Each stage takes the specimens to work on, and gives back those that are still short.
+type Batch<'s, 'a, 'b> = Vec<&'s mut Specimen<'a, 'b>>;
 
-/// How many callees, the nearest first, lend their literals to a search.
-const MOST_CALLEES: usize = 512;
-
-/// The literals of `function`, of its callees, and of the functions that it is reached through.
-pub fn constants_for(
-    function: FunctionId,
-    calls: &Calls,
-    planner: &Planner,
-    constants: &Constants,
-) -> Vec<Constant> {
-    let related = [function]
-        .into_iter()
-        .chain(planner.callees(function).take(MOST_CALLEES))
-        .chain(calls.entries.iter().copied());
-    constants.of(&related.unique().collect_vec())
+struct Lab<'l> {
+    project: &'l Project<'l>,
+    member: &'l Member<'l>,
+    planner: &'l Planner<'l>,
+    built: &'l Built,
 }
 
 pub(super) fn investigate(
@@ -64,227 +46,165 @@ pub(super) fn investigate(
     member: &Member,
     pending: &mut [Pending],
 ) -> Result<()> {
-    let (subject, settings) = (&member.subject, &member.settings.search);
+    let (krate, settings) = (&member.subject.krate, &member.settings.search);
     run::check_settings(settings)?;
     let libraries = project.libraries(member)?;
-    let planner = planner(&subject.krate, &libraries);
-    let targets = pending
-        .iter()
-        .map(|(_, measurement)| measurement.unit.function)
-        .dedup()
-        .collect_vec();
-    let built = for_worker::build(
-        subject,
-        &member.survey,
-        &planner,
-        &targets,
-        settings.sandboxed,
-    )?;
-    let constants = Constants::new(&subject.krate);
+    let planner = planner(krate, &libraries);
+    let targets = pending.iter().map(|(_, it)| it.unit.function).dedup();
+    let built = for_worker::build(member, &planner, &targets.collect_vec())?;
+    let constants = Constants::new(krate);
     // Whatever the strategy, it is the default's brief search that shows what there is to prove.
     let scouting = SearchSettings {
         strategy: STRATEGIES[0].into(),
         ..settings.clone()
     };
-    let mut trials = Vec::new();
-    for (number, measurement) in pending.iter_mut() {
-        let function = measurement.unit.function;
-        let calls = built.calls[&function].as_ref();
-        measurement.found.refusal = calls
-            .err()
-            .map(|refusal| (refusal.reason.clone(), refusal.remedy.clone()));
-        trials.push(calls.ok().map(|calls| {
-            Trial::new(
-                *number,
-                measurement.unit,
-                calls,
-                constants_for(function, calls, &planner, &constants),
-                &scouting,
-            )
-        }));
-    }
+    let specimens = pending.iter_mut().map(|(number, measurement)| {
+        let unit = measurement.unit;
+        let calls = built.calls[&unit.function].as_ref();
+        measurement.found.refusal = calls.err().map(|it| (it.reason.clone(), it.remedy.clone()));
+        measurement.found.lacked_worker = built.has_failed;
+        let trial = calls.ok().map(|calls| {
+            let constants = constants_for(unit.function, calls, &planner, &constants);
+            Trial::new(*number, unit, calls, constants, &scouting)
+        });
+        Specimen {
+            account: measurement.account(),
+            measurement,
+            trial,
+        }
+    });
+    let mut specimens = specimens.collect_vec();
 
-    let mut lab = Lab {
+    let lab = Lab {
         project,
         member,
         planner: &planner,
         built: &built,
-        pending,
-        trials,
     };
     let brief = BRIEF_BUDGET.min(settings.budget);
-    let short = lab.search(&(0..lab.pending.len()).collect_vec(), brief)?;
-    let short = lab.prove(&short)?;
+    let short = lab.prove(lab.search(specimens.iter_mut().collect(), brief)?)?;
     if settings.strategy != scouting.strategy {
-        lab.search_afresh(settings)?;
-    } else if brief < settings.budget {
-        let ranks: Vec<_> = lab
-            .pending
-            .iter()
-            .map(|(_, measurement)| measurement.found.paths.len())
-            .collect();
-        let mut short = lab.search(&short, settings.budget - brief)?;
-        // A higher rank leaves other relations than those that were tried.
-        short.retain(|&index| lab.pending[index].1.found.paths.len() > ranks[index]);
-        lab.prove(&short)?;
+        return lab.search_afresh(specimens.iter_mut().collect(), settings);
     }
-    if settings.strategy == scouting.strategy {
-        let has_suggestions = |&index: &usize| {
-            lab.trials[index]
-                .as_ref()
-                .is_some_and(Trial::has_suggestions)
-        };
-        let suggested = short.into_iter().filter(has_suggestions).collect_vec();
-        lab.search(&lab.short(&suggested), brief)?;
-    }
-    Ok(())
+    let mut short = match settings.budget - brief {
+        0 => short,
+        rest => {
+            let ranks = short.iter().map(|it| it.rank_found()).collect_vec();
+            lab.search_and_prove(short, &ranks, rest)?
+        }
+    };
+    short.retain(|it| it.trial.as_ref().is_some_and(Trial::has_suggestions));
+    lab.search(short, brief).map(drop)
 }
 
-impl<'c> Lab<'_, '_, 'c> {
+impl Specimen<'_, '_> {
+    fn rank_found(&self) -> usize {
+        self.measurement.found.paths.len()
+    }
+
+    /// A waiver does not end the search, which tries to refute it.
+    fn is_short(&self) -> bool {
+        self.account.rank < self.account.bound
+    }
+
+    fn update_account(&mut self) {
+        self.account = self.measurement.account();
+    }
+}
+
+impl Lab<'_> {
     /// Keeps only the proofs, so that the rank is one strategy's own, and it stops at the bound.
-    fn search_afresh(&mut self, settings: &'c SearchSettings) -> Result<()> {
-        let mut ranks = Vec::new();
-        for ((_, measurement), trial) in self.pending.iter_mut().zip(&mut self.trials) {
-            let scouted = std::mem::take(&mut measurement.found);
-            ranks.push(scouted.paths.len());
-            measurement.found = Found {
+    fn search_afresh<'b>(
+        &self,
+        mut batch: Batch<'_, '_, 'b>,
+        settings: &'b SearchSettings,
+    ) -> Result<()> {
+        let ranks = batch.iter().map(|it| it.rank_found()).collect_vec();
+        for specimen in &mut batch {
+            let scouted = std::mem::take(&mut specimen.measurement.found);
+            specimen.measurement.found = Found {
                 proofs: scouted.proofs,
                 refusal: scouted.refusal,
                 obstacle: scouted.obstacle,
+                lacked_worker: scouted.lacked_worker,
                 ..Found::default()
             };
-            trial
-                .iter_mut()
-                .for_each(|trial| trial.start_over(settings));
+            specimen.update_account();
+            if let Some(trial) = &mut specimen.trial {
+                trial.start_over(settings);
+            }
         }
-        let mut short = self.search(&(0..ranks.len()).collect_vec(), settings.budget)?;
-        short.retain(|&index| self.pending[index].1.found.paths.len() > ranks[index]);
-        self.prove(&short).map(drop)
+        self.search_and_prove(batch, &ranks, settings.budget)
+            .map(drop)
     }
 
-    /// Those of `indices` whose rank is below their bound. A waiver does not end the search, which
-    /// tries to refute it.
-    fn short(&self, indices: &[usize]) -> Vec<usize> {
-        let is_short = |&&index: &&usize| {
-            let account = self.pending[index].1.account();
-            account.rank < account.bound
-        };
-        indices.iter().filter(is_short).copied().collect()
+    /// Proofs were last tried at `ranks`. A higher rank leaves other relations to try.
+    fn search_and_prove<'s, 'a, 'b>(
+        &self,
+        mut batch: Batch<'s, 'a, 'b>,
+        ranks: &[usize],
+        budget: u64,
+    ) -> Result<Batch<'s, 'a, 'b>> {
+        self.search(batch.iter_mut().map(|it| &mut **it).collect(), budget)?;
+        let risen = (batch.iter_mut().zip(ranks))
+            .filter(|(it, rank)| it.is_short() && it.rank_found() > **rank)
+            .map(|(it, _)| &mut **it);
+        self.prove(risen.collect())?;
+        batch.retain(|it| it.is_short());
+        Ok(batch)
     }
 
-    /// Searches on, and gives those that are still short.
-    fn search(&mut self, indices: &[usize], budget: u64) -> Result<Vec<usize>> {
-        let jobs = indices.iter().filter_map(|&index| {
-            let trial = self.trials[index].as_mut()?;
-            Some((
-                index,
-                trial.target.clone(),
-                trial.findings.clone(),
-                trial.next_search(&self.pending[index].1.account(), budget),
-            ))
+    fn search<'s, 'a, 'b>(
+        &self,
+        mut batch: Batch<'s, 'a, 'b>,
+        budget: u64,
+    ) -> Result<Batch<'s, 'a, 'b>> {
+        let jobs = batch.iter_mut().filter_map(|specimen| {
+            let trial = specimen.trial.as_mut()?;
+            let search = trial.next_search(&specimen.account, budget);
+            Some((&trial.target, search, &trial.findings))
         });
-        let jobs = jobs.collect_vec();
-        let (stage, worker) = (
-            Stage::start("Searching", &self.member.subject.krate.name, jobs.len()),
-            &self.built.worker,
-        );
-        // One at a time from a queue, since their costs differ by orders of magnitude.
-        let results = jobs
-            .iter()
-            .par_bridge()
-            .map(|(index, target, known, search)| {
-                let searched = worker.search_on(target, search, known);
-                stage.step();
-                Ok((*index, searched?))
-            });
-        let (krate, workspace) = (&self.member.subject.krate, self.project.workspace);
-        let locate = |place: &_| self.built.places.locate(workspace, krate, place);
-        for (index, searched) in results.collect::<Result<Vec<_>>>()? {
-            let trial = self.trials[index].as_mut().expect("it was searched");
-            trial.absorb(searched, &mut self.pending[index].1.found, &locate);
+        let (krate, worker) = (&self.member.subject.krate, &self.built.worker);
+        let results = progress::in_parallel(
+            "Searching",
+            &krate.name,
+            jobs.collect(),
+            |(target, search, known)| worker.search(target, &search, known),
+        )?;
+        let locate = |place: &_| (self.built.places).locate(self.project.workspace, krate, place);
+        let searched = batch.iter_mut().filter(|specimen| specimen.trial.is_some());
+        for (specimen, searched) in searched.zip(results) {
+            let trial = specimen.trial.as_mut().expect("it was searched");
+            trial.absorb(searched, &mut specimen.measurement.found, &locate);
+            specimen.update_account();
         }
-        Ok(self.short(indices))
+        batch.retain(|it| it.is_short());
+        Ok(batch)
     }
 
-    /// Proves what it can, and gives those that are still short.
-    fn prove(&mut self, indices: &[usize]) -> Result<Vec<usize>> {
+    fn prove<'s, 'a, 'b>(&self, mut batch: Batch<'s, 'a, 'b>) -> Result<Batch<'s, 'a, 'b>> {
         // With no path at all, every relation is open and none is likely.
-        let has_paths = |&&index: &&usize| !self.pending[index].1.paths().is_empty();
-        let goals = indices.iter().filter(has_paths).copied().collect_vec();
-        let attempts = self.attempt(self.member, self.planner, &goals)?;
-        let mut attempts = goals.into_iter().zip(attempts).collect_vec();
-        self.confirm_without_test(&mut attempts)?;
-        for (index, attempt) in attempts {
-            let found = &mut self.pending[index].1.found;
+        let mut provable = (batch.iter_mut().filter(|it| it.account.rank > 0)).collect_vec();
+        let candidates = provable.iter().map(|specimen| Candidate {
+            measurement: specimen.measurement,
+            calls: specimen.trial.as_ref().map(|trial| trial.calls),
+        });
+        let attempts = proving::attempt(
+            self.project,
+            self.member,
+            self.planner,
+            &candidates.collect_vec(),
+        )?;
+        for (specimen, attempt) in provable.iter_mut().zip(attempts) {
+            let found = &mut specimen.measurement.found;
             found.proofs.extend(attempt.proofs);
             found.obstacle = attempt.obstacle;
-            if let Some(trial) = &mut self.trials[index] {
+            specimen.update_account();
+            if let Some(trial) = &mut specimen.trial {
                 trial.suggest(attempt.suggestions);
             }
         }
-        Ok(self.short(indices))
-    }
-
-    /// Tries the open relations of `indices` in the build `member`.
-    fn attempt(
-        &self,
-        member: &Member,
-        planner: &Planner,
-        indices: &[usize],
-    ) -> Result<Vec<Attempt>> {
-        if indices.is_empty() {
-            return Ok(Vec::new());
-        }
-        let _stage = Stage::start("Proving", &member.subject.krate.name, 0);
-        let measurements = indices
-            .iter()
-            .map(|&index| &*self.pending[index].1)
-            .collect_vec();
-        Measurement::with_evidence(&measurements, |evidence| {
-            let goals = indices.iter().zip(evidence).map(|(&index, evidence)| {
-                let number = member
-                    .survey
-                    .named(&self.pending[index].1.unit.name)
-                    .expect("the build has the unit");
-                let calls = self.trials[index].as_ref().map(|trial| trial.calls);
-                Goal {
-                    unit: &member.survey.units[number],
-                    evidence,
-                    calls,
-                }
-            });
-            prove::prove(&member.subject, planner, &goals.collect_vec())
-        })
-    }
-
-    /// `cfg(test)` may put a stub in a callee's place, so a proof must hold without it too.
-    fn confirm_without_test(&self, attempts: &mut [(usize, Attempt)]) -> Result<()> {
-        let is_in_both = |index: usize| {
-            let unit = self.pending[index].1.unit;
-            let other = self.project.counterpart(self.member, &unit.name);
-            other.is_some_and(|(other, number)| {
-                other.survey.units[number].graph.fingerprint() == unit.graph.fingerprint()
-            })
-        };
-        let mut doubtful = attempts
-            .iter_mut()
-            .filter(|(index, attempt)| !attempt.proofs.is_empty() && is_in_both(*index))
-            .collect_vec();
-        let Some((other, _)) = doubtful.first().and_then(|(index, _)| {
-            self.project
-                .counterpart(self.member, &self.pending[*index].1.unit.name)
-        }) else {
-            return Ok(());
-        };
-        let libraries = self.project.libraries(other)?;
-        let indices = doubtful.iter().map(|(index, _)| *index).collect_vec();
-        let confirmations =
-            self.attempt(other, &planner(&other.subject.krate, &libraries), &indices)?;
-        for ((_, attempt), confirmed) in doubtful.iter_mut().zip(confirmations) {
-            attempt
-                .proofs
-                .retain(|proof| confirmed.proofs.contains(proof));
-        }
-        Ok(())
+        batch.retain(|it| it.is_short());
+        Ok(batch)
     }
 }

@@ -8,7 +8,7 @@ use pathcov_drivers::Calls;
 use pathcov_flow::lower::Unit;
 use pathcov_report::{Closest, Finding, FindingKind, Place};
 
-use super::{Found, add_taken};
+use super::measurement::{Found, add_taken};
 use crate::relations::Account;
 use crate::workspace::settings::SearchSettings;
 
@@ -39,15 +39,8 @@ impl<'a> Trial<'a> {
         constants: Vec<Constant>,
         settings: &'a SearchSettings,
     ) -> Self {
-        let target = Target {
-            unit: number as u32,
-            successors: unit.graph.next_decisions().collect(),
-            shapes: calls.shapes.clone(),
-            root: calls.root,
-            drivers: calls.drivers.clone(),
-        };
         Trial {
-            target,
+            target: super::target(number, unit, calls),
             calls,
             findings: Vec::new(),
             name: &unit.name,

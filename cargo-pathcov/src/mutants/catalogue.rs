@@ -1,6 +1,7 @@
 //! Every mutant of a crate, numbered. No filter changes it, so none changes a function's hunt.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use pathcov::mutant::{Change, Quarry};
@@ -10,25 +11,27 @@ use pathcov_flow::source::{Crate, FunctionId};
 
 use crate::project::survey::Survey;
 
-#[derive(Default)]
 pub struct Catalogue {
     sites: BTreeMap<FunctionId, Vec<Site>>,
     /// By the mutant's number.
-    pub changes: Vec<Change>,
+    pub changes: Arc<[Change]>,
 }
 
 impl Catalogue {
     pub fn new(krate: &Crate, survey: &Survey) -> Catalogue {
-        let mut catalogue = Catalogue::default();
+        let (mut all_sites, mut changes) = (BTreeMap::new(), Vec::new());
         let units = survey.measured.iter().chain(&survey.branchless);
         let functions = units.map(|&unit| survey.units[unit].function);
         for function in functions.sorted().dedup() {
-            let sites = mutants::sites(krate, function, catalogue.changes.len() as u32);
+            let sites = mutants::sites(krate, function, changes.len() as u32);
             let mutants = sites.iter().flat_map(|site| &site.mutants);
-            (catalogue.changes).extend(mutants.map(|mutant| mutant.change));
-            catalogue.sites.insert(function, sites);
+            changes.extend(mutants.map(|mutant| mutant.change));
+            all_sites.insert(function, sites);
         }
-        catalogue
+        Catalogue {
+            sites: all_sites,
+            changes: changes.into(),
+        }
     }
 
     pub fn sites(&self, function: FunctionId) -> &[Site] {

@@ -15,10 +15,14 @@ pub mod sandbox {
     }
 }
 
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-pub fn link(target: &Path, link: &Path) -> std::io::Result<()> {
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     fs_err::os::unix::fs::symlink(target, link)
 }
 
@@ -41,4 +45,23 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
         });
     }
     command
+}
+
+/// A way to send a child one request and get one reply, over what the child has as standard input.
+pub struct Channel(UnixStream);
+
+impl Channel {
+    /// The channel, and the child's end of it.
+    pub fn open() -> io::Result<(Channel, Stdio)> {
+        let (near, far) = UnixStream::pair()?;
+        Ok((Channel(near), OwnedFd::from(far).into()))
+    }
+
+    pub fn exchange(mut self, request: &[u8]) -> io::Result<Vec<u8>> {
+        self.0.write_all(request)?;
+        self.0.shutdown(Shutdown::Write)?;
+        let mut reply = Vec::new();
+        self.0.read_to_end(&mut reply)?;
+        Ok(reply)
+    }
 }

@@ -30,7 +30,7 @@ pub struct FailedTest {
 
 /// The existing unit and integration tests run too, since a new test may share state with them.
 pub fn run(workspace: &Workspace, blocks: &[Block], arguments: &[String]) -> Result<Verdict> {
-    let _stage = Stage::start("Confirming", "the new tests", 0);
+    let _stage = Stage::start("Confirming", "the new tests");
     let targets = workspace.flags.test_targets();
     let ran = Cargo::plain(workspace)?
         .test_command(&targets)?

@@ -54,9 +54,8 @@ pub fn cases(
         .map(|(measurement, _)| measurement.unit.function)
         .dedup()
         .collect_vec();
-    let sandboxed = member.settings.search.sandboxed;
-    let built = for_worker::build(subject, &member.survey, &planner, &targets, sandboxed)?;
-    let _stage = Stage::start("Observing", &subject.krate.name, 0);
+    let built = for_worker::build(member, &planner, &targets)?;
+    let _stage = Stage::start("Observing", &subject.krate.name);
     let constants = Constants::new(&subject.krate);
     let units = Units {
         member,
@@ -125,7 +124,7 @@ impl<'a> Units<'a> {
         });
         let searched = (searches.collect_vec().into_par_iter())
             .map(|(index, trial, search)| {
-                Ok((index, worker.search(&trial.target, &search)?, trial))
+                Ok((index, worker.search(&trial.target, &search, &[])?, trial))
             })
             .collect::<Result<Vec<_>>>()?;
         let searched = searched.into_iter();

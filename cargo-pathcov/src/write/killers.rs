@@ -18,7 +18,7 @@ use super::cases::{Cases, Wanted};
 use super::home::Home;
 use super::label;
 use crate::instrument::for_worker;
-use crate::measure::{self, Measurement, Trial};
+use crate::measure::{self, Measurement};
 use crate::mutants::{self, Catalogue, Catch, Killer};
 use crate::project::{Member, Project};
 
@@ -110,13 +110,10 @@ fn cases_of<'a>(
     let (subject, survey) = (&member.subject, &member.survey);
     let libraries = project.libraries(member)?;
     let planner = measure::planner(&subject.krate, &libraries);
-    let (numbers, catalogue) = (
-        catches.keys().copied(),
-        Catalogue::new(&subject.krate, survey),
-    );
+    let targets = catches.keys().map(|&number| survey.units[number].function);
+    let catalogue = Catalogue::new(&subject.krate, survey);
     // With no mutant on, the hunt's worker does what any other would.
-    let (built, _) =
-        for_worker::build_mutated(member, &planner, &numbers.collect_vec(), &catalogue)?;
+    let built = for_worker::build_mutated(member, &planner, &targets.collect_vec(), &catalogue)?;
     let killers = catches.values().flat_map(|catch| &catch.killers);
     let kill_counts = killers.flat_map(|killer| &killer.kills).counts();
     let owners = catches.iter().flat_map(|(&unit, catch)| {
@@ -142,7 +139,7 @@ fn cases_of<'a>(
         let wanted = Wanted {
             gap: None,
             function: unit.function,
-            target: Trial::new(number, unit, calls, Vec::new(), &member.settings.search).target,
+            target: measure::target(number, unit, calls),
             calls,
             inputs: catch.killers.iter().map(labelled).collect(),
         };

@@ -23,7 +23,7 @@ pub fn pass(
         if edits.is_empty() {
             continue;
         }
-        let _stage = Stage::start("Linting", &member.subject.krate.name, 0);
+        let _stage = Stage::start("Linting", &member.subject.krate.name);
         for complaint in member.subject.lint(&edits)? {
             let origin = complaint.edits().find_map(|edit| origins.get(edit));
             complaints.extend(origin.map(|&origin| (origin, complaint)));

@@ -95,7 +95,7 @@ fn rehearse(member: &Member, blocks: &[Block], cases: &[Case]) -> Result<Vec<(us
     if edits.is_empty() {
         return Ok(Vec::new());
     }
-    let _stage = Stage::start("Rehearsing", &subject.krate.name, 0);
+    let _stage = Stage::start("Rehearsing", &subject.krate.name);
     let executable = subject.cache.join("rehearsal");
     let fault = |index: usize, message: &str| {
         let case = origins[index].1.test.as_ref()?.0;

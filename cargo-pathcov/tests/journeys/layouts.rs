@@ -254,15 +254,10 @@ fn the_engine_takes_its_dependencies_from_the_projects_own_mirror() {
     // Stand-ins that do not compile show where they came from, and spare a whole build.
     for package in packages.filter(|package| package.get("checksum").is_some()) {
         let (name, version) = (package["name"].as_str().unwrap(), &package["version"]);
-        let needs = if name == "rand" {
-            "rand_core = '*'"
-        } else {
-            ""
-        };
         let write = |file, text| project.write(format!("mirror/{name}/{file}"), text);
         write(
             "Cargo.toml",
-            format!("[package]\nname = '{name}'\nversion = {version}\n[dependencies]\n{needs}"),
+            format!("[package]\nname = '{name}'\nversion = {version}"),
         );
         write(
             ".cargo-checksum.json",

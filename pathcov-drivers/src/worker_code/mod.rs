@@ -115,7 +115,9 @@ impl Writer<'_> {
 
     /// The statements that build a local for each hole, and the argument that each becomes.
     fn locals(&self, driver: &Driver) -> (String, Vec<String>) {
-        let mut body = String::new();
+        let values = (0..driver.form.holes.len()).map(|position| format!("__f{position}, "));
+        let values: String = values.collect();
+        let mut body = format!("let [{values}..] = __f else {{ return {OPTION}::None }}; ");
         let mut arguments = Vec::new();
         for (position, hole) in driver.form.holes.iter().enumerate() {
             let (recipe, argument) = self.argument(hole, &format!("__{position}"));
@@ -123,7 +125,10 @@ impl Writer<'_> {
                 recipe,
                 ..hole.clone()
             };
-            let built = self.hole(&owned, &format!("__f.get({position})?"), driver.module);
+            let built = self.hole(&owned, &format!("__f{position}"), driver.module);
+            // For each needless pair of parentheses, a lint of rustc copies all the file before it.
+            let built =
+                (built.strip_prefix('(').and_then(|it| it.strip_suffix(')'))).unwrap_or(&built);
             let ty = &self.recipes.subjects[recipe.0].ty;
             let is_pointer = ty.head == Head::FnPointer;
             let annotation = self

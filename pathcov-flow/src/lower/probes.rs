@@ -186,8 +186,9 @@ impl Probes {
             Shape::BeforeOperand(step) => (format!("({{ {}", run(&[*step])), " })".into()),
             Shape::AfterBlock(step) => ("{ ".into(), format!("; {}}}", run(&[*step]))),
             Shape::Statement(step) => (run(&[*step]), String::new()),
+            // For each needless pair of braces, a lint of rustc copies all the file before it.
             Shape::Then(exit) => (
-                format!("{{ {}", call("then")),
+                format!("{{ (); {}", call("then")),
                 format!(", {frame}, {}) }}", path(*exit)),
             ),
             Shape::ThenBorrowed(exit) => (

@@ -1,5 +1,7 @@
 //! What `cargo pathcov` asks of a worker that has mutants, and what it gets back.
 
+use std::sync::Arc;
+
 use super::Change;
 use crate::job::{Observed, Search};
 use crate::value::Value;
@@ -11,7 +13,7 @@ pub struct Hunt {
     /// Its `starts` are tried last, so that most results do not depend on them.
     pub search: Search,
     /// Every mutant of the crate, by its number.
-    pub changes: Vec<Change>,
+    pub changes: Arc<[Change]>,
     /// Overflow checks are off, so a mutant's arithmetic wraps.
     pub wraps: bool,
     /// In the order of their numbers.

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use pathcov_flow::edit::{self, Edit};
 use pathcov_flow::source::{Crate, FileId};
 use pathcov_report::Place;
-
-use crate::workspace::Workspace;
 use unicode_width::UnicodeWidthChar;
 
 use crate::build::mirror;
+use crate::workspace::Workspace;
 
 /// What rustc counts a tab as, in the column of a panic.
 const TAB_WIDTH: usize = 4;

@@ -1,9 +1,5 @@
 //! Starts the sandboxed workers that generated inputs run in, one for each job.
 
-use std::io::{self, Read, Write};
-use std::net::Shutdown;
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -15,7 +11,7 @@ use pathcov::wire::Wire;
 use pathcov::worker::protocol::{Job, Reply, Request};
 
 use crate::failure::usage;
-use crate::os::sandbox;
+use crate::os::{Channel, sandbox};
 use crate::workspace::settings::SearchSettings;
 
 /// A worker executable. Each job starts fresh processes of it, so threads can share this.
@@ -45,18 +41,9 @@ pub fn check_settings(settings: &SearchSettings) -> Result<()> {
 }
 
 impl Worker {
-    /// Searches on through hangs, crashes and side effects, and replays all that it reports.
-    pub fn search(&self, target: &Target, search: &Search) -> Result<Searched> {
-        self.search_on(target, search, &[])
-    }
-
-    /// Like [`Self::search`]. The findings `known` from earlier ones are given back unexamined.
-    pub fn search_on(
-        &self,
-        target: &Target,
-        search: &Search,
-        known: &[Finding],
-    ) -> Result<Searched> {
+    /// Searches on through hangs, crashes and side effects, and replays all that it reports. The
+    /// findings `known` from earlier searches are given back unexamined.
+    pub fn search(&self, target: &Target, search: &Search, known: &[Finding]) -> Result<Searched> {
         match self.ask(
             Command::new(&self.executable),
             target,
@@ -134,20 +121,20 @@ impl Worker {
             target: target.clone(),
             job,
         };
-        let (channel, far_end) = UnixStream::pair()?;
+        let (channel, far_end) = Channel::open()?;
         let worker = command
             .current_dir(&self.directory)
             .envs(self.environment.iter().cloned())
             // A backtrace takes milliseconds, and libraries capture one for every error value.
             .envs([("RUST_BACKTRACE", "0"), ("RUST_LIB_BACKTRACE", "0")])
-            .stdin(OwnedFd::from(far_end))
+            .stdin(far_end)
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
             .spawn()
             .with_context(|| format!("cannot start {}", self.executable.display()))?;
         // It holds a copy of the far end, which would keep the channel open.
         drop(command);
-        let reply = exchange(channel, &request.encode());
+        let reply = channel.exchange(&request.encode());
         let output = worker.wait_with_output()?;
         match reply.ok().as_deref().and_then(Reply::decode) {
             Some(Reply::Failed(message)) => bail!("a worker failed: {message}"),
@@ -159,12 +146,4 @@ impl Worker {
             ),
         }
     }
-}
-
-fn exchange(mut channel: UnixStream, request: &[u8]) -> io::Result<Vec<u8>> {
-    channel.write_all(request)?;
-    channel.shutdown(Shutdown::Write)?;
-    let mut reply = Vec::new();
-    channel.read_to_end(&mut reply)?;
-    Ok(reply)
 }
