@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Has cargo-mutants judge the tests that `write` adds, once the crate's own are removed."""
+"""Has cargo-mutants judge the tests that `write` adds, once the crate's own are removed.
+
+It also sets the time that pathcov takes for each mutant beside that of cargo-mutants.
+"""
 import argparse
 import json
 import os
@@ -10,6 +13,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import REPOSITORY, fetch, heading, pathcov, row
@@ -36,71 +40,82 @@ def without_tests(crate: str, into: Path) -> Path:
     return folder
 
 
-def each(seconds: float, cpu_seconds: float, mutants: int) -> str:
-    return f"{1000 * seconds / mutants:.1f} ms ({1000 * cpu_seconds / mutants:.1f} ms CPU)"
+@dataclass
+class Tally:
+    caught: int
+    viable: int
+    # Wall time for each mutant that was tried.
+    seconds_each: float
+
+    def share(self) -> str:
+        return f"{self.caught} of {self.viable}, {self.caught / self.viable:.0%}"
 
 
-def judge(folder: Path, shard: str, shows_missed: bool) -> list[object]:
-    """A mutant on which the tests never end counts as caught."""
-    start, before = time.perf_counter(), os.times()
+def judge(folder: Path, shard: str, shows_missed: bool) -> Tally:
+    """By cargo-mutants. A mutant on which the tests never end counts as caught."""
+    start = time.perf_counter()
     subprocess.run(
         ["cargo", "mutants", "--in-place", "--timeout=60", "--cap-lints=true", "--cargo-arg=--lib",
          f"--shard={shard}", "--sharding=round-robin"],
         cwd=folder, capture_output=True, env={**os.environ, **LIMITS},
     )
-    seconds, after = time.perf_counter() - start, os.times()
-    cpu_seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    seconds = time.perf_counter() - start
     outcomes = json.loads((folder / "mutants.out/outcomes.json").read_text())["outcomes"]
     counts = Counter(outcome["summary"] for outcome in outcomes if outcome["scenario"] != "Baseline")
     caught = counts["CaughtMutant"] + counts["Timeout"]
-    viable = caught + counts["MissedMutant"]
     if shows_missed:
         print((folder / "mutants.out/missed.txt").read_text())
-    return [f"{caught} of {viable} ({100 * caught / viable:.1f}%)", each(seconds, cpu_seconds, counts.total())]
+    return Tally(caught, caught + counts["MissedMutant"], seconds / counts.total())
 
 
-def hunt(folder: Path, *arguments: str) -> str:
-    """What `--mutants` adds to a run whose search is cached, for each mutant."""
+def hunt(folder: Path, *arguments: str) -> Tally:
+    """By pathcov: what `--mutants` adds to a run whose search is cached."""
     arguments = ("--all-functions", "--format", "json", *arguments)
     pathcov(folder, *arguments)
     plain, hunted = pathcov(folder, *arguments), pathcov(folder, *arguments, "--mutants")
     functions = hunted.report()["functions"] + hunted.report()["branchless"]
     states = [mutant["state"] for function in functions for mutant in function["mutants"]]
-    cost = each(hunted.seconds - plain.seconds, hunted.cpu_seconds - plain.cpu_seconds, len(states))
-    return f'{cost}; {states.count("killed")} of {len(states)} killed'
+    return Tally(states.count("killed"), len(states), (hunted.seconds - plain.seconds) / len(states))
 
 
-def own_costs(crate: str, into: Path) -> list[str]:
-    """A new seed keeps the build. With no budget, the calls in the written tests are only judged."""
-    folder = without_tests(crate, into)
-    costs = [hunt(folder), hunt(folder, "--seed=2")]
-    pathcov(folder, "write", "--all-functions", "--mutants")
+def write(folder: Path, *arguments: str) -> int:
+    """The number of tests that it leaves."""
+    pathcov(folder, "write", "--all-functions", *arguments)
+    return sum(file.read_text().count("#[test]") for file in folder.glob("src/**/*.rs"))
+
+
+def measure(crate: str, scratch: Path, shard: str, shows_missed: bool) -> tuple[list[object], list[object]]:
+    """A row of what the tests catch, and one of what a mutant costs."""
+    plain, folder = without_tests(crate, scratch / "plain"), without_tests(crate, scratch / "mutants")
+    plain_tests = write(plain)
+    # A new seed keeps the build. With no budget, the calls in the written tests are only judged.
+    built, hunted = hunt(folder), hunt(folder, "--seed=2")
+    tests = write(folder, "--mutants")
     hunt(folder, "--budget=1")
-    return [*costs, hunt(folder, "--budget=1", "--seed=2")]
+    judged = hunt(folder, "--budget=1", "--seed=2")
+    before, after = judge(plain, shard, False), judge(folder, shard, shows_missed)
+    costs = [f"{1000 * it.seconds_each:.1f} ms, 1/{after.seconds_each / it.seconds_each:.0f}" for it in (judged, hunted, built)]
+    return (
+        [before.share(), plain_tests, after.share(), tests],
+        [built.share(), f"{1000 * after.seconds_each:.0f} ms", *costs],
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("crates", nargs="*", default=CRATES, metavar="NAME@VERSION")
     parser.add_argument("--shard", default="0/1", metavar="K/N", help="judge every N-th mutant, counted from 0")
-    parser.add_argument("--only", choices=["write", "write --mutants"], help="judge one command")
     parser.add_argument("--missed", action="store_true", help="list the mutants that cargo-mutants finds alive")
-    parser.add_argument("--costs", action="store_true", help="time pathcov's own mutants instead")
     options = parser.parse_args()
-    if options.costs:
-        heading("Crate", "Building, hunting and judging", "Hunting and judging", "Judging")
-        for crate in options.crates:
-            with tempfile.TemporaryDirectory() as scratch:
-                row(crate, *own_costs(crate, Path(scratch)))
-        return
-    heading("Crate", "Command", "Tests", "Caught", "cargo-mutants, for each mutant")
+    costs = {}
+    heading("Crate", "`write`", "Tests", "`write --mutants`", "Tests")
     for crate in options.crates:
-        for command in [options.only] if options.only else ["write", "write --mutants"]:
-            with tempfile.TemporaryDirectory() as scratch:
-                folder = without_tests(crate, Path(scratch))
-                pathcov(folder, *command.split(), "--all-functions")
-                tests = sum(file.read_text().count("#[test]") for file in folder.glob("src/**/*.rs"))
-                row(crate, f"`{command}`", tests, *judge(folder, options.shard, options.missed))
+        with tempfile.TemporaryDirectory() as scratch:
+            caught, costs[crate] = measure(crate, Path(scratch), options.shard, options.missed)
+        row(crate, *caught)
+    heading("Crate", "Killed", "cargo-mutants", "Judging", "Hunting and judging", "With the build")
+    for crate, cells in costs.items():
+        row(crate, *cells)
 
 
 if __name__ == "__main__":

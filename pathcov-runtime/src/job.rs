@@ -86,14 +86,21 @@ pub enum FindingKind {
     Unrepeatable,
 }
 
+/// Where a panic was raised, in the text that rustc compiled.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PanicPlace {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
 /// A run that did not end as a whole path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub kind: FindingKind,
     pub input: Value,
     pub message: String,
-    /// The file, line and column of a panic.
-    pub place: Option<(String, u32, u32)>,
+    pub place: Option<PanicPlace>,
     /// The outcomes taken before the run ended, as counts. It need not conserve flow.
     pub partial: PathVector,
 }
@@ -114,7 +121,7 @@ impl Finding {
     }
 
     /// Whether a panic at `place`, in a run of `input`, is this finding again.
-    pub fn is_panic_at(&self, place: &(String, u32, u32), input: &Value) -> bool {
+    pub fn is_panic_at(&self, place: &PanicPlace, input: &Value) -> bool {
         let is_first = |input| matches!(input, &Value::Variant(0, _));
         self.place.as_ref() == Some(place) && is_first(&self.input) == is_first(input)
     }

@@ -3,8 +3,8 @@
 //! Both ends are built from the same source, so it has no version of its own.
 
 use crate::job::{
-    Blocked, Closest, Constant, Finding, FindingKind, Observed, Outline, Rise, Search, Searched,
-    Target, Witness,
+    Blocked, Closest, Constant, Finding, FindingKind, Observed, Outline, PanicPlace, Rise, Search,
+    Searched, Target, Witness,
 };
 use crate::value::{Shape, ShapeId, Value};
 
@@ -247,6 +247,7 @@ wire_struct!(Search: strategy, seed, budget, bound, starts, constants, dead, out
 wire_struct!(Outline: depths, feeders);
 wire_struct!(Blocked: forced, unforced, arrives);
 wire_struct!(Witness: input, vector);
+wire_struct!(PanicPlace: file, line, column);
 wire_struct!(Finding: kind, input, message, place, partial);
 wire_struct!(Rise: executions, seconds);
 wire_struct!(Closest: column, input, left, right);
@@ -267,7 +268,11 @@ mod tests {
             kind: FindingKind::SideEffect,
             input: Value::Variant(3, fields),
             message: String::new(),
-            place: Some(("src/lib.rs".into(), 7, 9)),
+            place: Some(PanicPlace {
+                file: "src/lib.rs".into(),
+                line: 7,
+                column: 9,
+            }),
             partial: vec![0, 127, 128, u64::MAX],
         }
     }

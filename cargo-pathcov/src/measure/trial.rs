@@ -1,6 +1,6 @@
 //! One unit's searches: what to ask of a worker next, and how to read its answer.
 
-use pathcov::job::{self, Constant, Outline, Rise, Search, Searched, Target};
+use pathcov::job::{self, Constant, Outline, PanicPlace, Rise, Search, Searched, Target};
 use pathcov::search::STRATEGIES;
 use pathcov::value::Value;
 use pathcov::wire::Wire;
@@ -12,8 +12,8 @@ use super::measurement::{Found, add_taken};
 use crate::relations::Account;
 use crate::workspace::settings::SearchSettings;
 
-/// Turns the file, line and column that a worker names into the user's.
-type Locate<'a> = &'a dyn Fn(&(String, u32, u32)) -> Place;
+/// Turns the place that a worker names into the user's.
+type Locate<'a> = &'a dyn Fn(&PanicPlace) -> Place;
 
 pub struct Trial<'a> {
     pub target: Target,

@@ -26,6 +26,13 @@ pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     fs_err::os::unix::fs::symlink(target, link)
 }
 
+/// Whether `file` stands for an open descriptor or a device, as `/dev/stderr` does.
+pub fn names_a_stream(file: &Path) -> bool {
+    file.starts_with("/dev/fd")
+        || file.starts_with("/proc")
+        || file.parent() == Some(Path::new("/dev"))
+}
+
 /// Gives `file` the owner of `old` if this user may, as root may in a container.
 pub fn copy_owner(old: &std::fs::Metadata, file: &std::fs::File) {
     use std::os::unix::fs::{MetadataExt, fchown};

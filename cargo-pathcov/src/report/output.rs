@@ -90,11 +90,8 @@ fn check(file: &Path) -> Result<()> {
 }
 
 fn save(file: &Path, text: &str) -> Result<()> {
-    let is_stream = file.starts_with("/dev/fd")
-        || file.starts_with("/proc")
-        || file.parent() == Some(Path::new("/dev"));
     // A device or a pipe cannot be replaced, and a stream may be a log that already has lines.
-    if is_stream || file.exists() && !file.is_file() {
+    if crate::os::names_a_stream(file) || file.exists() && !file.is_file() {
         let mut stream = fs_err::OpenOptions::new().append(true).open(file)?;
         return Ok(stream.write_all(text.as_bytes())?);
     }

@@ -5,6 +5,7 @@
 
 mod fuse;
 mod sites;
+mod syntax;
 mod table;
 
 use std::ops::Range;

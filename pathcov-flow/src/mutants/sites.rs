@@ -8,6 +8,7 @@ use proc_macro2::Span;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, ExprBinary, Lit, Pat, UnOp};
 
+use super::syntax::{contains, has_effects, is_constant, without_parentheses};
 use super::{Mutant, Site, table};
 use crate::RUNTIME;
 use crate::edit::{Edit, Layer};
@@ -377,58 +378,8 @@ fn wrap(range: Range<usize>, before: String, after: String) -> Edit {
     Edit::wrap(range, Layer::Mutant, format!(" {before}"), after)
 }
 
-fn without_parentheses(expr: &Expr) -> &Expr {
-    match expr {
-        Expr::Paren(inner) => without_parentheses(&inner.expr),
-        _ => expr,
-    }
-}
-
 /// The answer that `from` gives wherever `to` gives the other, if it is always the same.
 fn answer_where_they_differ(from: Relation, to: Relation) -> Option<bool> {
     let orders = from.disagreements(to).into_iter();
     orders.map(|order| from.holds(order)).all_equal_value().ok()
-}
-
-/// Whether `expr`, or any expression in it, passes `test`.
-fn contains(expr: &Expr, test: fn(&Expr) -> bool) -> bool {
-    struct Seeker(fn(&Expr) -> bool, bool);
-    impl<'ast> Visit<'ast> for Seeker {
-        fn visit_expr(&mut self, expr: &'ast Expr) {
-            self.1 |= self.0(expr);
-            if !self.1 {
-                visit::visit_expr(self, expr);
-            }
-        }
-    }
-    let mut seeker = Seeker(test, false);
-    seeker.visit_expr(expr);
-    seeker.1
-}
-
-fn has_effects(expr: &Expr) -> bool {
-    contains(expr, |expr| {
-        use Expr::*;
-        !matches!(
-            expr,
-            Path(_)
-                | Lit(_)
-                | Field(_)
-                | Index(_)
-                | Paren(_)
-                | Unary(_)
-                | Binary(_)
-                | Cast(_)
-                | Reference(_)
-        )
-    })
-}
-
-/// Whether it names no variable and calls no function, by the convention that those are lower case.
-fn is_constant(expr: &Expr) -> bool {
-    !contains(expr, |expr| match expr {
-        Expr::Path(path) => (path.path.segments.last())
-            .is_some_and(|last| !last.ident.to_string().starts_with(char::is_uppercase)),
-        _ => matches!(expr, Expr::MethodCall(_) | Expr::Macro(_)),
-    })
 }

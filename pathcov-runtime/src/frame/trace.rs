@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::guests;
 use crate::basis::Basis;
+use crate::job::PanicPlace;
 use crate::job::PathVector;
 use crate::sense;
 use crate::worker::board::Board;
@@ -43,8 +44,7 @@ pub enum Stop {
 #[derive(Clone, Debug, Default)]
 pub struct Panic {
     pub message: String,
-    /// The file, line and column.
-    pub place: (String, u32, u32),
+    pub place: PanicPlace,
 }
 
 pub struct Trace {
@@ -121,8 +121,8 @@ fn note_panic(info: &PanicHookInfo) {
         text.unwrap_or("a panic that has no message")
             .clone_into(message);
         if let Some(location) = info.location() {
-            location.file().clone_into(&mut place.0);
-            (place.1, place.2) = (location.line(), location.column());
+            location.file().clone_into(&mut place.file);
+            (place.line, place.column) = (location.line(), location.column());
         }
     });
 }

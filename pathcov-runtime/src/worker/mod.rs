@@ -75,7 +75,7 @@ fn report_faults<T>(work: impl FnOnce() -> io::Result<T>) -> Result<T, String> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(result) => result.map_err(|error| error.to_string()),
         Err(_) => Err(LAST_PANIC.with_borrow(|Panic { message, place }| {
-            format!("panicked at {}:{}: {message}", place.0, place.1)
+            format!("panicked at {}:{}: {message}", place.file, place.line)
         })),
     }
 }

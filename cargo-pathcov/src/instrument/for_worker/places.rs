@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use pathcov::job::PanicPlace;
 use pathcov_flow::edit::{self, Edit};
 use pathcov_flow::source::{Crate, FileId};
 use pathcov_report::Place;
@@ -20,29 +21,19 @@ pub struct Places {
 }
 
 impl Places {
-    /// The user's place for a file, line and column that a worker names.
-    pub fn locate(
-        &self,
-        workspace: &Workspace,
-        krate: &Crate,
-        &(ref name, line, column): &(String, u32, u32),
-    ) -> Place {
-        let (file, column) = match self.original(krate, name, line, column) {
+    /// The user's place for a panic in a worker.
+    pub fn locate(&self, workspace: &Workspace, krate: &Crate, place: &PanicPlace) -> Place {
+        let line = place.line;
+        let (file, column) = match self.original(krate, place) {
             Some((file, column)) => (workspace.relative(&krate.files[file.0].path), column),
-            None => (name.clone(), column),
+            None => (place.file.clone(), place.column),
         };
         Place { file, line, column }
     }
 
     /// The file and column of a panic; `None` if it is not in this crate.
-    pub fn original(
-        &self,
-        krate: &Crate,
-        name: &str,
-        line: u32,
-        column: u32,
-    ) -> Option<(FileId, u32)> {
-        let file = mirror::file_named(krate, &self.directory, name)?;
+    fn original(&self, krate: &Crate, place: &PanicPlace) -> Option<(FileId, u32)> {
+        let file = mirror::file_named(krate, &self.directory, &place.file)?;
         let text = &krate.files[file.0].text;
         let edits: Vec<_> = self
             .edits
@@ -54,7 +45,7 @@ impl Places {
         let line_start: usize = rewritten
             .text
             .split_inclusive('\n')
-            .take(line as usize - 1)
+            .take(place.line as usize - 1)
             .map(str::len)
             .sum();
         let mut width = 0;
@@ -66,7 +57,7 @@ impl Places {
                 } else {
                     letter.width().unwrap_or(1)
                 };
-                width >= column as usize
+                width >= place.column as usize
             })?;
         let before = &text[..rewritten.origin(line_start + within).offset];
         Some((file, before.rsplit('\n').next()?.chars().count() as u32 + 1))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{BYTE, BYTES, int, target};
 use crate::frame::searched::Frame;
 use crate::input::Driver;
-use crate::job::{Outline, Search, Target};
+use crate::job::{Outline, Search, Target, Witness};
 use crate::probe::{Exit, Frame as _, condition};
 use crate::search::operators::bits::cross_at_one_point;
 use crate::search::operators::dice::{Dice, Roulette};
@@ -14,7 +14,7 @@ use crate::search::strategies::paths::{Map, Path, Targets};
 use crate::search::strategies::population::{approach, places};
 use crate::sense::{self, Test, Trace};
 use crate::session::Session;
-use crate::value::{ShapeId, Value};
+use crate::value::{Shape, ShapeId, Value};
 
 /// `if a { if b { if c {} } }`, in columns 1 and 2, 3 and 4, 5 and 6.
 const NESTED: [Option<u32>; 7] = [Some(0), Some(1), None, Some(2), None, None, None];
@@ -50,8 +50,8 @@ fn job(strategy: &str, successors: &[Option<u32>], arguments: &[ShapeId]) -> (Ta
     (target, search)
 }
 
-/// The rank that is reached with each of five seeds.
-fn ranks((target, search): &(Target, Search), driver: Driver) -> [usize; 5] {
+/// The basis that is found with each of five seeds.
+fn bases((target, search): &(Target, Search), driver: Driver) -> [Vec<Witness>; 5] {
     [0, 1, 2, 3, 4].map(|seed| {
         let (search, drivers) = (
             Search {
@@ -62,8 +62,17 @@ fn ranks((target, search): &(Target, Search), driver: Driver) -> [usize; 5] {
         );
         let mut session = Session::new(target, &search, &drivers);
         crate::search::run(&mut session);
-        session.basis().len()
+        session.basis().to_vec()
     })
+}
+
+fn ranks(job: &(Target, Search), driver: Driver) -> [usize; 5] {
+    bases(job, driver).map(|basis| basis.len())
+}
+
+fn goal_is_reached(job: &(Target, Search), driver: Driver) -> [bool; 5] {
+    let goal = job.1.goal[0];
+    bases(job, driver).map(|basis| basis.iter().any(|path| path.vector[goal] != 0))
 }
 
 fn first_targets(successors: &[Option<u32>], dead: &[usize]) -> Vec<Vec<usize>> {
@@ -264,8 +273,14 @@ fn chaining_runs_an_assignment_again_and_again_for_a_decision_that_has_no_distan
         Some(())
     };
     let mut job = job("chain", &LOOPED, &[BYTES]);
-    (job.1.goal, job.1.budget) = (vec![5], 4_000);
-    assert!(!ranks(&job, tally).contains(&4));
+    // With a free length, it would be luck whether the loop has passes enough.
+    job.0.shapes[BYTES.0 as usize] = Shape::List {
+        item: BYTE,
+        min: 9,
+        max: 9,
+    };
+    (job.1.goal, job.1.budget) = (vec![5], 2_000);
+    assert_eq!(goal_is_reached(&job, tally), [false; 5]);
     job.1.outline.feeders[2] = vec![3];
-    assert_eq!(ranks(&job, tally), [4; 5]);
+    assert_eq!(goal_is_reached(&job, tally), [true; 5]);
 }

@@ -2,10 +2,10 @@
 import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
-WORKSPACE = Path(__file__).resolve().parents[2]
-FOLDER = WORKSPACE / "tests/fixtures/subjects"
+from harness import REPOSITORY
+
+FOLDER = REPOSITORY / "tests/fixtures/subjects"
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """Runs pathcov's strategies on the subjects, through the real command."""
-import json
 import re
-import resource
 import shutil
-import subprocess
 from pathlib import Path
 
-from subjects import FOLDER, Result, Subject
+from harness import Timed, pathcov
+
+from .subjects import FOLDER, Result, Subject
 
 # A branch that is never taken and cannot be disproved, so that a search spends its whole budget.
 OPEN_BRANCH = "if std::hint::black_box(false) { std::hint::black_box(()); }"
@@ -14,31 +13,21 @@ OPEN_BRANCH = "if std::hint::black_box(false) { std::hint::black_box(()); }"
 THROUGHPUT_BUDGETS = (100_000, 2_100_000)
 
 
-def cpu_seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def run(crate: Path, *arguments: str) -> Timed:
+    return pathcov(crate, "--all-functions", "-j1", "--format", "json", *arguments)
 
 
 class Pathcov:
-    def __init__(self, binary: Path, folder: Path) -> None:
-        self.binary = binary
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-
-    def report(self, crate: Path, arguments: list[str]) -> dict[str, dict]:
-        command = [self.binary, "pathcov", "--all-functions", "-j1", "--format", "json", *arguments]
-        done = subprocess.run(command, cwd=crate, capture_output=True, text=True)
-        # Exit code 1 only says that some function fell short.
-        if done.returncode > 1:
-            raise RuntimeError(done.stderr)
-        functions = json.loads(done.stdout)["functions"]
-        return {function["name"].removeprefix("subjects::"): function for function in functions}
 
     def copy_subjects(self, name: str) -> Path:
         return shutil.copytree(FOLDER, self.folder / name, dirs_exist_ok=True)
 
     def search(self, subjects: list[Subject], strategy: str, seed: int, seconds: float) -> list[Result]:
         """One result for each subject, under the default budget."""
-        functions = self.report(self.copy_subjects("plain"), ["--strategy", strategy, "--seed", str(seed)])
+        report = run(self.copy_subjects("plain"), "--strategy", strategy, "--seed", str(seed)).report()
+        functions = {function["name"].removeprefix("subjects::"): function for function in report["functions"]}
         results = []
         for subject in subjects:
             function = functions[subject.name]
@@ -50,14 +39,15 @@ class Pathcov:
         """Of the default strategy, over whole budgets. The subjects must have no loop, so that
         each execution takes one unit of the budget."""
         crate = self.copy_subjects("open")
+        # Or an earlier run's results would be reused.
+        shutil.rmtree(crate / "target", ignore_errors=True)
         for file in (crate / "src").iterdir():
             file.write_text(re.sub(r"(?m)^(pub fn .*\{)$", rf"\1 {OPEN_BRANCH}", file.read_text()))
         names = [f"subjects::{subject.name}" for subject in subjects]
 
         def cost(budget: int) -> tuple[int, float]:
-            before = cpu_seconds_of_children()
-            functions = self.report(crate, ["--budget", str(budget), *names])
-            return budget * len(functions), cpu_seconds_of_children() - before
+            spent = run(crate, "--budget", str(budget), *names)
+            return budget * len(spent.report()["functions"]), spent.cpu_seconds
 
         cost(1_000)
         (few, short), (many, long) = map(cost, THROUGHPUT_BUDGETS)

@@ -5,17 +5,16 @@ Needs cargo, a C++ compiler for libFuzzer, and access to crates.io.
 """
 import argparse
 import json
-import subprocess
 import sys
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from statistics import geometric_mean, median
 
-import subjects as fixtures
-from peers import Peers
-from strategies import Pathcov
-from subjects import WORKSPACE, Result, Subject
+from harness import REPOSITORY
+from searchers import subjects as fixtures
+from searchers.ours import Pathcov
+from searchers.peers import Peers
+from searchers.subjects import Result, Subject
 
 # For each subject, a result for each seed.
 Results = dict[Subject, list[Result]]
@@ -27,26 +26,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--seconds", type=float, default=2, help="for each subject and seed")
     parser.add_argument("--tools", nargs="+", default=["default", "random", *PEERS], help="peers, and names for --strategy")
-    parser.add_argument("--proptest-misses", type=int, help="leave a subject once proptest has missed it in its first so many seeds")
     parser.add_argument("--reuse", nargs="+", default=[], help="tools whose results to take from the last run")
-    parser.add_argument("--binary", type=Path, help="a cargo-pathcov to use, instead of building one")
-    parser.add_argument("--folder", type=Path, default=WORKSPACE / "target/benchmarks/search")
+    parser.add_argument("--folder", type=Path, default=REPOSITORY / "target/benchmarks/search")
     return parser.parse_args()
-
-
-def build_pathcov() -> Path:
-    target = WORKSPACE / "target"
-    subprocess.run(["cargo", "build", "-q", "--release", "-p", "cargo-pathcov", "--target-dir", target], cwd=WORKSPACE, check=True)
-    return target / "release/cargo-pathcov"
-
-
-def run_peer(run: Callable[[Subject, int, float], Result], subject: Subject, options: argparse.Namespace, misses: int | None) -> list[Result]:
-    results: list[Result] = []
-    for seed in range(1, options.seeds + 1):
-        if len(results) == misses and not any(result.found for result in results):
-            break
-        results.append(run(subject, seed, options.seconds))
-    return results
 
 
 def save(file: Path, results: Results) -> None:
@@ -100,16 +82,17 @@ def print_margins(ours: Results, theirs: Results, pathcov: Pathcov) -> None:
 def main() -> None:
     options = parse_arguments()
     subjects = fixtures.load()
-    pathcov = Pathcov((options.binary or build_pathcov()).resolve(), options.folder)
+    pathcov = Pathcov(options.folder)
+    seeds = range(1, options.seeds + 1)
     to_run = [tool for tool in options.tools if tool not in options.reuse]
     peers = Peers(options.folder / "peers", subjects) if set(PEERS) & set(to_run) else None
     for tool in to_run:
         print(f"running {tool}", file=sys.stderr)
         if peers and tool in PEERS:
-            run, misses = (peers.libfuzzer, None) if tool == "libFuzzer" else (peers.proptest, options.proptest_misses)
-            results = [run_peer(run, subject, options, misses) for subject in subjects]
+            run = peers.libfuzzer if tool == "libFuzzer" else peers.proptest
+            results = [[run(subject, seed, options.seconds) for seed in seeds] for subject in subjects]
         else:
-            by_seed = [pathcov.search(subjects, tool, seed, options.seconds) for seed in range(1, options.seeds + 1)]
+            by_seed = [pathcov.search(subjects, tool, seed, options.seconds) for seed in seeds]
             results = [list(by_subject) for by_subject in zip(*by_seed)]
         save(options.folder / f"{tool}.json", dict(zip(subjects, results)))
     tools = {tool: load(options.folder / f"{tool}.json", subjects) for tool in options.tools}

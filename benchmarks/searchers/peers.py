@@ -6,7 +6,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from subjects import FOLDER, WORKSPACE, Result, Subject
+from harness import REPOSITORY
+
+from .subjects import FOLDER, Result, Subject
 
 # What cargo-fuzz 0.13 passes for `--sanitizer none`. The last flag keeps string comparisons visible.
 FUZZ_FLAGS = """
@@ -68,7 +70,7 @@ class Peers:
         self.folder = folder
         shutil.copytree(Path(__file__).parent / "peers", folder, dirs_exist_ok=True)
         manifest = folder / "Cargo.toml"
-        manifest.write_text(manifest.read_text().replace("@WORKSPACE@", str(WORKSPACE)))
+        manifest.write_text(manifest.read_text().replace("@WORKSPACE@", str(REPOSITORY)))
         self.probe_subjects()
         binaries = folder / "src/bin"
         binaries.mkdir(parents=True, exist_ok=True)
@@ -82,7 +84,7 @@ class Peers:
         copy = self.folder / "subjects"
         shutil.copytree(FOLDER / "src", copy, dirs_exist_ok=True)
         example = ["cargo", "run", "-q", "-p", "pathcov-flow", "--example", "probe"]
-        subprocess.run([*example, copy / "lib.rs", "crate::__pathcov::Frame"], cwd=WORKSPACE, check=True)
+        subprocess.run([*example, copy / "lib.rs", "crate::__pathcov::Frame"], cwd=REPOSITORY, check=True)
         for file in copy.iterdir():
             file.write_text(file.read_text().replace("#[derive(", "#[derive(arbitrary::Arbitrary, "))
 
