@@ -29,7 +29,7 @@ impl<'s, 'a> Lab<'s, 'a> {
     pub fn new(session: &'s mut Session<'a>) -> Self {
         Lab {
             breeder: Breeder::new(session),
-            archive: Archive::new(session.target.successors.len(), &session.search.dead),
+            archive: empty_archive(session),
             trace: Trace::default(),
             deadline: session.search.budget,
             stops_when_settled: true,
@@ -69,8 +69,30 @@ impl<'s, 'a> Lab<'s, 'a> {
         progress != Progress::None
     }
 
+    /// Has `search` spend up to `allowance` with an empty archive. Only its witnesses are kept.
+    pub fn aside(&mut self, allowance: u64, search: impl FnOnce(&mut Self)) {
+        if self.is_over() {
+            return;
+        }
+        let archive = std::mem::replace(&mut self.archive, empty_archive(self.session));
+        let (deadline, last_discovery) = (self.deadline, self.last_discovery);
+        self.deadline = deadline.min(self.spent() + allowance);
+        search(self);
+        let other = std::mem::replace(&mut self.archive, archive);
+        (self.deadline, self.last_discovery) = (deadline, last_discovery);
+        let stops = std::mem::replace(&mut self.stops_when_settled, false);
+        for witness in other.witnesses() {
+            self.test(&witness.input);
+        }
+        self.stops_when_settled = stops;
+    }
+
     /// How much has been spent since a run last did something new.
     pub fn drought(&self) -> u64 {
         self.spent() - self.last_discovery
     }
+}
+
+fn empty_archive(session: &Session) -> Archive {
+    Archive::new(session.target.successors.len(), &session.search.dead)
 }

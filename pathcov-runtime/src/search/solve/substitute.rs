@@ -14,11 +14,25 @@ use crate::value::{ShapeId, Value};
 /// How many places are tried, where an operand is found in many.
 const MOST_PLACES: usize = 32;
 
+/// A length field often leaves out a header or a trailer, of up to so many bytes.
+const LARGEST_OFFSET: u128 = 64;
+const MOST_OFFSET_PLACES: usize = 4;
+
 /// A text or a list of bytes in the input.
 struct Buffer {
     path: Path,
     id: ShapeId,
     bytes: Vec<u8>,
+}
+
+impl Buffer {
+    fn knob(&self, kind: Kind) -> Knob {
+        Knob {
+            path: self.path.as_slice().into(),
+            id: self.id,
+            kind,
+        }
+    }
 }
 
 impl Solver<'_, '_, '_> {
@@ -83,12 +97,16 @@ impl Solver<'_, '_, '_> {
             }
         }
         turns.retain(|(knob, position)| knob.clamp(space, *position) == *position);
-        for buffer in self.buffers(&task.best) {
-            turns.extend(
-                swaps
-                    .into_iter()
-                    .flat_map(|(found, wanted)| word_turns(&buffer, found, wanted)),
-            );
+        let buffers = self.buffers(&task.best);
+        for buffer in &buffers {
+            for (found, wanted) in swaps {
+                turns.extend(word_turns(buffer, found, wanted).take(MOST_PLACES));
+            }
+        }
+        for buffer in &buffers {
+            for (found, wanted) in swaps {
+                turns.extend(offset_turns(buffer, found, wanted).take(MOST_OFFSET_PLACES));
+            }
         }
         turns.retain(|(knob, _)| !self.locked.iter().any(|locked| locked.overlaps(knob)));
         turns
@@ -232,33 +250,53 @@ fn places(bytes: &[u8], part: &[u8]) -> impl Iterator<Item = Range<usize>> {
         .filter(|place| bytes[place.clone()].eq_ignore_ascii_case(part))
 }
 
+/// Each integer of `width` bytes in `buffer`, in either order of bytes, and its value.
+fn words(buffer: &Buffer, width: usize) -> impl Iterator<Item = (Kind, i128)> {
+    let windows = buffer.bytes.windows(width).enumerate();
+    windows.flat_map(move |(start, bytes)| {
+        [true, false].map(|is_big_endian| {
+            let kind = Kind::Word {
+                start,
+                width,
+                is_big_endian,
+            };
+            (kind, word(bytes, is_big_endian))
+        })
+    })
+}
+
+fn largest_word(width: usize) -> i128 {
+    (1 << (8 * width)) - 1
+}
+
 /// Turns for each place where `found` is spread over several bytes of `buffer`.
-fn word_turns(buffer: &Buffer, found: i128, wanted: i128) -> Vec<(Knob, Number)> {
-    let mut turns = Vec::new();
-    for width in [8, 4, 3, 2] {
-        let largest = (1 << (8 * width)) - 1;
-        if found.max(wanted) > largest || found.min(wanted) < -(largest / 2) - 1 {
-            continue;
-        }
-        for (start, bytes) in buffer.bytes.windows(width).enumerate() {
-            for is_big_endian in [true, false] {
-                if word(bytes, is_big_endian) == found & largest && turns.len() < MOST_PLACES {
-                    let kind = Kind::Word {
-                        start,
-                        width,
-                        is_big_endian,
-                    };
-                    turns.push((
-                        Knob {
-                            path: buffer.path.as_slice().into(),
-                            id: buffer.id,
-                            kind,
-                        },
-                        Number::Int(wanted & largest),
-                    ));
-                }
-            }
-        }
-    }
-    turns
+fn word_turns(buffer: &Buffer, found: i128, wanted: i128) -> impl Iterator<Item = (Knob, Number)> {
+    let fits = move |&width: &usize| {
+        let largest = largest_word(width);
+        found.max(wanted) <= largest && found.min(wanted) >= -(largest / 2) - 1
+    };
+    [8, 4, 3, 2]
+        .into_iter()
+        .filter(fits)
+        .flat_map(move |width| {
+            let largest = largest_word(width);
+            words(buffer, width)
+                .filter(move |&(_, word)| word == found & largest)
+                .map(move |(kind, _)| (buffer.knob(kind), Number::Int(wanted & largest)))
+        })
+}
+
+/// Turns for each word that `found` could be made from by adding or subtracting a small constant.
+fn offset_turns(
+    buffer: &Buffer,
+    found: i128,
+    wanted: i128,
+) -> impl Iterator<Item = (Knob, Number)> {
+    [4, 2].into_iter().flat_map(move |width| {
+        words(buffer, width)
+            .filter(move |&(_, word)| (1..=LARGEST_OFFSET).contains(&word.abs_diff(found)))
+            .map(move |(kind, word)| (kind, wanted.saturating_add(word - found)))
+            .filter(move |(_, position)| (0..=largest_word(width)).contains(position))
+            .map(|(kind, position)| (buffer.knob(kind), Number::Int(position)))
+    })
 }

@@ -16,6 +16,8 @@ const FIRST_GENERATION: usize = 6;
 const LITTER: usize = 8;
 /// What a first attempt at an aim may spend. Later attempts get more.
 const FIRST_ALLOWANCE: u64 = 96;
+/// What a fresh start may spend. The first comes after a drought of twice that.
+const FRESH_START: u64 = 50_000;
 
 #[derive(Clone, Copy)]
 enum Activity {
@@ -29,6 +31,9 @@ pub fn run(session: &mut Session) -> Vec<Closest> {
     let mut memory = Memory::default();
     let budget = lab.deadline;
     lab.deadline -= boundaries::share(budget);
+    for start in &lab.session.search.starts {
+        lab.test(start);
+    }
     seed(&mut lab);
     match lab
         .breeder
@@ -37,7 +42,7 @@ pub fn run(session: &mut Session) -> Vec<Closest> {
         .filter(|&count| count < lab.deadline)
     {
         Some(count) => sweep(&mut lab, &mut memory, count),
-        None => evolve(&mut lab, &mut memory),
+        None => evolve_with_fresh_starts(&mut lab, &mut memory),
     }
 
     lab.deadline = budget.min(lab.spent() + boundaries::share(budget));
@@ -48,9 +53,6 @@ pub fn run(session: &mut Session) -> Vec<Closest> {
 }
 
 fn seed(lab: &mut Lab) {
-    for start in &lab.session.search.starts {
-        lab.test(start);
-    }
     for _ in 0..FIRST_GENERATION {
         let input = lab.breeder.input();
         lab.test(&input);
@@ -75,7 +77,24 @@ fn sweep(lab: &mut Lab, memory: &mut Memory, count: u64) {
     }
 }
 
+/// A search that is stuck is often stuck on its archive, whose nearest inputs are dead ends.
+fn evolve_with_fresh_starts(lab: &mut Lab, memory: &mut Memory) {
+    let mut patience = 2 * FRESH_START;
+    while !lab.is_over() {
+        evolve_until_drought(lab, memory, patience);
+        lab.aside(FRESH_START, |lab| {
+            seed(lab);
+            evolve(lab, &mut Memory::default());
+        });
+        patience = patience.saturating_mul(2);
+    }
+}
+
 fn evolve(lab: &mut Lab, memory: &mut Memory) {
+    evolve_until_drought(lab, memory, u64::MAX);
+}
+
+fn evolve_until_drought(lab: &mut Lab, memory: &mut Memory, patience: u64) {
     let mut child = Value::Int(0);
     // What each activity has spent, over its share. The one that is furthest behind goes next.
     let mut accounts = [
@@ -83,7 +102,7 @@ fn evolve(lab: &mut Lab, memory: &mut Memory) {
         (Activity::Breed, 0),
         (Activity::Explore, 0),
     ];
-    while !lab.is_over() {
+    while !lab.is_over() && lab.drought() < patience {
         let (activity, account) = accounts
             .iter_mut()
             .min_by_key(|(_, account)| *account)

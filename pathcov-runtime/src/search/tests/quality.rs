@@ -110,6 +110,23 @@ fn a_length_and_a_checksum_are_mended() {
 }
 
 #[test]
+fn a_length_field_that_leaves_out_a_header_is_mended_as_a_whole() {
+    assert_found_within(
+        8_000,
+        &[BYTES],
+        driver!(|a| {
+            let bytes: Vec<u8> = a[0].parts().iter().map(|byte| int(byte) as u8).collect();
+            let [a, b, c, d, body @ ..] = bytes.as_slice() else {
+                return false;
+            };
+            let length = u32::from_be_bytes([*a, *b, *c, *d]) as usize;
+            let is_framed = sensed!(length + 6, ==, body.len(), Equal);
+            is_framed && sensed!(body.len(), ==, 300, Equal)
+        }),
+    );
+}
+
+#[test]
 fn words_and_numerals_are_written_into_text() {
     assert_found_within(
         300,
