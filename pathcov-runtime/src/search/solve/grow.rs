@@ -1,4 +1,4 @@
-//! Repeats an item of a list, and mends the copy until its pass of the loop goes like the others.
+//! Repeats some items of a list, and mends the copy until its passes of the loop go like the others.
 //!
 //! That is how a counter or a total is advanced where each item depends on the one before.
 
@@ -6,34 +6,47 @@ use super::{MOST_MENDS, Solver, Task};
 use crate::search::operators::space::Path;
 use crate::value::{Shape, Value};
 
-const TRIES: usize = 3;
+/// So many tries repeat one item, and then so many a block, such as the records of one transaction.
+const SINGLE_TRIES: usize = 3;
+const BLOCK_TRIES: usize = 2;
+const LONGEST_BLOCK: usize = 5;
 
 impl Solver<'_, '_, '_> {
     /// Says whether that came nearer to the aim.
     pub(super) fn grow(&mut self, task: &mut Task) -> bool {
         let space = &self.lab.breeder.space;
-        let mut lists: Vec<Path> = Vec::new();
+        let mut lists: Vec<(Path, usize)> = Vec::new();
         space.walk(&task.best, &mut |path, id, value| {
-            if matches!(space.shape(id), Shape::List { max, .. } if (1..*max).contains(&value.parts().len())) {
-                lists.push(path.to_vec());
+            if let Shape::List { max, .. } = *space.shape(id)
+                && (1..max).contains(&value.parts().len())
+            {
+                lists.push((path.to_vec(), max));
             }
         });
         let before = task.measure.distance;
-        (0..TRIES).any(|from_end| {
+        (0..SINGLE_TRIES + BLOCK_TRIES).any(|attempt| {
             task.trial.clone_from(&task.best);
             let dice = &mut self.lab.breeder.dice;
-            let Some(Value::List(items)) =
-                dice.any(&lists).and_then(|path| task.trial.at_mut(path))
-            else {
+            let Some((path, most)) = dice.any(&lists) else {
+                return false;
+            };
+            let Some(Value::List(items)) = task.trial.at_mut(path) else {
                 return false;
             };
             // The last item may be one that closes the sequence.
-            let at = if from_end < 2 {
-                items.len().saturating_sub(1 + from_end)
-            } else {
-                dice.below(items.len())
+            let at = match attempt {
+                0 | 1 => items.len().saturating_sub(1 + attempt),
+                2 => dice.below(items.len()),
+                _ => items.len().saturating_sub(1 + dice.below(2)),
             };
-            items.insert(at, items[at].clone());
+            let count = match attempt {
+                ..SINGLE_TRIES => 1,
+                _ if at == 0 => return false,
+                _ => 2 + dice.below(at.min(LONGEST_BLOCK - 1)),
+            };
+            let block = items[at + 1 - count..=at].to_vec();
+            items.splice(at + 1..at + 1, block);
+            items.truncate(*most);
             task.unmendable.clear();
             self.run_trial(task, None, true);
             for _ in 0..MOST_MENDS {

@@ -1,5 +1,6 @@
 //! The numbers in an input that can be turned: leaves, lengths, and characters and numerals in text.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::number::Number;
@@ -19,6 +20,9 @@ pub enum Kind {
     Letter(usize),
     /// The numeral with this index among those of its notation.
     Numeral { index: usize, notation: Notation },
+    /// The byte with this index in a list, as the length of a field that follows it and is resized
+    /// with it.
+    Prefix(usize),
     /// An unsigned integer that is spread over the bytes of a list.
     Word {
         start: usize,
@@ -34,7 +38,7 @@ pub struct Knob {
     pub kind: Kind,
 }
 
-/// The knobs of `input`, and where each stands. Words are left out, being too many to list.
+/// The knobs of `input`, and where each stands. Words and prefixes are too many to list.
 pub fn knobs(
     space: &Space,
     input: &Value,
@@ -97,6 +101,9 @@ pub fn word(bytes: &[u8], is_big_endian: bool) -> i128 {
 impl Knob {
     /// Whether turning the one may undo a turn of the other.
     pub fn overlaps(&self, other: &Knob) -> bool {
+        if let Some(((list, one), (other_list, other))) = self.items().zip(other.items()) {
+            return list == other_list && one.start < other.end && other.start < one.end;
+        }
         self.path == other.path
             && match (self.kind, other.kind) {
                 (Kind::Length { .. }, Kind::Length { .. }) => true,
@@ -105,6 +112,16 @@ impl Knob {
                 }
                 (one, other) => one == other,
             }
+    }
+
+    /// The path of what holds the knob, and which of its parts the knob is made of.
+    fn items(&self) -> Option<(&[usize], Range<usize>)> {
+        match self.kind {
+            Kind::Leaf => (self.path.split_last()).map(|(&at, holder)| (holder, at..at + 1)),
+            Kind::Prefix(at) => Some((&self.path, at..at + 1)),
+            Kind::Word { start, width, .. } => Some((&self.path, start..start + width)),
+            _ => None,
+        }
     }
 
     /// The least and the greatest position of a knob that holds integers.
@@ -117,6 +134,7 @@ impl Knob {
             }
             (Kind::Length { .. }, _) => (0, LONGEST as i128),
             (Kind::Numeral { .. }, _) => (0, i128::MAX),
+            (Kind::Prefix(_), _) => (0, u8::MAX.into()),
             (Kind::Word { width, .. }, _) => (0, (1 << (8 * width)) - 1),
         }
     }
@@ -152,6 +170,7 @@ impl Knob {
             (Kind::Length { .. }, Value::Text(text)) => text.len() as i128,
             (Kind::Length { .. }, Value::List(items)) => items.len() as i128,
             (Kind::Letter(index), Value::Text(text)) => u32::from(text.chars().nth(index)?).into(),
+            (Kind::Prefix(index), _) => (*space.bytes(self.id, value)?.get(index)?).into(),
             (Kind::Numeral { index, notation }, _) => {
                 let bytes = space.bytes(self.id, value)?;
                 return notation.read(&bytes[notation.spans(&bytes).get(index)?.clone()]);
@@ -224,6 +243,15 @@ impl Knob {
                     .filter(char::is_ascii)
                     .unwrap_or('a');
                 text.extend(std::iter::repeat_n(filler, number as usize - text.len()));
+            }
+            (Kind::Prefix(index), ..) => {
+                let mut bytes = space.bytes(self.id, value)?;
+                let field = index + 1..index + 1 + usize::from(*bytes.get(index)?);
+                let mut content = bytes.get(field.clone())?.to_vec();
+                content.resize(number as usize, content.last().copied().unwrap_or(b'a'));
+                bytes[index] = number as u8;
+                bytes.splice(field, content);
+                *value = space.with_bytes(self.id, bytes)?;
             }
             (Kind::Letter(index), _, Value::Text(text)) => {
                 let (at, old) = text.char_indices().nth(index)?;

@@ -4,11 +4,14 @@ use super::aim::Measure;
 use super::knob::{Kind, Knob};
 use super::number::Number;
 use super::{Solver, Task};
+use crate::search::operators::LONGEST;
 use crate::search::operators::numbers::wrap;
 
 const MOST_STEPS: usize = 72;
 /// How many steps may fail to come nearer, while nothing is bracketed.
 const PATIENCE: usize = 2;
+/// A long input makes every later run dear, so it grows by more only once the other knobs have failed.
+const TIMID_GROWTH: f64 = 32.0;
 
 /// How hard to look for a first move that changes the comparison.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +79,10 @@ impl Solver<'_, '_, '_> {
                 if !task.movers.contains(knob) {
                     task.movers.push(knob.clone());
                 }
-                self.follow(task, knob, start, moved);
+                self.follow(task, knob, start, moved, stride);
+                if !task.measure.is_met() && task.aim.wants_only_equality() {
+                    self.guess_period(task, knob, &start, &moved);
+                }
             }
         }
         task.measure.is_met()
@@ -153,10 +159,21 @@ impl Solver<'_, '_, '_> {
         None
     }
 
-    fn follow(&mut self, task: &mut Task, knob: &Knob, mut before: Point, mut last: Point) {
+    fn follow(
+        &mut self,
+        task: &mut Task,
+        knob: &Knob,
+        mut before: Point,
+        mut last: Point,
+        stride: Stride,
+    ) {
         // The latest point on the other side of the aim from `last`.
         let mut opposite = before.is_opposite(&last).then_some(before);
         let mut patience = PATIENCE;
+        let most_growth = match (stride, self.depth) {
+            (Stride::Timid, 0) => TIMID_GROWTH,
+            _ => LONGEST as f64,
+        };
         for count in 0..MOST_STEPS {
             if task.measure.is_met()
                 || (count == 0 && self.guess_wrapping(task, knob, &before, &last))
@@ -171,6 +188,9 @@ impl Solver<'_, '_, '_> {
                 if is_slow || !(0.0..1.0).contains(&(step / width)) {
                     step = width / 2.0;
                 }
+            }
+            if matches!(knob.kind, Kind::Length { .. }) && step > most_growth {
+                return;
             }
             let nearest = task.measure.distance;
             let Some(next) = self.step_from(
@@ -220,6 +240,32 @@ impl Solver<'_, '_, '_> {
             position != from.position && visited.iter().all(|point| point.position != position)
         });
         unvisited.find_map(|position| self.visit(task, knob, position, true))
+    }
+
+    /// Tries the answer that would be right if an operand were a remainder, by one of the source's
+    /// constants. The nearest multiple, which the line leads to, is often 0 and out of bounds.
+    fn guess_period(&mut self, task: &mut Task, knob: &Knob, start: &Point, moved: &Point) {
+        let slope = moved.measure.difference.minus(start.measure.difference)
+            / moved.position.minus(start.position);
+        if slope.abs() != 1.0 || !matches!(moved.position, Number::Int(_)) {
+            return;
+        }
+        let breeder = &mut self.lab.breeder;
+        let least = moved
+            .measure
+            .shortfall()
+            .abs()
+            .max(start.measure.shortfall().abs());
+        let constants = breeder
+            .dictionary
+            .ints
+            .iter()
+            .map(|&constant| constant as f64);
+        let periods: Vec<f64> = constants.filter(|&period| period > least).collect();
+        if let Some(&period) = breeder.dice.favour(&periods) {
+            let root = moved.position.plus(secant(start, moved));
+            self.turn(task, knob, root.plus(period), true);
+        }
     }
 
     /// Tries the answer that would be right if the knob went through wrapping arithmetic.

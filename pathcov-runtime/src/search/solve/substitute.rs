@@ -105,6 +105,7 @@ impl Solver<'_, '_, '_> {
         }
         for buffer in &buffers {
             for (found, wanted) in swaps {
+                turns.extend(prefix_turns(buffer, found, wanted).take(MOST_OFFSET_PLACES));
                 turns.extend(offset_turns(buffer, found, wanted).take(MOST_OFFSET_PLACES));
             }
         }
@@ -180,12 +181,20 @@ impl Solver<'_, '_, '_> {
             .into_iter()
             .take(MOST_PLACES)
             .any(|(buffer, place, wanted)| {
-                let bytes = [
+                let mut bytes = [
                     &buffer.bytes[..place.start],
                     &wanted,
                     &buffer.bytes[place.end..],
                 ]
                 .concat();
+                // A byte just before it that holds its length is taken to be its prefix.
+                if let Some(prefix) = bytes[..place.start].last_mut()
+                    && usize::from(*prefix) == place.len()
+                    && matches!(start.at(&buffer.path), Some(Value::List(_)))
+                    && self.lab.breeder.dice.one_in(2)
+                {
+                    *prefix = wanted.len() as u8;
+                }
                 task.trial.clone_from(&start);
                 let Some((part, changed)) = task
                     .trial
@@ -299,4 +308,20 @@ fn offset_turns(
             .filter(move |(_, position)| (0..=largest_word(width)).contains(position))
             .map(|(kind, position)| (buffer.knob(kind), Number::Int(position)))
     })
+}
+
+/// Turns for each byte that could be the length of a field of `found` bytes, the last first.
+fn prefix_turns(
+    buffer: &Buffer,
+    found: i128,
+    wanted: i128,
+) -> impl Iterator<Item = (Knob, Number)> {
+    let bytes = buffer.bytes.iter().enumerate().rev();
+    bytes
+        .filter(move |&(index, &byte)| {
+            i128::from(byte) == found
+                && index + usize::from(byte) < buffer.bytes.len()
+                && u8::try_from(wanted).is_ok()
+        })
+        .map(move |(index, _)| (buffer.knob(Kind::Prefix(index)), Number::Int(wanted)))
 }

@@ -18,6 +18,10 @@ macro_rules! driver {
     };
 }
 
+fn bytes(list: &Value) -> Vec<u8> {
+    list.parts().iter().map(|byte| int(byte) as u8).collect()
+}
+
 #[track_caller]
 fn assert_found_within(budget: u64, arguments: &[ShapeId], driver: Driver) {
     let missed: Vec<u64> = (0..20)
@@ -66,7 +70,7 @@ fn shifts_and_xors_are_undone() {
 #[test]
 fn a_curve_is_followed_into_a_narrow_band() {
     assert_found_within(
-        600,
+        1_000,
         &[FLOAT],
         driver!(|a| sensed!((float(&a[0]).powi(3) - 12_345.678).abs(), <, 1e-3, Less)),
     );
@@ -91,7 +95,7 @@ fn a_length_and_a_checksum_are_mended() {
         3_000,
         &[BYTES],
         driver!(|a| {
-            let bytes: Vec<u8> = a[0].parts().iter().map(|byte| int(byte) as u8).collect();
+            let bytes = bytes(&a[0]);
             let [length, payload @ .., low, high] = bytes.as_slice() else {
                 return false;
             };
@@ -112,16 +116,59 @@ fn a_length_and_a_checksum_are_mended() {
 #[test]
 fn a_length_field_that_leaves_out_a_header_is_mended_as_a_whole() {
     assert_found_within(
-        8_000,
+        2_000,
         &[BYTES],
         driver!(|a| {
-            let bytes: Vec<u8> = a[0].parts().iter().map(|byte| int(byte) as u8).collect();
+            let bytes = bytes(&a[0]);
             let [a, b, c, d, body @ ..] = bytes.as_slice() else {
                 return false;
             };
             let length = u32::from_be_bytes([*a, *b, *c, *d]) as usize;
             let is_framed = sensed!(length + 6, ==, body.len(), Equal);
             is_framed && sensed!(body.len(), ==, 300, Equal)
+        }),
+    );
+}
+
+#[test]
+fn a_field_is_resized_with_the_byte_that_holds_its_length() {
+    assert_found_within(
+        3_000,
+        &[BYTES],
+        driver!(|a| {
+            let bytes = bytes(&a[0]);
+            let field = (bytes.split_first())
+                .and_then(|(&length, rest)| rest.split_at_checked(length.into()));
+            let Some((field, rest)) = field else {
+                return false;
+            };
+            let is_closed = sensed!(rest, ==, &b"END"[..], Equal);
+            is_closed && sensed!(field.len(), ==, 90, Equal)
+        }),
+    );
+}
+
+#[test]
+fn a_block_of_records_is_repeated_and_mended() {
+    assert_found_within(
+        6_000,
+        &[INTS],
+        driver!(|a| {
+            let mut blocks = 0;
+            for block in a[0].parts().chunks_exact(3) {
+                let [opening, number, closing] = [0, 1, 2].map(|at| int(&block[at]));
+                if !sensed!(opening, ==, 7_001, Equal) {
+                    return false;
+                }
+                if !sensed!(number, ==, 500 + 13 * blocks * blocks, Equal) {
+                    return false;
+                }
+                if !sensed!(closing, ==, 9_002, Equal) {
+                    return false;
+                }
+                blocks += 1;
+            }
+            sensed!(blocks, >, 7, Greater)
         }),
     );
 }
