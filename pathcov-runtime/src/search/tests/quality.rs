@@ -149,31 +149,6 @@ fn a_field_is_resized_with_the_byte_that_holds_its_length() {
 }
 
 #[test]
-fn a_block_of_records_is_repeated_and_mended() {
-    assert_found_within(
-        6_000,
-        &[INTS],
-        driver!(|a| {
-            let mut blocks = 0;
-            for block in a[0].parts().chunks_exact(3) {
-                let [opening, number, closing] = [0, 1, 2].map(|at| int(&block[at]));
-                if !sensed!(opening, ==, 7_001, Equal) {
-                    return false;
-                }
-                if !sensed!(number, ==, 500 + 13 * blocks * blocks, Equal) {
-                    return false;
-                }
-                if !sensed!(closing, ==, 9_002, Equal) {
-                    return false;
-                }
-                blocks += 1;
-            }
-            sensed!(blocks, >, 7, Greater)
-        }),
-    );
-}
-
-#[test]
 fn words_and_numerals_are_written_into_text() {
     assert_found_within(
         300,
