@@ -7,6 +7,7 @@
 
 mod aim;
 mod bitwise;
+mod fields;
 mod grow;
 pub mod knob;
 mod line;

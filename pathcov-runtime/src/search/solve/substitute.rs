@@ -3,37 +3,18 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::knob::{Kind, Knob, word};
+use super::fields::{Buffer, offset_turns, prefix_turns, word_turns};
+use super::knob::{Kind, Knob};
 use super::number::Number;
 use super::{Solver, Task};
 use crate::search::operators::numbers::{width_in_bits, wrap};
-use crate::search::operators::space::Path;
 use crate::sense::{Operands, Test};
-use crate::value::{ShapeId, Value};
+use crate::value::Value;
 
 /// How many places are tried, where an operand is found in many.
 const MOST_PLACES: usize = 32;
-
-/// A length field often leaves out a header or a trailer, of up to so many bytes.
-const LARGEST_OFFSET: u128 = 64;
-const MOST_OFFSET_PLACES: usize = 4;
-
-/// A text or a list of bytes in the input.
-struct Buffer {
-    path: Path,
-    id: ShapeId,
-    bytes: Vec<u8>,
-}
-
-impl Buffer {
-    fn knob(&self, kind: Kind) -> Knob {
-        Knob {
-            path: self.path.as_slice().into(),
-            id: self.id,
-            kind,
-        }
-    }
-}
+/// The same for each guess at how a length is stored.
+const MOST_GUESSES: usize = 4;
 
 impl Solver<'_, '_, '_> {
     /// The task's best input must be the lab's latest run. Says whether the aim is met.
@@ -105,8 +86,8 @@ impl Solver<'_, '_, '_> {
         }
         for buffer in &buffers {
             for (found, wanted) in swaps {
-                turns.extend(prefix_turns(buffer, found, wanted).take(MOST_OFFSET_PLACES));
-                turns.extend(offset_turns(buffer, found, wanted).take(MOST_OFFSET_PLACES));
+                turns.extend(prefix_turns(buffer, found, wanted).take(MOST_GUESSES));
+                turns.extend(offset_turns(buffer, found, wanted).take(MOST_GUESSES));
             }
         }
         turns.retain(|(knob, _)| !self.locked.iter().any(|locked| locked.overlaps(knob)));
@@ -257,71 +238,4 @@ fn places(bytes: &[u8], part: &[u8]) -> impl Iterator<Item = Range<usize>> {
     starts
         .map(|start| start..start + part.len())
         .filter(|place| bytes[place.clone()].eq_ignore_ascii_case(part))
-}
-
-/// Each integer of `width` bytes in `buffer`, in either order of bytes, and its value.
-fn words(buffer: &Buffer, width: usize) -> impl Iterator<Item = (Kind, i128)> {
-    let windows = buffer.bytes.windows(width).enumerate();
-    windows.flat_map(move |(start, bytes)| {
-        [true, false].map(|is_big_endian| {
-            let kind = Kind::Word {
-                start,
-                width,
-                is_big_endian,
-            };
-            (kind, word(bytes, is_big_endian))
-        })
-    })
-}
-
-fn largest_word(width: usize) -> i128 {
-    (1 << (8 * width)) - 1
-}
-
-/// Turns for each place where `found` is spread over several bytes of `buffer`.
-fn word_turns(buffer: &Buffer, found: i128, wanted: i128) -> impl Iterator<Item = (Knob, Number)> {
-    let fits = move |&width: &usize| {
-        let largest = largest_word(width);
-        found.max(wanted) <= largest && found.min(wanted) >= -(largest / 2) - 1
-    };
-    [8, 4, 3, 2]
-        .into_iter()
-        .filter(fits)
-        .flat_map(move |width| {
-            let largest = largest_word(width);
-            words(buffer, width)
-                .filter(move |&(_, word)| word == found & largest)
-                .map(move |(kind, _)| (buffer.knob(kind), Number::Int(wanted & largest)))
-        })
-}
-
-/// Turns for each word that `found` could be made from by adding or subtracting a small constant.
-fn offset_turns(
-    buffer: &Buffer,
-    found: i128,
-    wanted: i128,
-) -> impl Iterator<Item = (Knob, Number)> {
-    [4, 2].into_iter().flat_map(move |width| {
-        words(buffer, width)
-            .filter(move |&(_, word)| (1..=LARGEST_OFFSET).contains(&word.abs_diff(found)))
-            .map(move |(kind, word)| (kind, wanted.saturating_add(word - found)))
-            .filter(move |(_, position)| (0..=largest_word(width)).contains(position))
-            .map(|(kind, position)| (buffer.knob(kind), Number::Int(position)))
-    })
-}
-
-/// Turns for each byte that could be the length of a field of `found` bytes, the last first.
-fn prefix_turns(
-    buffer: &Buffer,
-    found: i128,
-    wanted: i128,
-) -> impl Iterator<Item = (Knob, Number)> {
-    let bytes = buffer.bytes.iter().enumerate().rev();
-    bytes
-        .filter(move |&(index, &byte)| {
-            i128::from(byte) == found
-                && index + usize::from(byte) < buffer.bytes.len()
-                && u8::try_from(wanted).is_ok()
-        })
-        .map(move |(index, _)| (buffer.knob(Kind::Prefix(index)), Number::Int(wanted)))
 }
