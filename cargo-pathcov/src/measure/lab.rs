@@ -12,7 +12,7 @@ use super::setup::{constants_for, planner};
 use super::trial::Trial;
 use crate::instrument::for_worker::{self, Built};
 use crate::project::{Member, Project};
-use crate::relations::Account;
+use crate::relations::{Account, Scouted};
 use crate::workspace::settings::SearchSettings;
 use crate::{progress, run};
 
@@ -84,17 +84,18 @@ pub(super) fn investigate(
     let brief = BRIEF_BUDGET.min(settings.budget);
     let short = lab.prove(lab.search(specimens.iter_mut().collect(), brief)?)?;
     if settings.strategy != scouting.strategy {
-        return lab.search_afresh(specimens.iter_mut().collect(), settings);
+        let ranks = specimens.iter().map(Specimen::rank_found).collect_vec();
+        lab.try_suggestions(specimens.iter_mut().collect(), brief)?;
+        return lab.search_afresh(specimens.iter_mut().collect(), &ranks, settings);
     }
-    let mut short = match settings.budget - brief {
+    let short = match settings.budget - brief {
         0 => short,
         rest => {
             let ranks = short.iter().map(|it| it.rank_found()).collect_vec();
             lab.search_and_prove(short, &ranks, rest)?
         }
     };
-    short.retain(|it| it.trial.as_ref().is_some_and(Trial::has_suggestions));
-    lab.search(short, brief).map(drop)
+    lab.try_suggestions(short, brief)
 }
 
 impl Specimen<'_, '_> {
@@ -113,16 +114,28 @@ impl Specimen<'_, '_> {
 }
 
 impl Lab<'_> {
-    /// Keeps only the proofs, so that the rank is one strategy's own, and it stops at the bound.
+    /// Searches from the inputs with which the solver broke a relation.
+    fn try_suggestions(&self, mut batch: Batch, budget: u64) -> Result<()> {
+        batch.retain(|it| it.is_short() && it.trial.as_ref().is_some_and(Trial::has_suggestions));
+        self.search(batch, budget).map(drop)
+    }
+
+    /// Sets the paths so far aside, so that the rank is one strategy's own. They still refute
+    /// waivers, and the findings and proofs stand.
     fn search_afresh<'b>(
         &self,
         mut batch: Batch<'_, '_, 'b>,
+        ranks: &[usize],
         settings: &'b SearchSettings,
     ) -> Result<()> {
-        let ranks = batch.iter().map(|it| it.rank_found()).collect_vec();
         for specimen in &mut batch {
             let scouted = std::mem::take(&mut specimen.measurement.found);
             specimen.measurement.found = Found {
+                scouted: Scouted {
+                    paths: scouted.paths,
+                    taken: scouted.taken,
+                },
+                findings: scouted.findings,
                 proofs: scouted.proofs,
                 refusal: scouted.refusal,
                 obstacle: scouted.obstacle,
@@ -134,7 +147,7 @@ impl Lab<'_> {
                 trial.start_over(settings);
             }
         }
-        self.search_and_prove(batch, &ranks, settings.budget)
+        self.search_and_prove(batch, ranks, settings.budget)
             .map(drop)
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::tested::{self, Tested};
 use crate::instrument;
 use crate::project::{Member, Project};
-use crate::relations::{Account, Evidence, Proof, Relative};
+use crate::relations::{Account, Evidence, Proof, Relative, Scouted};
 
 /// What the search and the proofs found for one unit. It is cached.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -21,6 +21,7 @@ pub struct Found {
     pub taken: Vec<bool>,
     /// Each with the outcomes that its run took.
     pub findings: Vec<(Finding, PathVector)>,
+    pub scouted: Scouted,
     pub proofs: Vec<Proof>,
     /// The executions and the seconds at which the rank rose.
     pub rises: Vec<(u64, f64)>,
@@ -104,6 +105,7 @@ impl<'a> Measurement<'a> {
             paths: &runs.paths,
             taken: &runs.taken,
             faults: &runs.faults,
+            scouted: &self.found.scouted,
             proofs: &self.found.proofs,
             waivers: &self.waivers,
         }

@@ -6,6 +6,7 @@ use pathcov::job::PathVector;
 use pathcov_flow::graph::{Graph, column};
 use pathcov_flow::options::Waiver;
 use pathcov_report::RelationState;
+use serde::{Deserialize, Serialize};
 
 use super::matrix::PathMatrix;
 use super::reach::{self, Columns};
@@ -23,8 +24,16 @@ pub struct Evidence<'a> {
     pub taken: &'a [bool],
     /// Runs that were findings, each with its call and the outcomes that it took.
     pub faults: &'a [(String, PathVector)],
+    pub scouted: &'a Scouted,
     pub proofs: &'a [Proof],
     pub waivers: &'a [Waiver],
+}
+
+/// What the default search ran before another strategy began. It refutes claims, but adds no rank.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Scouted {
+    pub paths: Vec<(String, PathVector)>,
+    pub taken: Vec<bool>,
 }
 
 /// What follows from the evidence. The unit is settled when `rank + waived == bound`, which is
@@ -59,6 +68,17 @@ impl Evidence<'_> {
     }
 
     pub(super) fn counter_example(&self, claim: &Claim) -> Option<CounterExample> {
+        let scouted = Evidence {
+            paths: &self.scouted.paths,
+            taken: &self.scouted.taken,
+            ..*self
+        };
+        let runs = [self, &scouted].map(|evidence| evidence.own_counter_example(claim));
+        (runs.into_iter().flatten()).min_by_key(|run| run.call.is_none())
+    }
+
+    /// Leaves out what was scouted.
+    fn own_counter_example(&self, claim: &Claim) -> Option<CounterExample> {
         let run = match claim {
             Claim::Never(column) => (self.paths.iter().chain(self.faults))
                 .find(|(_, counts)| counts.get(*column).is_some_and(|&count| count != 0)),
@@ -259,7 +279,7 @@ impl<'a> Ledger<'a> {
         for column in untaken {
             let relation = Relation::never(column);
             if self.account.rank > 0 && topmost.binary_search(&column).is_ok() {
-                let claim = match self.evidence.counter_example(&Claim::Never(column)) {
+                let claim = match self.evidence.own_counter_example(&Claim::Never(column)) {
                     Some(_) => Claim::Holds(relation.clone()),
                     None => Claim::Never(column),
                 };

@@ -18,7 +18,7 @@ mod wording;
 use itertools::Itertools;
 use pathcov::job::PathVector;
 
-pub use self::account::{Account, Evidence};
+pub use self::account::{Account, Evidence, Scouted};
 pub use self::family::Relative;
 use self::matrix::PathMatrix;
 use self::relation::Claim;

@@ -85,6 +85,7 @@ impl Case<'_> {
             paths: &paths,
             taken: &taken.collect_vec(),
             faults: &faults,
+            scouted: &Default::default(),
             proofs: &proofs.collect_vec(),
             waivers: &waivers.collect_vec(),
         })
@@ -442,6 +443,7 @@ fn a_relation_whose_sum_could_wrap_is_not_offered_for_proof() {
             paths: &[(String::new(), vec![1, passes, 1])],
             taken: &[true; 3],
             faults: &[],
+            scouted: &Default::default(),
             proofs: &[],
             waivers: &[],
         };

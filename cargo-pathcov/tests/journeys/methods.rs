@@ -1,6 +1,7 @@
 //! The published strategies, and `explain --goal`.
 
 use pathcov::search::STRATEGIES;
+use pathcov_report::Status;
 
 use crate::support::{Project, function};
 
@@ -88,4 +89,27 @@ fn every_strategy_shares_the_proofs_but_finds_its_own_basis() {
     ];
     let report = project.json(&flags).exits(1).report();
     assert!(!function(&report, "vault").taken[1]);
+}
+
+#[test]
+fn what_the_brief_search_ran_refutes_waivers_and_stays_a_finding_under_any_strategy() {
+    let project = Project::library(
+        r#"use pathcov::pathcov;
+        #[pathcov(waive = "`x == 123456789` is never true", reason = "wishful")]
+        pub fn waived(x: u64) -> u8 { if x == 123456789 { 1 } else { 0 } }
+        #[pathcov]
+        pub fn faulty(x: u64, on: bool) -> u64 {
+            if on && x == 987654321 { [0][usize::from(on)] } else { 1 }
+        }"#,
+    );
+    let ran = project.json(&["--budget", "5000", "--strategy", "random"]);
+    let report = ran.exits(1).report();
+    let waived = function(&report, "waived");
+    assert_eq!((waived.status, waived.rank), (Status::Refuted, 1));
+    assert!(!waived.taken[1]);
+    let refuter = waived.relations[0].refuted_by.as_deref();
+    assert_eq!(refuter, Some("waived(123456789)"));
+    let findings = &function(&report, "faulty").findings;
+    let calls: Vec<_> = findings.iter().map(|finding| &finding.call).collect();
+    assert_eq!(calls, ["faulty(987654321, true)"]);
 }
