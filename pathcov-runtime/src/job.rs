@@ -1,5 +1,6 @@
 //! What `cargo pathcov` asks of a worker, and what it gets back.
 
+use crate::assertion::Role;
 use crate::value::{Shape, ShapeId, Value};
 
 /// One call's outcome counts: the entry (always 1), then two columns per decision, true first.
@@ -167,6 +168,8 @@ pub struct Observed {
     pub vectors: Vec<PathVector>,
     /// What the driver gave to [`crate::input::Call::observe`], in order.
     pub values: Vec<Option<String>>,
+    /// For each of `values`.
+    pub roles: Vec<Role>,
     /// The message of a written `panic!` that ended the run.
     pub panic: Option<String>,
 }

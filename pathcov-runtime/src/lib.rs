@@ -18,6 +18,8 @@
 pub use pathcov_macros::pathcov;
 
 #[cfg(feature = "engine")]
+pub mod assertion;
+#[cfg(feature = "engine")]
 pub mod basis;
 #[cfg(feature = "engine")]
 pub mod frame;

@@ -2,6 +2,7 @@
 //!
 //! Both ends are built from the same source, so it has no version of its own.
 
+use crate::assertion::Role;
 use crate::job::{
     Blocked, Closest, Constant, Finding, FindingKind, Observed, Outline, PanicPlace, Rise, Search,
     Searched, Target, Witness,
@@ -252,7 +253,8 @@ wire_struct!(Finding: kind, input, message, place, partial);
 wire_struct!(Rise: executions, seconds);
 wire_struct!(Closest: column, input, left, right);
 wire_struct!(Searched: basis, taken, findings, rises, closest, executions, seconds, hit_deadline);
-wire_struct!(Observed: vectors, values, panic);
+wire_enum!(Role: 0 Compared, 1 Fallback, 2 Formatted);
+wire_struct!(Observed: vectors, values, roles, panic);
 
 #[cfg(test)]
 mod tests {

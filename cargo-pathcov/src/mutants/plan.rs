@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pathcov::job::Observed;
 use pathcov::job::{Search, Target};
 use pathcov::mutant::{Hunt, Hunted, Mark, Quarry};
 use pathcov::search::STRATEGIES;
@@ -166,12 +167,16 @@ impl Job<'_> {
                 states.entry(number).or_insert((MutantState::Killed, input));
             }
             let is_varied = matches!(*input, Value::Variant(it, _) if Some(it) == self.hunt.varied);
-            results.push(is_varied.then_some((&observed.values, &observed.panic)));
-            let own = results.last().filter(|_| is_varied);
+            results.push(is_varied.then_some(observed));
+            let is_alike =
+                |other: &Observed| other.is_met_by(observed) || observed.is_met_by(other);
+            let first_alike = results
+                .iter()
+                .position(|result| result.is_some_and(is_alike));
             killers.push(Killer {
                 input: input.encode(),
                 kills: judged.kills.clone(),
-                result: results.iter().position(|result| Some(result) == own),
+                result: first_alike.filter(|_| is_varied),
             });
         }
         killers

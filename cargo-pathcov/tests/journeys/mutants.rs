@@ -201,3 +201,65 @@ pub fn sum(items: &[u8]) -> u8 {
             .contains("28147068174336")
     );
 }
+
+#[test]
+fn a_difference_that_no_assertion_sees_kills_nothing() {
+    let project = Project::library(
+        r#"
+pub fn zero(on: bool) -> Option<(u8, f64)> {
+    Some((7, if on { -f64::from(0_u8) } else { f64::NAN }))
+}
+
+pub fn text(on: bool) -> String {
+    format!("{:?}", if on { -f64::from(0_u8) } else { f64::NAN })
+}
+
+pub struct Key { pub secret: u8 }
+
+macro_rules! redact {
+    ($name:ty) => {
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { f.write_str("Key") }
+        }
+    };
+}
+redact!(Key);
+
+pub fn key(n: u8) -> Key {
+    Key { secret: n ^ 1 }
+}
+"#,
+    );
+    let report = project.json(&["--all-functions", "--mutants"]).report();
+    let negation = |name| {
+        let mut all = mutants(&report, name).iter();
+        all.find(|it| it.change.contains("`-`")).unwrap().state
+    };
+    assert_ne!(negation("zero"), MutantState::Killed);
+    assert_eq!(negation("text"), MutantState::Killed);
+    let hidden = mutant(&report, "key", "replace `^` with `&`");
+    assert_eq!(hidden.state, MutantState::Infected);
+}
+
+#[test]
+fn merged_shards_have_the_mutants_of_one_whole_run() {
+    let arguments = ["--all-functions", "--mutants"];
+    let all_mutants = |report: Report| {
+        let functions = report.functions.into_iter().map(|it| (it.name, it.mutants));
+        let branchless = report
+            .branchless
+            .into_iter()
+            .map(|it| (it.name, it.mutants));
+        functions.chain(branchless).collect::<Vec<_>>()
+    };
+    let whole = all_mutants(Project::library(SHOP).json(&arguments).exits(0).report());
+    assert!(whole.iter().any(|(name, _)| name == "user::area"));
+
+    let project = Project::library(SHOP);
+    for (shard, output) in [("1/2", "1.json"), ("2/2", "2.json")] {
+        let flags = ["--shard", shard, "--output", output];
+        project.json(&[&arguments[..], &flags].concat()).exits(0);
+    }
+    let merged = project.json(&["merge", "2.json", "1.json"]).exits(0);
+    assert_eq!(all_mutants(merged.report()), whole);
+}

@@ -7,6 +7,7 @@ mod builders;
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use pathcov::assertion::Role;
 use pathcov_flow::RUNTIME;
 
 use crate::Snippet;
@@ -190,12 +191,18 @@ fn observed_call(driver: &Driver, arguments: &[String]) -> String {
         call = format!("__{}.run(|__w| {call})", formatting.hole);
     }
     let observe = |views: &[View], subject: &str| {
-        let shown = views
-            .iter()
-            .map(|view| view.observed().replace("$@", subject));
-        shown
-            .map(|shown| format!("__c.observe(|| (&{INPUT}::Show(&{shown})).__pathcov_show()); "))
-            .join("")
+        let statement = |(position, view): (usize, &View)| {
+            let role = match position {
+                _ if driver.formatting.is_some() => Role::Formatted,
+                1.. if views[0].is_whole() => Role::Fallback,
+                _ => Role::Compared,
+            };
+            let shown = view.observed().replace("$@", subject);
+            format!(
+                "__c.observe({INPUT}::Role::{role:?}, || (&{INPUT}::Show(&{shown})).__pathcov_show()); "
+            )
+        };
+        views.iter().enumerate().map(statement).join("")
     };
     let mut body =
         format!("use {RUNTIME}::input::{{ShowDebug, ShowNothing}}; __c.started = true; ");

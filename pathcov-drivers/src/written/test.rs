@@ -1,4 +1,6 @@
 //! The body of a test: the call, and assertions on what it returned and changed.
+//!
+//! [`pathcov::assertion`] says when these pass, for the sake of mutants, and must agree with them.
 
 use pathcov::input::Format;
 use pathcov::job::Observed;

@@ -11,6 +11,7 @@ mod show;
 
 pub use std;
 
+pub use crate::assertion::Role;
 pub use crate::value::Value;
 pub use arena::{Arena, FOREVER, leak, leak_text};
 pub use closure::{Script, Slot};
@@ -29,25 +30,38 @@ pub struct Call {
     pub started: bool,
     /// `Some` where the session wants to know what the call returned and changed.
     pub observed: Option<Vec<Option<String>>>,
+    /// For each value that this execution has observed.
+    pub(crate) roles: Vec<Role>,
+    /// The positions of the values not to show. Showing runs the user's code, where a mutant could
+    /// panic unseen by a test.
+    pub(crate) unasserted: Vec<usize>,
 }
 
 impl Call {
     /// Readies this for the next execution.
     pub fn reset(&mut self) {
         self.started = false;
+        self.roles.clear();
     }
 
     /// Records one result of the call, if results are wanted. `None`: it cannot be shown.
     #[inline]
-    pub fn observe(&mut self, show: impl FnOnce() -> Option<String>) {
+    pub fn observe(&mut self, role: Role, show: impl FnOnce() -> Option<String>) {
         if self.observed.is_some() {
-            self.record(show());
+            let is_wanted = self.is_next_wanted();
+            self.record(role, if is_wanted { show() } else { None });
         }
+    }
+
+    #[cold]
+    fn is_next_wanted(&self) -> bool {
+        !self.unasserted.contains(&self.roles.len())
     }
 
     /// Out of line, since every driver would otherwise compile a copy.
     #[cold]
-    fn record(&mut self, text: Option<String>) {
+    fn record(&mut self, role: Role, text: Option<String>) {
+        self.roles.push(role);
         self.observed.get_or_insert_default().push(text);
     }
 }

@@ -304,12 +304,12 @@ impl<'s, 'a> Hunter<'s, 'a> {
                 self.variety = first.map_or(Variety::Settled, Variety::OneResult);
                 self.vary(input, expected);
             }
-            Variety::OneResult(first) if first.is_met_by(&expected.observed) => {
+            Variety::OneResult(first) if first.observed.is_met_by(&expected.observed) => {
                 self.variety = Variety::OneResult(first);
             }
             Variety::OneResult(first) => {
                 let second = self.simplest(input, |_, _, input, it| {
-                    is_varied(input) && !first.is_met_by(&it.observed)
+                    is_varied(input) && !first.observed.is_met_by(&it.observed)
                 });
                 self.keep(&second, None);
             }

@@ -39,6 +39,7 @@ fn observed_run(runner: &mut Runner, input: &Value, fuel: u64) -> (Ending, Obser
     let observed = Observed {
         vectors: Vec::new(),
         values: runner.call.observed.take().unwrap_or_default(),
+        roles: runner.call.roles.clone(),
         panic: (ending == Ending::WrittenPanic).then(message),
     };
     (ending, observed)
@@ -61,16 +62,10 @@ impl Expected {
         }
     }
 
-    /// Whether a test passes on a run that gave `actual`, and did not panic by accident.
-    pub fn is_met_by(&self, actual: &Observed) -> bool {
-        match (self.observed.expected_panic(), &actual.panic) {
-            (Some(expected), Some(message)) => message.contains(&expected),
-            (None, None) => {
-                let mut pairs = self.observed.values.iter().zip(&actual.values);
-                pairs.all(|(expected, actual)| expected.is_none() || expected == actual)
-            }
-            _ => false,
-        }
+    /// The positions of the values that a test does not look at.
+    fn unasserted(&self) -> Vec<usize> {
+        let asserted = self.observed.asserted().enumerate();
+        (asserted.filter_map(|(position, text)| text.is_none().then_some(position))).collect()
     }
 }
 
@@ -92,6 +87,7 @@ impl Trials {
     ) -> Verdict {
         runner.board().head().mutant.set(number + 1);
         switchboard::switch_on(number);
+        runner.call.unasserted = expected.unasserted();
         let fuel = (SLOWDOWN * expected.work).max(QUICK_FUEL);
         let (mut ending, mut actual) = observed_run(runner, input, fuel);
         let is_starved = |runner: &Runner| runner.trace.stop.get() == Some(Stop::OutOfFuel);
@@ -107,16 +103,19 @@ impl Trials {
         }
         let mark = switchboard::mark_of(number);
         switchboard::switch_off();
+        runner.call.unasserted.clear();
         runner.board().head().mutant.set(0);
 
         let is_killed = match (runner.trace.stop.get(), ending) {
             (Some(stop), _) => stop == Stop::OutOfFuel && self.has_hung(number),
-            (None, Ending::Returned | Ending::WrittenPanic) => !expected.is_met_by(&actual),
+            (None, Ending::Returned | Ending::WrittenPanic) => {
+                !expected.observed.is_met_by(&actual)
+            }
             (None, Ending::Avoided) => false,
             (None, _) if !runner.call.started => false,
             (None, _) => {
                 actual.panic = Some(LAST_PANIC.with_borrow(|panic| panic.message.clone()));
-                !expected.is_met_by(&actual)
+                !expected.observed.is_met_by(&actual)
             }
         };
         match is_killed {

@@ -270,7 +270,7 @@ impl Chase<'_> {
                 runner.board().log(&Entry::Hung(number));
             }
             let again = Expected::of(&mut runner, input, AMPLE_FUEL);
-            if !again.is_some_and(|again| expected.is_met_by(&again.observed)) {
+            if !again.is_some_and(|again| expected.observed.is_met_by(&again.observed)) {
                 return;
             }
         }

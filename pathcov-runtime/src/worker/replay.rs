@@ -54,6 +54,7 @@ impl Replayed {
         Replayed::Whole(Observed {
             vectors: runner.fresh_paths().into_iter().collect(),
             values: values.unwrap_or_default(),
+            roles: runner.call.roles.clone(),
             panic: (ending == Ending::WrittenPanic).then(message),
         })
     }
