@@ -23,6 +23,10 @@ impl Arguments {
     }
 }
 
+fn may_set_profile(argument: &str) -> bool {
+    (argument.strip_prefix("--config=")).is_some_and(|it| it.trim_start().starts_with("profile"))
+}
+
 impl CargoFlags {
     /// Those that every subcommand takes.
     pub fn for_reading(&self) -> Vec<String> {
@@ -81,6 +85,18 @@ impl CargoFlags {
         self.profile
             .as_deref()
             .unwrap_or(if self.release { "release" } else { "test" })
+    }
+
+    /// Whether they ask for another profile than plain `cargo test` has, or change that one.
+    pub fn change_profile(&self) -> bool {
+        self.profile() != "test" || self.for_reading().iter().any(|it| may_set_profile(it))
+    }
+
+    /// [`Self::for_building`], with the profile left as plain `cargo test` has it.
+    pub fn for_plain_testing(&self) -> Vec<String> {
+        let mut arguments = self.for_building();
+        arguments.retain(|argument| !may_set_profile(argument));
+        arguments
     }
 
     /// Whether these flags leave a library or binary in.

@@ -11,7 +11,7 @@ use pathcov_drivers::{Calls, Planner, Test, Unwritable};
 use pathcov_flow::source::{Crate, Function, FunctionId};
 use rayon::prelude::*;
 
-use super::conditions::{Conditions, Needs};
+use super::conditions::{self, Conditions, Needs};
 use super::home::{Home, Homes};
 use super::label::Label;
 use crate::project::Member;
@@ -60,6 +60,7 @@ pub struct Cases<'a> {
     compiled_in: Vec<String>,
     homes: Homes<'a>,
     conditions: Option<Conditions<'a>>,
+    profile_guard: Option<&'static str>,
     made: Vec<Case>,
     obstacles: Vec<(usize, String)>,
 }
@@ -79,6 +80,7 @@ impl<'a> Cases<'a> {
             compiled_in: member.subject.compiled_in_variables(),
             homes: Homes::new(workspace, &member.subject),
             conditions: Conditions::new(member, planner),
+            profile_guard: conditions::of_profile(workspace, member),
             made: Vec::new(),
             obstacles: Vec::new(),
         }
@@ -183,7 +185,7 @@ impl<'a> Cases<'a> {
             gap: wanted.gap,
             home,
             label: label.clone(),
-            needs: needs.unwrap_or_default(),
+            needs: needs.unwrap_or_default().and(self.profile_guard),
             guards: Vec::new(),
             allowed: BTreeSet::new(),
             should_panic: panic,

@@ -1,12 +1,13 @@
 //! Runs plain `cargo test` on the files as they now are.
 
 use std::collections::HashMap;
+use std::process::Command;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::layout::Block;
-use crate::build::cargo::Cargo;
+use crate::build::cargo::{self, Cargo};
 use crate::build::machine;
 use crate::progress::Stage;
 use crate::workspace::Workspace;
@@ -32,13 +33,48 @@ pub struct FailedTest {
 pub fn run(workspace: &Workspace, blocks: &[Block], arguments: &[String]) -> Result<Verdict> {
     let _stage = Stage::start("Confirming", "the new tests");
     let targets = workspace.flags.test_targets();
-    let ran = Cargo::plain(workspace)?
-        .test_command(&targets)?
-        .args(targets.is_empty().then_some("--tests"))
-        .args(["--no-fail-fast", "--color=never", "--"])
-        .args(arguments)
-        .env("RUST_BACKTRACE", "0")
-        .output()?;
+    let run = |mut cargo: Command, arguments: &[String]| {
+        cargo
+            .args(targets.is_empty().then_some("--tests"))
+            .args(["--no-fail-fast", "--color=never", "--"])
+            .args(arguments);
+        judge(cargo, blocks)
+    };
+    let verdict = run(Cargo::plain(workspace)?.test_command(&targets)?, arguments)?;
+    if !matches!(verdict, Verdict::Passed) || !workspace.flags.change_profile() {
+        return Ok(verdict);
+    }
+    // No `cfg` tells of overflow checks, so only a run shows what the ordinary profile makes of the
+    // new tests. The user's own may be meant for this profile alone, and are left out.
+    run(in_ordinary_profile(workspace, &targets), &only_new(blocks))
+}
+
+/// `cargo test` as a user would run it, but in pathcov's target folder.
+fn in_ordinary_profile(workspace: &Workspace, targets: &[String]) -> Command {
+    let mut cargo = cargo::program();
+    cargo
+        .arg("test")
+        .args(workspace.flags.for_plain_testing())
+        .args(targets)
+        .arg("--target-dir")
+        .arg(&workspace.folder)
+        .arg(cargo::config_flag("build.build-dir", &workspace.folder));
+    cargo
+}
+
+/// The harness's arguments for the modules of `blocks`. One test at a time, none can disturb another.
+fn only_new(blocks: &[Block]) -> Vec<String> {
+    let filters = blocks
+        .iter()
+        .map(|block| format!("{}::", block.home.module));
+    filters
+        .unique()
+        .chain(["--test-threads=1".into()])
+        .collect()
+}
+
+fn judge(mut cargo: Command, blocks: &[Block]) -> Result<Verdict> {
+    let ran = cargo.env("RUST_BACKTRACE", "0").output()?;
     if ran.status.success() {
         return Ok(Verdict::Passed);
     }

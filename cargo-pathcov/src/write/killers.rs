@@ -11,6 +11,7 @@ use pathcov::basis::Basis;
 use pathcov::job::PathVector;
 use pathcov::value::Value;
 use pathcov::wire::Wire;
+use pathcov_flow::source::Cfg;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::Case;
@@ -75,7 +76,7 @@ pub fn add(
 
     let identity = |case: &Case| (case.home.key(), case.body.clone());
     let mut known: HashMap<_, usize> = cases.iter().map(identity).zip(0..).collect();
-    let mut written = Written::default();
+    let mut written = Written::new(Cfg::parse(&member.subject.record.cfg));
     for killers in cases_of(project, member, &catches)? {
         let variety = goals.add(2);
         for (killer, case) in killers {
@@ -167,14 +168,25 @@ fn served(
 
 /// The bodies of the tests in each file. Only a test with the very statements of a case is known
 /// to assert what that case does.
-#[derive(Default)]
-struct Written(HashMap<PathBuf, HashSet<Vec<String>>>);
+struct Written {
+    cfg: Cfg,
+    bodies: HashMap<PathBuf, HashSet<Vec<String>>>,
+}
 
 impl Written {
+    fn new(cfg: Cfg) -> Self {
+        let bodies = HashMap::new();
+        Written { cfg, bodies }
+    }
+
     fn has(&mut self, home: &Home, body: &[String]) -> bool {
-        let bodies = self.0.entry(home.path.clone()).or_insert_with(|| {
+        let bodies = self.bodies.entry(home.path.clone()).or_insert_with(|| {
             let mut bodies = HashSet::new();
-            gather_tests(home.text.parse().unwrap_or_default(), &mut bodies);
+            gather_tests(
+                home.text.parse().unwrap_or_default(),
+                &self.cfg,
+                &mut bodies,
+            );
             bodies
         });
         (body.join("\n").parse()).is_ok_and(|tokens| bodies.contains(&words(tokens)))
@@ -182,21 +194,35 @@ impl Written {
 }
 
 /// Reads tokens and not syntax, which in an old edition may not parse. A test's body is the first
-/// pair of braces after `#[test]`.
-fn gather_tests(tokens: TokenStream, bodies: &mut HashSet<Vec<String>>) {
-    let mut is_test = false;
+/// pair of braces after `#[test]`. One that `cfg` leaves out of this build kills nothing in it.
+fn gather_tests(tokens: TokenStream, cfg: &Cfg, bodies: &mut HashSet<Vec<String>>) {
+    let (mut is_test, mut is_left_out) = (false, false);
     for token in tokens {
         let TokenTree::Group(group) = token else {
+            is_left_out &= !matches!(token, TokenTree::Punct(mark) if mark.as_char() == ';');
             continue;
         };
         match (group.delimiter(), group.stream()) {
-            (Delimiter::Bracket, attribute) => is_test |= attribute.to_string() == "test",
+            (Delimiter::Bracket, attribute) => {
+                is_test |= attribute.to_string() == "test";
+                is_left_out |= is_false_cfg(attribute, cfg);
+            }
+            (Delimiter::Brace, _) if std::mem::take(&mut is_left_out) => is_test = false,
             (Delimiter::Brace, body) if std::mem::take(&mut is_test) => {
                 _ = bodies.insert(words(body))
             }
-            (Delimiter::Brace, items) => gather_tests(items, bodies),
+            (Delimiter::Brace, items) => gather_tests(items, cfg, bodies),
             _ => {}
         }
+    }
+}
+
+fn is_false_cfg(attribute: TokenStream, cfg: &Cfg) -> bool {
+    match attribute.into_iter().collect_tuple() {
+        Some((TokenTree::Ident(name), TokenTree::Group(predicate))) if name == "cfg" => {
+            cfg.holds(predicate.stream()) == Some(false)
+        }
+        _ => false,
     }
 }
 

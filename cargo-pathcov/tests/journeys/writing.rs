@@ -390,3 +390,42 @@ fn neither_a_kill_nor_an_edit_in_the_middle_loses_anything() {
     assert!(project.read("src/lib.rs").starts_with(&source));
     write(&project, &[]).says("No test was added: the tests' rank is 2 of 2");
 }
+
+const UNCHECKED: &str = "\
+pub fn wrap(x: u8) -> u8 {
+    if x > 200 { x + 100 } else { x }
+}
+
+pub fn small(x: u8) -> bool {
+    debug_assert!(x != 9);
+    if x == 9 { false } else { x < 5 }
+}
+";
+
+#[test]
+fn tests_written_for_release_stay_out_of_plain_cargo_test() {
+    let project = Project::library(UNCHECKED);
+    let release = ["--release", "--mutants"];
+    write(&project, &release);
+    let written = project.read("src/lib.rs");
+    assert!(written.contains("wrap(201), 45") && written.contains("small(9)"));
+    write(&project, &release).says("No test was added");
+    project.cargo(&["test", "--lib"]).exits(0).says(" 0 passed");
+
+    // The guarded tests kill nothing here, so the same calls are written again.
+    write(&project, &["--mutants"]);
+    project.edit("src/lib.rs", "x < 5", "x <= 5");
+    project.cargo(&["test", "--lib"]).says("FAILED");
+}
+
+#[test]
+fn a_test_that_needs_only_overflow_checks_off_is_taken_back() {
+    let project = Project::library(UNCHECKED);
+    let profile = "[profile.wrapping]\ninherits = 'dev'\noverflow-checks = false\n";
+    project.append("Cargo.toml", profile);
+    write(&project, &["wrap", "--profile", "wrapping"]).says("attempt to add with overflow");
+    project.cargo(&["test", "--lib"]).exits(0).says(" 1 passed");
+    let written = project.read("src/lib.rs");
+    write(&project, &["wrap", "--profile", "wrapping"]);
+    assert_eq!(project.read("src/lib.rs"), written);
+}

@@ -18,6 +18,7 @@ use super::label::type_name;
 use crate::instrument::for_tests;
 use crate::project::Member;
 use crate::text::words;
+use crate::workspace::Workspace;
 use items::Items;
 
 /// What could stand in a `#[cfg(…)]`, each spelt as rustfmt would.
@@ -115,6 +116,12 @@ impl<'a> Conditions<'a> {
 }
 
 impl Needs {
+    /// Adds a predicate that follows from the build, and not from the source.
+    pub fn and(mut self, predicate: Option<&str>) -> Needs {
+        self.own.extend(predicate.map(String::from));
+        self
+    }
+
     /// The predicates of a test that ran the units with these keys.
     pub fn given(&self, keys: &BTreeSet<u64>) -> Vec<String> {
         let ran = keys.iter().filter_map(|key| self.calls.recorded.get(key));
@@ -134,6 +141,13 @@ impl Needs {
             .cloned()
             .collect()
     }
+}
+
+/// The predicate that keeps this build's tests out of plain `cargo test`, if they might fail there.
+/// Without its checks a call may wrap, or pass over a `debug_assert!`, in any crate that it runs.
+pub fn of_profile(workspace: &Workspace, member: &Member) -> Option<&'static str> {
+    let asserts = Cfg::parse(&member.subject.record.cfg).is_set("debug_assertions");
+    (workspace.flags.change_profile() && !asserts).then_some("not(debug_assertions)")
 }
 
 /// An option with one value rules out its others by itself.
