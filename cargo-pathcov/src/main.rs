@@ -29,6 +29,11 @@ const STACK_BYTES: usize = 1 << 30;
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
+    // On the main thread, since the wish to die with the parent is each thread's own.
+    if let Err(error) = os::launcher::take_over(&arguments) {
+        report(&anyhow::Error::from(error).context("could not start a test"));
+        return ExitCode::from(failure::FAULT);
+    }
     let thread = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || run(arguments));

@@ -1,5 +1,6 @@
 //! All that depends on the operating system.
 
+pub mod launcher;
 #[cfg(all(
     target_os = "linux",
     any(target_arch = "x86_64", target_arch = "aarch64")
@@ -41,17 +42,23 @@ pub fn copy_owner(old: &std::fs::Metadata, file: &std::fs::File) {
 
 /// A command whose process does not outlive the thread that starts it, however that ends.
 pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
-    #[allow(unused_mut)]
     let mut command = Command::new(program);
-    #[cfg(target_os = "linux")]
-    // SAFETY: `prctl` is a plain system call, which may be made between `fork` and `exec`.
+    // SAFETY: it makes only a plain system call, as is allowed between `fork` and `exec`.
     unsafe {
         std::os::unix::process::CommandExt::pre_exec(&mut command, || {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            die_with_parent();
             Ok(())
         });
     }
     command
+}
+
+fn die_with_parent() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it takes no pointer.
+    unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+    }
 }
 
 /// A way to send a child one request and get one reply, over what the child has as standard input.

@@ -21,6 +21,7 @@ use super::layout::{self, Block, Layout};
 use super::{Case, Gap};
 use crate::build::Invocation;
 use crate::instrument::for_tests;
+use crate::os;
 use crate::progress::Stage;
 use crate::project::{Member, Project};
 use crate::recorded::{self, Recorded};
@@ -110,7 +111,7 @@ fn rehearse(member: &Member, blocks: &[Block], cases: &[Case]) -> Result<Vec<(us
         }
     };
     let invocation = &subject.record.invocation;
-    let listed = harness(invocation, &executable)
+    let listed = harness(invocation, os::command(&executable))
         .args(["--list", "--format=terse"])
         .output()?;
     ensure!(
@@ -138,7 +139,7 @@ fn rehearse(member: &Member, blocks: &[Block], cases: &[Case]) -> Result<Vec<(us
 fn run_alone(invocation: &Invocation, executable: &Path, name: &str) -> Result<Ran> {
     let folder = tempfile::tempdir_in(executable.with_file_name(""))?;
     let mut output = tempfile::tempfile_in(&folder)?;
-    let mut test = harness(invocation, executable)
+    let mut test = harness(invocation, os::launcher::command(executable)?)
         .args(["--exact", name])
         .env(recorded::FOLDER_VARIABLE, folder.path())
         // Left open, as a terminal is, so that a test which would wait for the user waits here.
@@ -167,10 +168,9 @@ fn run_alone(invocation: &Invocation, executable: &Path, name: &str) -> Result<R
     Ok(Err(format!("a test fails: {reason}")))
 }
 
-/// The executable, where and how cargo would run it.
-fn harness(invocation: &Invocation, executable: &Path) -> Command {
+/// The `command` of the executable, where and how cargo would run it.
+fn harness(invocation: &Invocation, mut command: Command) -> Command {
     let package = invocation.variable("CARGO_MANIFEST_DIR");
-    let mut command = crate::os::command(executable);
     command
         .current_dir(package.map_or(&*invocation.directory, Path::new))
         .envs(invocation.environment.iter().cloned())

@@ -429,3 +429,31 @@ fn a_test_that_needs_only_overflow_checks_off_is_taken_back() {
     write(&project, &["wrap", "--profile", "wrapping"]);
     assert_eq!(project.read("src/lib.rs"), written);
 }
+
+#[test]
+fn a_test_that_is_being_rehearsed_ends_with_pathcov() {
+    let project = Project::library(
+        r#"pub fn linger(x: i8) -> bool {
+            if std::thread::current().name().is_some_and(|name| name.contains("_case_")) {
+                std::os::unix::fs::symlink(format!("/proc/{}", std::process::id()), "test").ok();
+                std::thread::sleep(std::time::Duration::from_secs(60));
+            }
+            x < 0
+        }"#,
+    );
+    let mut command = project.command(&[&WRITE[..], &["--budget", "100"]].concat());
+    let mut pathcov = command.stderr(Stdio::null()).spawn().unwrap();
+    let pause = || std::thread::sleep(Duration::from_millis(20));
+    // A process that has ended has no folder of its own, even before it is reaped.
+    let is_running = || project.root.join("test/cwd").exists();
+    while !is_running() {
+        assert!(pathcov.try_wait().unwrap().is_none(), "no test ran");
+        pause();
+    }
+    pathcov.kill().unwrap();
+    pathcov.wait().unwrap();
+    for _ in (0..250).take_while(|_| is_running()) {
+        pause();
+    }
+    assert!(!is_running());
+}
