@@ -3,18 +3,8 @@
 //! This follows the assertions of `pathcov-drivers`. Where it cannot tell, the test passes, so that
 //! no mutant is called killed that a test would let live.
 
+use crate::input::Role;
 use crate::job::Observed;
-
-/// What a test does with an observed value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// It compares it, by `==` or by its text.
-    Compared,
-    /// Likewise, but only if the latest [`Role::Compared`], which it is a part of, shows nothing.
-    Fallback,
-    /// It is a [`Formatted`](crate::input::Formatted), of which a test may see only `Ok` or `Err`.
-    Formatted,
-}
 
 impl Observed {
     /// For each value, the text that a test of this run asserts, if any.

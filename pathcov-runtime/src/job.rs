@@ -1,6 +1,6 @@
 //! What `cargo pathcov` asks of a worker, and what it gets back.
 
-use crate::assertion::Role;
+use crate::input::Role;
 use crate::value::{Shape, ShapeId, Value};
 
 /// One call's outcome counts: the entry (always 1), then two columns per decision, true first.

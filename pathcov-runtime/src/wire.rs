@@ -2,7 +2,7 @@
 //!
 //! Both ends are built from the same source, so it has no version of its own.
 
-use crate::assertion::Role;
+use crate::input::Role;
 use crate::job::{
     Blocked, Closest, Constant, Finding, FindingKind, Observed, Outline, PanicPlace, Rise, Search,
     Searched, Target, Witness,

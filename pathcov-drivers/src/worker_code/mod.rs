@@ -7,7 +7,7 @@ mod builders;
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use pathcov::assertion::Role;
+use pathcov::input::Role;
 use pathcov_flow::RUNTIME;
 
 use crate::Snippet;

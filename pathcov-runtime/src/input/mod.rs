@@ -11,7 +11,6 @@ mod show;
 
 pub use std;
 
-pub use crate::assertion::Role;
 pub use crate::value::Value;
 pub use arena::{Arena, FOREVER, leak, leak_text};
 pub use closure::{Script, Slot};
@@ -23,6 +22,17 @@ pub use show::{Show, ShowDebug, ShowNothing};
 /// Builds a function's arguments from their values and calls it. `None`: they could not be built.
 pub type Driver = fn(arguments: &[Value], call: &mut Call) -> Option<()>;
 
+/// What a test does with an observed value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It compares it, by `==` or by its text.
+    Compared,
+    /// Likewise, but only if the latest [`Role::Compared`], which it is a part of, shows nothing.
+    Fallback,
+    /// It is a [`Formatted`], of which a test may see only `Ok` or `Err`.
+    Formatted,
+}
+
 /// The state of one execution that the driver and the session share.
 #[derive(Default)]
 pub struct Call {
@@ -31,10 +41,10 @@ pub struct Call {
     /// `Some` where the session wants to know what the call returned and changed.
     pub observed: Option<Vec<Option<String>>>,
     /// For each value that this execution has observed.
-    pub(crate) roles: Vec<Role>,
+    pub roles: Vec<Role>,
     /// The positions of the values not to show. Showing runs the user's code, where a mutant could
     /// panic unseen by a test.
-    pub(crate) unasserted: Vec<usize>,
+    pub unasserted: Vec<usize>,
 }
 
 impl Call {
