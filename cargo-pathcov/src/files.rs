@@ -91,6 +91,13 @@ pub fn number_of(value: &impl serde::Serialize) -> u64 {
     u64::from_str_radix(&hash_of(value)[..16], 16).expect("a hash is hexadecimal")
 }
 
+/// A hash of a file's contents; `None` if it cannot be read.
+pub fn hash_of_file(path: &Path) -> Option<String> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(File::open(path).ok()?).ok()?;
+    Some(hasher.finalize().to_string())
+}
+
 /// Stores `value` with a checksum, for [`load_cached`].
 pub fn store_cached(path: &Path, value: &impl serde::Serialize) -> Result<()> {
     let json = serde_json::to_string(value)?;

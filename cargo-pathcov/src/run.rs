@@ -92,14 +92,15 @@ impl Worker {
         }
     }
 
-    /// Looks for inputs that kill mutants, in a worker that was built with them.
-    pub fn hunt(&self, target: &Target, hunt: &Hunt) -> Result<Hunted> {
+    /// Looks for inputs that kill mutants, in a worker that was built with them. Also says
+    /// whether a run looked at the file system.
+    pub fn hunt(&self, target: &Target, hunt: &Hunt) -> Result<(Hunted, bool)> {
         match self.ask(
             Command::new(&self.executable),
             target,
             Job::Hunt(hunt.clone()),
         )? {
-            Reply::Hunted(hunted) => Ok(hunted),
+            Reply::Hunted(hunted, read_files) => Ok((hunted, read_files)),
             _ => bail!("a worker answered another job than its hunt"),
         }
     }

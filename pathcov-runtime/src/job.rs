@@ -158,6 +158,8 @@ pub struct Searched {
     pub seconds: f64,
     /// The wall clock ended the search before its budget did.
     pub hit_deadline: bool,
+    /// A run looked at the file system.
+    pub read_files: bool,
 }
 
 /// What one input does, for writing it as a test.

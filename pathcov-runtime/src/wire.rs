@@ -251,7 +251,7 @@ wire_struct!(PanicPlace: file, line, column);
 wire_struct!(Finding: kind, input, message, place, partial);
 wire_struct!(Rise: executions, seconds);
 wire_struct!(Closest: column, input, left, right);
-wire_struct!(Searched: basis, taken, findings, rises, closest, executions, seconds, hit_deadline);
+wire_struct!(Searched: basis, taken, findings, rises, closest, executions, seconds, hit_deadline, read_files);
 wire_struct!(Observed: vectors, values, panic);
 
 #[cfg(test)]

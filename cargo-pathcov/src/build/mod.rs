@@ -12,6 +12,7 @@ mod engine;
 mod invocation;
 pub mod machine;
 pub mod mirror;
+mod native;
 mod subject;
 pub mod wrapper;
 

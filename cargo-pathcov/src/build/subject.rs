@@ -11,7 +11,7 @@ use syn::spanned::Spanned;
 use super::dep_info::DepInfo;
 use super::mirror::{self, Mirror};
 use super::wrapper::{Record, Target};
-use super::{Complaint, Invocation, compile, dependencies};
+use super::{Complaint, Invocation, compile, dependencies, native};
 use crate::failure::usage;
 use crate::files;
 
@@ -114,8 +114,12 @@ impl Subject {
         let compiled = compiled
             .iter()
             .map(|file| record.invocation.directory.join(file));
-        krate.note_unfollowed(compiled, &Cfg::parse(&record.cfg));
-        // The texts are hashed again, since a file can change without cargo noticing.
+        krate.note_unfollowed(compiled.clone(), &Cfg::parse(&record.cfg));
+        // The user's files are hashed again, since one can change without cargo noticing.
+        let contents: Vec<_> = compiled
+            .filter(|file| !file.starts_with(parent))
+            .map(|file| files::hash_of_file(&file))
+            .collect();
         let texts: Vec<_> = krate
             .files
             .iter()
@@ -124,6 +128,8 @@ impl Subject {
         let fingerprint = files::hash_of(&(
             &record.fingerprint,
             texts,
+            contents,
+            native::state(&record.invocation, parent),
             &target.name,
             &target.choice.functions,
         ));

@@ -35,6 +35,8 @@ pub struct Found {
     pub obstacle: Option<String>,
     /// The crate's worker did not build.
     pub(super) lacked_worker: bool,
+    /// A run looked at the file system, which may have changed by the next.
+    pub(super) read_files: bool,
 }
 
 pub struct Measurement<'a> {
@@ -118,7 +120,10 @@ impl<'a> Measurement<'a> {
     /// short, though not one that is at its bound.
     pub(super) fn is_final(&self) -> bool {
         let is_settled = |account: Account| account.rank == account.bound;
-        !self.found.lacked_worker && (!self.found.hit_deadline || is_settled(self.account()))
+        let found = &self.found;
+        !found.lacked_worker
+            && !found.read_files
+            && (!found.hit_deadline || is_settled(self.account()))
     }
 }
 

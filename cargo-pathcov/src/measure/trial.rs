@@ -122,6 +122,7 @@ impl<'a> Trial<'a> {
         }
         add_taken(&mut found.taken, &searched.taken);
         found.hit_deadline |= searched.hit_deadline;
+        found.read_files |= searched.read_files;
         let mut inputs = self
             .witnesses
             .iter()

@@ -31,7 +31,7 @@ pub struct Catch {
     /// By their numbers in the crate.
     pub mutants: BTreeMap<u32, pathcov_report::Mutant>,
     pub killers: Vec<Killer>,
-    /// The clock cut the hunt short, or there was no worker, so another run may find more.
+    /// The clock cut the hunt short, it read files or there was no worker, so another may differ.
     is_provisional: bool,
 }
 
@@ -133,10 +133,13 @@ fn hunt_anew(
         Some((target, hunt)) => worker.hunt(target, hunt),
         None => Ok(Default::default()),
     })?;
-    let catches = plans.iter().zip(hunted).map(|(plan, hunted)| {
-        let mut catch = plan.catch(&hunted);
-        catch.is_provisional |= built.has_failed;
-        catch
-    });
+    let catches = plans
+        .iter()
+        .zip(hunted)
+        .map(|(plan, (hunted, read_files))| {
+            let mut catch = plan.catch(&hunted);
+            catch.is_provisional |= built.has_failed || read_files;
+            catch
+        });
     Ok(numbers.iter().copied().zip(catches).collect())
 }

@@ -157,3 +157,92 @@ fn no_secret_of_the_environment_is_stored() {
         None
     );
 }
+
+/// The ranks of the functions with these names.
+fn ranks<const N: usize>(project: &Project, names: [&str; N]) -> [usize; N] {
+    let report = project.json(&["--all-functions", "--budget=2000"]).report();
+    names.map(|name| function(&report, name).rank)
+}
+
+#[test]
+fn a_change_of_native_code_leaves_no_stale_result() {
+    let project = Project::library(
+        "unsafe extern \"C\" { safe fn own() -> u32; }
+        pub fn near(n: u8) -> u8 { if u32::from(n) > own() { 1 } else { 0 } }
+        pub fn far(n: u8) -> u8 { if u32::from(n) > base::theirs() { 1 } else { 0 } }",
+    );
+    project.append("Cargo.toml", "base.path = 'base'\n");
+    project.write(
+        "base/Cargo.toml",
+        "[package]\nname = 'base'\nedition = '2024'\n",
+    );
+    project.write(
+        "base/src/lib.rs",
+        "unsafe extern \"C\" { pub safe fn theirs() -> u32; }",
+    );
+    let script = |directives: &str| {
+        format!(
+            r#"fn main() {{
+                let out = std::env::var("OUT_DIR").unwrap();
+                let build = "cc -c -fPIC n.c -o $OUT_DIR/n.o && ar rcs $OUT_DIR/libn.a $OUT_DIR/n.o";
+                std::process::Command::new("sh").args(["-c", build]).status().unwrap();
+                println!("cargo:rerun-if-changed=n.c\n{directives}");
+            }}"#
+        )
+    };
+    project.write("build.rs", script("cargo:rustc-link-arg={out}/n.o"));
+    project.write(
+        "base/build.rs",
+        script("cargo:rustc-link-search={out}\ncargo:rustc-link-lib=static=n"),
+    );
+    project.write("n.c", "unsigned own(void) { return 9; }");
+    project.write("base/n.c", "unsigned theirs(void) { return 9; }");
+    assert_eq!(ranks(&project, ["near", "far"]), [2, 2]);
+    project.edit("n.c", "9", "999");
+    assert_eq!(ranks(&project, ["near", "far"]), [1, 2]);
+    project.edit("base/n.c", "9", "999");
+    assert_eq!(ranks(&project, ["near", "far"]), [1, 1]);
+}
+
+#[test]
+fn only_a_function_that_looks_at_files_is_searched_again() {
+    let project = Project::library(
+        r#"use std::{fs, path::Path, thread};
+        pub fn opens(n: u8) -> u8 { if n > 9 && fs::read("in/a").is_ok() { 1 } else { 0 } }
+        pub fn asks(n: u8) -> u8 { if n > 9 && Path::new("in/a").exists() { 1 } else { 0 } }
+        pub fn lists(n: u8) -> u8 { if n > 9 && fs::read_dir("in").is_ok() { 1 } else { 0 } }
+        pub fn pure(n: u8) -> u8 {
+            let _ = thread::spawn(thread::available_parallelism).join();
+            if n > 9 { 1 } else { 0 }
+        }"#,
+    );
+    let run = || {
+        let report = project
+            .json(&["--all-functions", "--mutants", "--budget=500"])
+            .report();
+        let readers = ["opens", "asks", "lists"].map(|name| function(&report, name).clone());
+        (readers, function(&report, "pure").clone())
+    };
+    let (before, pure) = run();
+    project.write("in/a", "");
+    let (after, recalled) = run();
+    for (before, after) in before.iter().zip(&after) {
+        assert_ne!(before.taken, after.taken, "{}", after.name);
+        assert_ne!(before.mutants, after.mutants, "{}", after.name);
+    }
+    // No two searches take the same time.
+    assert_eq!(pure.search_seconds, recalled.search_seconds);
+}
+
+#[test]
+fn an_included_file_that_cargo_takes_for_unchanged_leaves_no_stale_result() {
+    let project = Project::library(
+        r#"pub fn gate(n: u8) -> u8 { if n > include_bytes!("limit")[0] { 1 } else { 0 } }"#,
+    );
+    project.write("src/limit", [9]);
+    assert_eq!(ranks(&project, ["gate"]), [2]);
+    project.write("src/limit", [255]);
+    let file = std::fs::File::open(project.root.join("src/limit")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_eq!(ranks(&project, ["gate"]), [1]);
+}

@@ -5,6 +5,7 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::os::SharedMemory;
@@ -31,6 +32,8 @@ pub struct Head {
     pub last_words: Cell<[u64; 2]>,
     /// An execution has read the clock, drawn randomness or used threads.
     pub varies: AtomicBool,
+    /// A process has looked at the file system. It alone outlasts [`Board::clear`].
+    pub reads_files: AtomicBool,
     /// The target's latest outcome in this execution.
     pub last_column: Cell<usize>,
     /// One more than the number of the mutant that is on; 0 if none is.
@@ -62,8 +65,10 @@ impl Board {
 
     /// Readies it for a new process.
     pub fn clear(&self) {
+        let reads_files = self.head().reads_files.load(Relaxed);
         // SAFETY: all zeroes is a valid `Head`, and every field of it may change behind a reference.
         unsafe { self.start.cast::<Head>().write_bytes(0, 1) };
+        self.head().reads_files.store(reads_files, Relaxed);
     }
 
     #[inline]

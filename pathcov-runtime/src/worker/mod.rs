@@ -23,11 +23,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::frame::trace::{self, LAST_PANIC, Panic};
 use crate::input::Driver;
 use crate::wire::Wire;
+use os::reads::has_read_files;
 use protocol::{Job, Reply, Request};
 use supervisor::Supervisor;
 
 /// Defines the `main` of a `#![no_main]` worker over its table of drivers, and lets the worker
-/// stand between the user's code and the clock, sleep and randomness.
+/// stand between the user's code and the clock, sleep, randomness and files.
 #[macro_export]
 macro_rules! worker_main {
     ($drivers:expr) => {
@@ -56,8 +57,12 @@ pub fn serve(drivers: &'static [Driver]) -> i32 {
 fn answer(request: &Request, drivers: &[Driver], channel: &os::Channel) -> io::Result<Reply> {
     let supervisor = Supervisor::new(request, drivers, channel)?;
     Ok(match &request.job {
-        Job::Search(search, known) => Reply::Searched(campaign::run(supervisor, search, known)?),
-        Job::Hunt(hunt) => Reply::Hunted(hunt::run(&supervisor, hunt)?),
+        Job::Search(search, known) => {
+            let mut searched = campaign::run(supervisor, search, known)?;
+            searched.read_files = has_read_files();
+            Reply::Searched(searched)
+        }
+        Job::Hunt(hunt) => Reply::Hunted(hunt::run(&supervisor, hunt)?, has_read_files()),
         Job::Force(search, taken) => {
             let may_force = request.sandbox.is_some();
             Reply::Blocked(forcing::run(&supervisor, search, taken, may_force)?)

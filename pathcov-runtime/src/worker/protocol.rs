@@ -49,7 +49,8 @@ pub enum Job {
 pub enum Reply {
     Searched(Searched),
     Observed(Vec<Option<Observed>>),
-    Hunted(Hunted),
+    /// With whether a run looked at the file system.
+    Hunted(Hunted, bool),
     Blocked(Blocked),
     Failed(String),
 }
@@ -59,4 +60,4 @@ wire_struct!(Sandbox: ruleset, filter, child_filter);
 wire_struct!(Instruction: code, if_true, if_false, operand);
 wire_enum!(Job: 0 Search(search, known), 1 Observe(inputs), 2 Force(search, taken), 9 Hunt(hunt));
 wire_enum!(Reply: 0 Searched(searched), 1 Observed(observed), 2 Failed(message), 3 Blocked(blocked),
-    9 Hunted(hunted));
+    9 Hunted(hunted, read_files));

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -49,8 +48,7 @@ impl Record {
     pub(super) fn take_fingerprint(&mut self, plan: &Plan, dep_info: &DepInfo) {
         let sources = dep_info.files.iter().map(PathBuf::as_path);
         let libraries = self.invocation.externs().map(|(_, path)| path);
-        let contents = (sources.chain(libraries))
-            .map(|path| blake3::hash(&std::fs::read(path).unwrap_or_default()).to_string());
+        let contents = sources.chain(libraries).map(files::hash_of_file);
         // These follow the terminal and the packages that were named, and change no code.
         let mut invocation = self.invocation.without(&["--diagnostic-width", "--json"]);
         invocation
@@ -61,7 +59,6 @@ impl Record {
             &self.toolchain,
             invocation,
             contents.collect_vec(),
-            native_libraries(&self.invocation),
             &dep_info.variables,
         ));
     }
@@ -76,18 +73,4 @@ fn answer(rustc: &mut Command) -> Result<String> {
         output.status
     );
     Ok(String::from_utf8(output.stdout)?.trim().into())
-}
-
-/// The files that build scripts offer to the linker, each with the time of its last change.
-fn native_libraries(invocation: &Invocation) -> Vec<(PathBuf, Option<SystemTime>)> {
-    let folders = invocation
-        .values("-L")
-        .filter_map(|it| it.strip_prefix("native="));
-    let entries =
-        folders.flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
-    let changed = |entry: &std::fs::DirEntry| entry.metadata().and_then(|it| it.modified()).ok();
-    entries
-        .map(|entry| (entry.path(), changed(&entry)))
-        .sorted()
-        .collect()
 }

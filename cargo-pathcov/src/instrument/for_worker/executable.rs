@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use pathcov::worker::os::reads::LINK_FLAGS;
 use pathcov_flow::edit::Edit;
 use pathcov_flow::source::FileId;
 
@@ -80,7 +81,7 @@ impl<'a> Executable<'a> {
     ) -> Result<Result<(), Vec<Complaint>>> {
         let folder = (self.subject.folder).join(format!("{}-incremental", self.kind));
         let incremental = format!("-Cincremental={}", folder.display());
-        let flags = [&[CRATE_TYPE, &incremental][..], &OPTIMISED].concat();
+        let flags = [&[CRATE_TYPE, &incremental][..], &OPTIMISED, LINK_FLAGS].concat();
         let compile = || self.subject.compile(self.kind, edits, &flags, &self.path);
         let was_there = folder.exists();
         match compile()? {

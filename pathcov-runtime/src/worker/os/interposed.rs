@@ -33,6 +33,7 @@ macro_rules! interpose {
             nanosleep(time: *const timespec, left: *mut timespec) -> c_int;
             getrandom(buffer: *mut u8, length: usize, flags: c_uint) -> isize;
         }
+        $crate::with_path_functions!($crate::wrap_path_functions);
     };
     ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)+) => {$(
         #[unsafe(no_mangle)]

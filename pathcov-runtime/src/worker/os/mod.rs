@@ -16,6 +16,12 @@ mod system;
 #[cfg(target_os = "linux")]
 #[doc(hidden)]
 pub mod interposed;
+#[cfg(target_os = "linux")]
+#[doc(hidden)]
+pub mod reads;
+#[cfg(not(target_os = "linux"))]
+#[doc(hidden)]
+pub use system::reads;
 
 use std::io;
 

@@ -12,6 +12,15 @@ macro_rules! interpose {
     () => {};
 }
 
+/// Reads cannot be seen here, so any run may have made one.
+pub mod reads {
+    pub const LINK_FLAGS: &[&str] = &[];
+
+    pub fn has_read_files() -> bool {
+        true
+    }
+}
+
 /// Nothing here ties a process to its parent. Ctrl-C still reaches the whole process group.
 pub fn die_with(_parent: u32) -> io::Result<()> {
     Ok(())

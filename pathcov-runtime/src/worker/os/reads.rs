@@ -1,0 +1,87 @@
+//! Notices that the user's code looks at the file system, whose state no cache's key holds.
+//!
+//! The linker's `--wrap` puts a stand-in before each function of the C library that takes a path.
+//! Unlike those of [`super::interposed`], these names are common ones, which a crate may define.
+
+use std::ffi::{CStr, c_char};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::cause;
+
+/// What std and the worker itself read, to learn of the process and the machine.
+const NO_FILES: [&[u8]; 6] = [
+    b"/proc/",
+    b"/sys/",
+    b"/dev/fd",
+    b"/dev/null",
+    b"/dev/random",
+    b"/dev/urandom",
+];
+
+/// Code that runs before `main` has no board to write on.
+static HAS_READ_EARLY: AtomicBool = AtomicBool::new(false);
+
+/// Whether this process, or any that it forked, has looked at a file.
+pub fn has_read_files() -> bool {
+    HAS_READ_EARLY.load(Relaxed) || cause::head().is_some_and(|it| it.reads_files.load(Relaxed))
+}
+
+/// # Safety
+/// `path` is null or a C string.
+pub unsafe fn note(path: *const c_char) {
+    // SAFETY: the caller's promise.
+    let path = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) }.to_bytes());
+    // With no path, a call is about a descriptor, which was noted when it was opened.
+    let is_file = |path: &[u8]| !path.is_empty() && !NO_FILES.iter().any(|it| path.starts_with(it));
+    if path.is_some_and(is_file) {
+        let flag = cause::head().map_or(&HAS_READ_EARLY, |head| &head.reads_files);
+        flag.store(true, Relaxed);
+    }
+}
+
+/// Calls `$then!` with the functions, each with the position of its path among its arguments.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_path_functions {
+    ($($then:tt)+) => {
+        $($then)+! {
+            open 0, open64 0, __open_2 0, __open64_2 0, openat 1, openat64 1, fopen 0, fopen64 0,
+            opendir 0, scandir 0, scandir64 0, glob 0, glob64 0,
+            stat 0, stat64 0, lstat 0, lstat64 0, fstatat 1, fstatat64 1, statx 1,
+            access 0, faccessat 1, readlink 0, readlinkat 1, realpath 0
+        }
+    };
+}
+
+/// Defines the stand-ins. Every argument of these functions is passed as one word, in a register.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! wrap_path_functions {
+    ($($name:ident $path:literal),+) => {$(
+        const _: () = {
+            type Word = *const ::core::ffi::c_char;
+            unsafe extern "C" {
+                #[link_name = ::core::concat!("__real_", ::core::stringify!($name))]
+                fn __real(_: Word, _: Word, _: Word, _: Word, _: Word) -> Word;
+            }
+            #[unsafe(export_name = ::core::concat!("__wrap_", ::core::stringify!($name)))]
+            unsafe extern "C" fn __wrap(__a: Word, __b: Word, __c: Word, __d: Word, __e: Word) -> Word {
+                // SAFETY: the stand-in asks no more than the function that it stands for.
+                unsafe {
+                    $crate::worker::os::reads::note([__a, __b][$path]);
+                    __real(__a, __b, __c, __d, __e)
+                }
+            }
+        };
+    )+};
+}
+
+macro_rules! link_flag {
+    ($($name:ident $path:literal),+) => {
+        concat!("-Clink-arg=-Wl" $(, ",--wrap=", stringify!($name))+)
+    };
+}
+
+/// What rustc must be told when it links a worker.
+pub const LINK_FLAGS: &[&str] = &[with_path_functions!(link_flag)];
