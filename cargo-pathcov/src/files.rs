@@ -62,9 +62,10 @@ pub fn empty_folder(folder: &Path) -> Result<()> {
 
 /// The Rust and Markdown files below `folder`, in order, but for those of builds.
 pub fn sources_below(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<> {
-    let is_build = |entry: &walkdir::DirEntry| {
+    let is_package = folder.join("Cargo.toml").exists();
+    let is_build = move |entry: &walkdir::DirEntry| {
         let is_cache = || entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
-        let is_output = || entry.depth() == 1 && entry.file_name() == "target";
+        let is_output = || is_package && entry.depth() == 1 && entry.file_name() == "target";
         entry.depth() > 0 && (entry.file_name() == ".git" || is_output() || is_cache())
     };
     let entries = walkdir::WalkDir::new(folder)

@@ -5,6 +5,7 @@ use pathcov::job::{Blocked, Search};
 use pathcov::search::GOAL_STRATEGY;
 use pathcov_flow::constants::Constants;
 use pathcov_flow::graph::{Graph, Next, column};
+use pathcov_flow::source::Function;
 use pathcov_report::{Answer, Finding, Goal};
 
 use crate::failure::usage;
@@ -17,9 +18,18 @@ use crate::report::verdict;
 /// The one function that `project` has chosen is measured as usual. If that leaves the line in
 /// doubt, another search aims at it alone, and then its blockers are forced.
 pub fn pursue(project: &Project, member: &Member, line: u32) -> Result<Goal> {
+    let krate = &member.subject.krate;
+    if let Some(&id) = member.refused.first() {
+        check_is_inside(&krate.functions[id.0], line)?;
+        let file = project.workspace.file_of(krate, id);
+        return Ok(Goal {
+            line,
+            answer: Answer::Skipped,
+            function: verdict::refused(krate, id, &member.survey.refused[&id], file),
+        });
+    }
     let (index, columns) = locate(member, line)?;
     let mut measurement = measure::measure(project, member)?.swap_remove(index);
-    let krate = &member.subject.krate;
     let file = krate.functions[measurement.unit.function.0].file;
     let aim = Aim {
         file: project.workspace.relative(&krate.files[file.0].path),
@@ -43,23 +53,41 @@ fn locate(member: &Member, line: u32) -> Result<(usize, Vec<usize>)> {
     let mut found = units()
         .enumerate()
         .filter_map(|(index, unit)| Some((index, unit.stretches.before_line(line)?)));
-    found.next().ok_or_else(|| {
-        let unit = units().next().expect("the member has the function");
-        let function = &member.subject.krate.functions[unit.function.0];
-        let (name, first, last) = (
-            &function.name,
-            function.region.line,
-            function.region.end_line,
-        );
-        if (first..=last).contains(&line) {
-            usage!(
-                "line {line} of `{name}` has no code of its own\n\
-                 hint: for a macro call, or a closure with no decision, give the line where it starts"
-            )
-        } else {
-            usage!("line {line} is outside `{name}`, which has lines {first} to {last}")
-        }
+    if let Some(found) = found.next() {
+        return Ok(found);
+    }
+    let id = units()
+        .next()
+        .expect("the member has the function")
+        .function;
+    let function = &member.subject.krate.functions[id.0];
+    check_is_inside(function, line)?;
+    let (name, own) = (&function.name, member.survey.units_of(id).start);
+    Err(match member.survey.units[own].stretches.before_line(line) {
+        // Only its closures are measured.
+        Some(_) => usage!(
+            "line {line} is in `{name}` itself, which has no decision that could block the way\n\
+             hint: give a line of one of its closures"
+        ),
+        None => usage!(
+            "line {line} of `{name}` has no code of its own\n\
+             hint: for a macro call, or a closure with no decision, give the line where it starts"
+        ),
     })
+}
+
+fn check_is_inside(function: &Function, line: u32) -> Result<()> {
+    let (name, first, last) = (
+        &function.name,
+        function.region.line,
+        function.region.end_line,
+    );
+    match (first..=last).contains(&line) {
+        true => Ok(()),
+        false => Err(usage!(
+            "line {line} is outside `{name}`, which has lines {first} to {last}"
+        )),
+    }
 }
 
 struct Aim {

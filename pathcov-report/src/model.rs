@@ -78,6 +78,9 @@ pub struct Function {
     pub annotated: bool,
     /// `#[pathcov]` stands on it or around it. If not, its options go in `Cargo.toml`.
     pub has_attribute: bool,
+    /// No graph could be made, as past a size limit. `graph` and the figures count it as one path.
+    #[serde(default)]
+    pub lacks_graph: bool,
     /// V(G).
     pub cyclomatic: usize,
     /// V(G) less what has been proved infeasible.

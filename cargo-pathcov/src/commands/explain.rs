@@ -64,13 +64,15 @@ fn reach(flags: &Flags, function: &str, line: u32, outputs: &Outputs) -> Result<
     }
     let context = open(flags, function)?;
     let project = context.project(None)?;
-    let units = project.members.iter().flat_map(|member| {
-        let name = move |&unit: &usize| (member, &member.survey.units[unit].name);
-        member.units.iter().map(name)
+    let chosen = project.members.iter().flat_map(|member| {
+        let units = member.units.iter().map(|&it| &member.survey.units[it].name);
+        let functions = &member.subject.krate.functions;
+        let refused = member.refused.iter().map(|id| &functions[id.0].name);
+        units.chain(refused).map(move |name| (member, name))
     });
-    let units = units.collect_vec();
-    check_is_one(function, units.iter().map(|unit| unit.1))?;
-    let goal = goal::pursue(&project, units[0].0, line)?;
+    let chosen = chosen.collect_vec();
+    check_is_one(function, chosen.iter().map(|unit| unit.1))?;
+    let goal = goal::pursue(&project, chosen[0].0, line)?;
     outputs.write(|format| {
         Ok(match format {
             Format::Json => goal.json(),
@@ -133,6 +135,12 @@ fn from_source(context: &Context) -> Result<Report> {
                 verdict::unmeasured(&krate, unit, workspace.file_of(&krate, unit.function));
             entry.reason = Some("it was not built".into());
             functions.push(entry);
+        }
+        for (&id, refusal) in &survey.refused {
+            if context.selection.names.admit(&krate.functions[id.0].name) {
+                let file = workspace.file_of(&krate, id);
+                functions.push(verdict::refused(&krate, id, refusal, file));
+            }
         }
     }
     Ok(Report {

@@ -43,7 +43,7 @@ fn list(project: &Project, member: &Member) -> Result<Vec<Listed>> {
         file: project.workspace.file_of(krate, unit.function),
         line: unit.region.line,
         column: unit.region.column,
-        cyclomatic: unit.graph.cyclomatic(),
+        cyclomatic: Some(unit.graph.cyclomatic()),
         obstacle: calls.as_ref().err().map(obstacle),
     });
     let refused = member.refused.iter().map(|&id| {
@@ -53,7 +53,7 @@ fn list(project: &Project, member: &Member) -> Result<Vec<Listed>> {
             file: project.workspace.file_of(krate, id),
             line: function.region.line,
             column: function.region.column,
-            cyclomatic: 1,
+            cyclomatic: None,
             obstacle: Some(obstacle(&member.survey.refused[&id])),
         }
     });

@@ -57,7 +57,7 @@ impl<'a> Project<'a> {
                 }
             }
         }
-        entries::check(workspace, &members)?;
+        entries::apply(workspace, &mut members)?;
         let run = describe(&members, selection);
         let mut project = Project {
             workspace,

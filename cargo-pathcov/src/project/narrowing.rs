@@ -65,9 +65,19 @@ impl Project<'_> {
             .iter()
             .all(|member| member.settings.choice.all_functions);
         match names {
-            Names::Exactly(name) => usage!(
-                "no function is called `{name}`; `cargo pathcov list --all-functions` gives the names"
-            ),
+            Names::Exactly(name) => {
+                let mut functions = self
+                    .members
+                    .iter()
+                    .flat_map(|it| &it.subject.krate.functions);
+                match functions.find(|function| names.admit(&function.name)) {
+                    Some(it) if it.options.skip => usage!("`{}` is left out by `skip`", it.name),
+                    Some(it) => usage!("`{}` has no decision, so it has one path", it.name),
+                    None => usage!(
+                        "no function is called `{name}`; `cargo pathcov list --all-functions` gives the names"
+                    ),
+                }
+            }
             Names::Containing(parts) if measured > 0 => usage!(
                 "none of the {measured} measured functions has `{}` in its name; `cargo pathcov list` gives the names",
                 parts.join("` or `")

@@ -1,6 +1,6 @@
 //! A crate's units, and which of them are to be measured.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use pathcov_flow::lower::{self, Refusal, Unit};
@@ -15,6 +15,8 @@ pub struct Survey {
     ranges: Vec<Range<usize>>,
     names: BTreeMap<String, usize>,
     pub refused: BTreeMap<FunctionId, Refusal>,
+    /// The functions that pass a size limit, asked for or not.
+    pub oversized: BTreeSet<FunctionId>,
     /// The indices of the units that the user asked for.
     pub measured: Vec<usize>,
     /// The functions that the user asked for but that have no decision, by their units' indices.
@@ -30,8 +32,10 @@ impl Survey {
             let is_wanted = (all_functions || options.annotated) && !options.skip;
             match lower::lower(krate, id, macros) {
                 Ok(units) => survey.units.extend(units),
-                Err(refusal) if is_wanted => _ = survey.refused.insert(id, refusal),
-                Err(_) => {}
+                Err(refusal) => {
+                    survey.oversized.extend(refusal.is_for_size().then_some(id));
+                    survey.refused.extend(is_wanted.then_some((id, refusal)));
+                }
             }
             let range = start..survey.units.len();
             // Without a decision there is little to say, so only an attribute brings a function in.

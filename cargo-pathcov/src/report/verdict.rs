@@ -68,6 +68,7 @@ fn blank(
         remedy: None,
         annotated: function.options.annotated,
         has_attribute: function.options.has_attribute,
+        lacks_graph: false,
         cyclomatic: graph.cyclomatic(),
         bound: graph.cyclomatic(),
         waived: 0,
@@ -103,6 +104,7 @@ pub fn refused(krate: &Crate, id: FunctionId, refusal: &Refusal, file: String) -
     Function {
         reason: Some(refusal.reason.clone()),
         remedy: Some(refusal.remedy.clone()),
+        lacks_graph: true,
         ..blank(krate, id, &function.name, function.region, &graph, file)
     }
 }

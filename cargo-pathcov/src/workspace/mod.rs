@@ -33,7 +33,8 @@ pub struct Workspace {
 
 /// The functions that one table of `Cargo.toml` names, and the code that it applies to.
 pub struct Entries {
-    pub names: Vec<String>,
+    /// Each with whether its entry says `skip`.
+    pub names: Vec<(String, bool)>,
     /// The folders of the packages.
     pub packages: Vec<PathBuf>,
     /// The root files of their libraries and binaries.

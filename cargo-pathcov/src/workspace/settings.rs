@@ -10,7 +10,7 @@ use pathcov_flow::options::{Options, Waiver};
 use pathcov_flow::source::Crate;
 use serde::{Deserialize, Serialize};
 
-use super::names::short_names;
+use super::names::{short_names, unraw};
 use crate::cli::Flags;
 use crate::failure::usage;
 
@@ -119,9 +119,12 @@ impl Table {
         Ok(table)
     }
 
-    /// The names that it has entries for.
-    pub fn function_names(&self) -> Vec<String> {
-        self.functions.keys().cloned().collect()
+    /// The names that it has entries for, each with whether that says `skip`.
+    pub fn function_names(&self) -> Vec<(String, bool)> {
+        let entries = self.functions.iter();
+        entries
+            .map(|(name, table)| (unraw(name), table.skip))
+            .collect()
     }
 }
 
@@ -172,7 +175,7 @@ impl Settings {
 impl Choice {
     /// Gives the functions of `krate` the options that are set for them by name.
     pub fn apply(&self, krate: &mut Crate) -> Result<()> {
-        let wanted = self.functions.iter().map(|(name, _)| name);
+        let wanted = self.functions.iter().map(|(name, _)| unraw(name));
         let entries_named = wanted.zip(0usize..).into_group_map();
         for function in &mut krate.functions {
             let names = short_names(&function.name);

@@ -16,6 +16,7 @@ mod random_programs;
 mod recording;
 mod reuse;
 mod search;
+mod unmeasurable;
 mod waivers;
 mod workers;
 mod writing;

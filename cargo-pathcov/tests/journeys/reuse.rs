@@ -211,6 +211,8 @@ fn only_a_function_that_looks_at_files_is_searched_again() {
         pub fn opens(n: u8) -> u8 { if n > 9 && fs::read("in/a").is_ok() { 1 } else { 0 } }
         pub fn asks(n: u8) -> u8 { if n > 9 && Path::new("in/a").exists() { 1 } else { 0 } }
         pub fn lists(n: u8) -> u8 { if n > 9 && fs::read_dir("in").is_ok() { 1 } else { 0 } }
+        #[unsafe(no_mangle)] #[inline(never)]
+        pub extern "C" fn access(n: u8) -> u8 { if n > 9 { 1 } else { 0 } }
         pub fn pure(n: u8) -> u8 {
             let _ = thread::spawn(thread::available_parallelism).join();
             if n > 9 { 1 } else { 0 }
@@ -220,6 +222,7 @@ fn only_a_function_that_looks_at_files_is_searched_again() {
         let report = project
             .json(&["--all-functions", "--mutants", "--budget=500"])
             .report();
+        assert_eq!(function(&report, "access").status, Status::Covered);
         let readers = ["opens", "asks", "lists"].map(|name| function(&report, name).clone());
         (readers, function(&report, "pure").clone())
     };

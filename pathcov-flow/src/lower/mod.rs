@@ -71,12 +71,18 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    const SPLIT_IT: &str =
+        "split it into smaller functions, or leave it out with `#[pathcov(skip)]`";
+
     fn too_large(reason: String) -> Refusal {
         Refusal {
             reason,
-            remedy: "split it into smaller functions, or leave it out with `#[pathcov(skip)]`"
-                .into(),
+            remedy: Self::SPLIT_IT.into(),
         }
+    }
+
+    pub fn is_for_size(&self) -> bool {
+        self.remedy == Self::SPLIT_IT
     }
 }
 

@@ -17,7 +17,7 @@ use crate::graph::Region;
 use crate::options::Options;
 
 pub use cfg::Cfg;
-pub use load::LoadError;
+pub use load::{LoadError, Named};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub usize);
@@ -40,6 +40,9 @@ pub struct Crate {
     pub unseen: Vec<Unseen>,
     /// `pathcov`, and whatever `use` has renamed it to.
     attribute_names: Vec<String>,
+    macros: load::Definitions,
+    /// The files that rustc read and that are not among `files`. Some are data.
+    unfollowed: Vec<PathBuf>,
 }
 
 /// Code of the crate whose functions could not be read.
@@ -48,8 +51,19 @@ pub struct Unseen {
     pub path: PathBuf,
     pub region: Region,
     pub reason: String,
-    /// `#[pathcov]` stands in it or around it.
+    /// `#[pathcov]` stands in it or around it, or `Cargo.toml` names a function in it.
     pub annotated: bool,
+    /// The start of the names of its functions.
+    scope: String,
+    hidden: Hidden,
+}
+
+/// Where the text of unseen code is.
+enum Hidden {
+    InFile(FileId),
+    /// In this call, and in the macros that it names.
+    InMacro(syn::Macro),
+    Elsewhere,
 }
 
 pub struct SourceFile {

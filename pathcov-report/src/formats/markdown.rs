@@ -96,7 +96,7 @@ fn row(function: &Function, run: &Run) -> String {
         },
         cell(&function.name),
         cell(&function.place().to_string()),
-        function.cyclomatic.to_string(),
+        function.complexity(),
         function.bound.to_string(),
         function.reached().to_string(),
         function.shortfall().to_string(),

@@ -98,6 +98,7 @@ impl Function {
         let settings = match self.status {
             Status::Open => self.ways_to_close(),
             Status::Untested if has_open => self.ways_to_close(),
+            Status::Skipped if self.lacks_graph => vec![Setting::Skip],
             Status::Skipped => vec![Setting::Types, Setting::Via, Setting::Skip],
             _ => Vec::new(),
         };

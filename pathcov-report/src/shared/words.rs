@@ -159,6 +159,10 @@ impl Finding {
     }
 }
 
+pub(crate) fn complexity(cyclomatic: Option<usize>) -> String {
+    cyclomatic.map_or("?".into(), |known| known.to_string())
+}
+
 impl Function {
     pub(crate) fn tone(&self, run: &Run) -> Tone {
         match self.status {
@@ -168,9 +172,14 @@ impl Function {
         }
     }
 
+    /// V(G), or a mark where it is not known.
+    pub(crate) fn complexity(&self) -> String {
+        complexity((!self.lacks_graph).then_some(self.cyclomatic))
+    }
+
     /// "V(G) 5, bound 4, rank 4".
     pub(crate) fn figures(&self) -> String {
-        let mut figures = format!("V(G) {}", self.cyclomatic);
+        let mut figures = format!("V(G) {}", self.complexity());
         if self.status != Status::Skipped {
             figures += &format!(", bound {}", self.bound);
             if self.waived > 0 {

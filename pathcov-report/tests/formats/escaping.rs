@@ -69,7 +69,7 @@ fn outputs(report: &Report) -> Vec<String> {
         file: text.clone(),
         line: 1,
         column: 1,
-        cyclomatic: 2,
+        cyclomatic: Some(2),
         obstacle: Some(Obstacle {
             reason: text.clone(),
             remedy: text.clone(),

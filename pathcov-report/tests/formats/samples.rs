@@ -84,6 +84,7 @@ pub fn function(
         remedy: None,
         annotated: true,
         has_attribute: true,
+        lacks_graph: false,
         cyclomatic: graph.cyclomatic(),
         bound: paths.len(),
         waived: 0,

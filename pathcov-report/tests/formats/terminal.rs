@@ -275,7 +275,7 @@ fn the_list_says_what_cannot_be_called() {
         file: "src/lib.rs".to_owned(),
         line: 4,
         column: 1,
-        cyclomatic: 3,
+        cyclomatic: Some(3),
         obstacle,
     };
     let obstacle = Some(Obstacle {

@@ -30,7 +30,8 @@ pub fn of(member: &Member, plan: &Plan, concessions: &Concessions, framed: Frame
     let sensors = Sensors::new(krate);
     for (index, function) in krate.functions.iter().enumerate() {
         let (id, file) = (FunctionId(index), function.file);
-        if concessions.why_unprobed(id).is_some() {
+        // Sensors in an oversized function would take rustc several times as long as the function.
+        if concessions.why_unprobed(id).is_some() || member.survey.oversized.contains(&id) {
             continue;
         }
         draft.add(Part::Probes(id), file, probes(member, id, &sensors, framed));

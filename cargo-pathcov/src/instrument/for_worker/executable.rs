@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pathcov::worker::os::reads::LINK_FLAGS;
+use pathcov::worker::os::reads::PATH_FUNCTIONS;
 use pathcov_flow::edit::Edit;
-use pathcov_flow::source::FileId;
+use pathcov_flow::source::{Crate, FileId};
 
 use crate::build::{Complaint, Subject};
 use crate::files;
@@ -81,7 +81,9 @@ impl<'a> Executable<'a> {
     ) -> Result<Result<(), Vec<Complaint>>> {
         let folder = (self.subject.folder).join(format!("{}-incremental", self.kind));
         let incremental = format!("-Cincremental={}", folder.display());
-        let flags = [&[CRATE_TYPE, &incremental][..], &OPTIMISED, LINK_FLAGS].concat();
+        let wrapping = wrapping_flags(&self.subject.krate);
+        let mut flags = [&[CRATE_TYPE, &incremental][..], &OPTIMISED].concat();
+        flags.extend(wrapping.iter().map(String::as_str));
         let compile = || self.subject.compile(self.kind, edits, &flags, &self.path);
         let was_there = folder.exists();
         match compile()? {
@@ -93,4 +95,14 @@ impl<'a> Executable<'a> {
             compiled => Ok(compiled),
         }
     }
+}
+
+/// Has the worker notice reads of files. A function of the crate's own may bear one of the C
+/// library's names and take no path.
+fn wrapping_flags(krate: &Crate) -> Vec<String> {
+    let exported = || krate.functions.iter().filter(|it| it.sig.abi.is_some());
+    (PATH_FUNCTIONS.iter())
+        .filter(|name| exported().all(|function| function.sig.ident != name))
+        .map(|name| format!("-Clink-arg=-Wl,--wrap={name}"))
+        .collect()
 }

@@ -9,16 +9,35 @@ use syn::{Item, Token};
 
 use super::{Folder, Loaded, Loader, Scope};
 use crate::options::Placement;
-use crate::source::Cfg;
+use crate::source::{Cfg, Hidden};
 use crate::tokens::last_name;
 
 /// The bodies of the `macro_rules!` seen so far, by name.
 #[derive(Default)]
-pub(super) struct Definitions(BTreeMap<String, TokenStream>);
+pub(in crate::source) struct Definitions(BTreeMap<String, TokenStream>);
 
 impl Definitions {
+    pub(super) fn has(&self, call: &syn::Macro) -> bool {
+        self.0.contains_key(&last_name(&call.path))
+    }
+
+    /// The text of `call`, and of each macro that it leads to.
+    pub(super) fn text_behind(&self, call: &syn::Macro) -> String {
+        let (tokens, mut opened) = (quote::quote!(#call), BTreeSet::new());
+        let mut text = tokens.to_string();
+        self.can_produce(&tokens, &mut |word| {
+            if let Some((name, body)) = self.0.get_key_value(word)
+                && opened.insert(name)
+            {
+                text += &format!("; {body}");
+            }
+            false
+        });
+        text
+    }
+
     /// Whether `wanted` is true of a word in `tokens`, or in a macro that they name.
-    fn can_produce(&self, tokens: &TokenStream, wanted: &dyn Fn(&str) -> bool) -> bool {
+    fn can_produce(&self, tokens: &TokenStream, wanted: &mut dyn FnMut(&str) -> bool) -> bool {
         let mut pending = vec![tokens.clone()];
         let mut opened = BTreeSet::new();
         while let Some(tokens) = pending.pop() {
@@ -47,7 +66,8 @@ impl Definitions {
 impl Loader<'_> {
     pub(super) fn item_macro(&mut self, scope: &Scope, item: &syn::ItemMacro) -> Loaded {
         if let Some(name) = &item.ident {
-            self.macros
+            self.krate
+                .macros
                 .0
                 .insert(name.to_string(), item.mac.tokens.clone());
             return Ok(());
@@ -95,7 +115,13 @@ impl Loader<'_> {
                     .map_or(Ok(()), |file| self.items(&scope, file.items))
             }
             Err(reason) => {
-                self.unseen(scope, call.span(), reason, scope.options.annotated);
+                self.unseen(
+                    scope,
+                    call.span(),
+                    reason,
+                    scope.options.annotated,
+                    Hidden::Elsewhere,
+                );
                 Ok(())
             }
         }
@@ -103,24 +129,33 @@ impl Loader<'_> {
 
     /// Whether the call's own tokens, or a macro that they name, hold the attribute.
     pub(super) fn has_attribute(&self, call: &syn::Macro) -> bool {
-        self.macros.can_produce(&quote::quote!(#call), &|word| {
-            self.krate.attribute_names.iter().any(|name| name == word)
-        })
+        self.krate
+            .macros
+            .can_produce(&quote::quote!(#call), &mut |word| {
+                self.krate.attribute_names.iter().any(|name| name == word)
+            })
     }
 
     /// Notes a call that may generate functions.
     pub(super) fn opaque_macro(&mut self, scope: &Scope, call: &syn::Macro) {
         let name = last_name(&call.path);
         let tokens = quote::quote!(#call);
-        let is_known = self.macros.0.contains_key(&name)
+        let is_known = self.krate.macros.has(call)
             || ["compile_error", "global_asm", "thread_local"].contains(&name.as_str());
         let has_functions = self
+            .krate
             .macros
-            .can_produce(&tokens, &|word| word == "fn" || word == "mod");
+            .can_produce(&tokens, &mut |word| word == "fn" || word == "mod");
         if !is_known || has_functions {
             let annotated = has_functions && scope.options.annotated || self.has_attribute(call);
             let reason = format!("the code that `{name}!` generates cannot be seen");
-            self.unseen(scope, call.path.span(), reason, annotated);
+            self.unseen(
+                scope,
+                call.path.span(),
+                reason,
+                annotated,
+                Hidden::InMacro(call.clone()),
+            );
         }
     }
 }

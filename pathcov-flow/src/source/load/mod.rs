@@ -3,6 +3,7 @@
 mod folder;
 mod functions;
 mod generated;
+mod named;
 mod unfollowed;
 
 use std::collections::HashSet;
@@ -16,8 +17,11 @@ use syn::{Attribute, Item};
 
 use self::folder::{Folder, path_attribute};
 use self::functions::Parts;
+pub(super) use self::generated::Definitions;
+pub use self::named::Named;
 use super::{
-    Cfg, Crate, FileId, Module, ModuleId, Owner, SourceFile, Unseen, names, normalise, parse,
+    Cfg, Crate, FileId, Hidden, Module, ModuleId, Owner, SourceFile, Unseen, names, normalise,
+    parse,
 };
 use crate::graph::Region;
 use crate::options::{Options, Placement};
@@ -66,7 +70,6 @@ struct Loader<'a> {
     names: names::Unique,
     /// Those of the files read so far.
     paths: HashSet<PathBuf>,
-    macros: generated::Definitions,
 }
 
 type Loaded<T = ()> = Result<T, LoadError>;
@@ -82,12 +85,13 @@ impl<'a> Loader<'a> {
                 functions: Vec::new(),
                 unseen: Vec::new(),
                 attribute_names: vec!["pathcov".into()],
+                macros: Definitions::default(),
+                unfollowed: Vec::new(),
             },
             cfg,
             cfg_without_test: cfg.with_test(false),
             names: names::Unique::default(),
             paths: HashSet::new(),
-            macros: generated::Definitions::default(),
         }
     }
 
@@ -140,19 +144,29 @@ impl<'a> Loader<'a> {
                     error.span(),
                     format!("this file could not be parsed: {error}"),
                     annotated,
+                    Hidden::InFile(scope.file),
                 );
                 None
             }
         }
     }
 
-    fn unseen(&mut self, scope: &Scope, span: proc_macro2::Span, reason: String, annotated: bool) {
+    fn unseen(
+        &mut self,
+        scope: &Scope,
+        span: proc_macro2::Span,
+        reason: String,
+        annotated: bool,
+        hidden: Hidden,
+    ) {
         if !scope.is_test && !scope.options.skip {
             self.krate.unseen.push(Unseen {
                 path: self.krate.files[scope.file.0].path.clone(),
                 region: span.into(),
                 reason,
                 annotated,
+                scope: scope.path.clone(),
+                hidden,
             });
         }
     }
@@ -293,6 +307,7 @@ impl<'a> Loader<'a> {
                     item.ident.span(),
                     error.to_string(),
                     inner.options.annotated,
+                    Hidden::Elsewhere,
                 );
                 Ok(())
             }

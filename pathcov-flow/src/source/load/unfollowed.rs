@@ -10,7 +10,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use super::{LoadError, Loader};
 use crate::graph::Region;
-use crate::source::{Cfg, Crate, FileId, Unseen, normalise};
+use crate::source::{Cfg, Crate, FileId, Function, Hidden, Unseen, normalise};
 
 impl Crate {
     /// Adds to `unseen` each annotated function in those of `compiled` that were not loaded.
@@ -19,7 +19,11 @@ impl Crate {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
         let mut known: HashSet<_> = self.files.iter().map(|file| real(&file.path)).collect();
         for path in compiled {
-            if !known.insert(real(&path)) || !self.may_name_attribute(&path) {
+            if !known.insert(real(&path)) {
+                continue;
+            }
+            self.unfollowed.push(path.clone());
+            if !self.may_name_attribute(&path) {
                 continue;
             }
             let annotated = self.annotated_in(&path, cfg);
@@ -34,46 +38,60 @@ impl Crate {
             .is_ok_and(|text| self.attribute_names.iter().any(|name| text.contains(name)))
     }
 
-    /// Reads one file as if it were a crate of its own.
     fn annotated_in(&self, path: &Path, cfg: &Cfg) -> Vec<Unseen> {
-        let unseen = |region: Region, reason: String| Unseen {
-            path: normalise(path),
-            region,
-            reason,
-            annotated: true,
-        };
-        let mut loader = Loader::new(&self.name, self.edition, cfg);
-        loader.krate.attribute_names = self.attribute_names.clone();
-        let alone = match loader.load(path) {
-            Ok(alone) => alone,
+        match self.load_alone(path, cfg) {
+            Ok(alone) => alone.as_unseen(|function| function.options.annotated),
             Err(LoadError::Attribute {
                 region, message, ..
-            }) => return vec![unseen(region, message)],
-            Err(LoadError::Root(_)) => return Vec::new(),
-        };
-        let functions = (alone.functions.iter())
+            }) => vec![unseen(path, region, message)],
+            Err(LoadError::Root(_)) => Vec::new(),
+        }
+    }
+
+    /// Reads one file as if it were a crate of its own.
+    pub(super) fn load_alone(&self, path: &Path, cfg: &Cfg) -> Result<Crate, LoadError> {
+        let mut loader = Loader::new(&self.name, self.edition, cfg);
+        loader.krate.attribute_names = self.attribute_names.clone();
+        loader.load(path)
+    }
+
+    /// Of a file that was read alone: the functions that are wanted, and its annotated unseen code.
+    pub(super) fn as_unseen(&self, is_wanted: impl Fn(&Function) -> bool) -> Vec<Unseen> {
+        let path = &self.files[0].path;
+        let functions = (self.functions.iter())
             .filter(|function| function.file == FileId(0))
-            .filter(|function| function.options.annotated && !function.options.skip)
+            .filter(|function| is_wanted(function) && !function.options.skip)
             .map(|function| {
                 let name = &function.sig.ident;
                 let reason =
                     format!("`{name}` is in a file that a build script or a macro brings in");
-                unseen(function.region, reason)
+                unseen(path, function.region, reason)
             });
         // Any other kind of file that does not parse is data.
         let is_rust = path.extension().is_some_and(|extension| extension == "rs");
-        let hidden = (alone.unseen.iter())
-            .filter(|code| is_rust && code.annotated && code.path == alone.files[0].path)
-            .map(|code| unseen(code.region, code.reason.clone()));
+        let hidden = (self.unseen.iter())
+            .filter(|code| is_rust && code.annotated && code.path == *path)
+            .map(|code| unseen(path, code.region, code.reason.clone()));
         functions.chain(hidden).collect()
     }
 
     /// Whether an `include_str!` or `include_bytes!` names the file, as one in a doc comment may.
-    fn includes_as_data(&self, path: &Path) -> bool {
+    pub(super) fn includes_as_data(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         (self.files.iter())
             .filter(|file| file.text.contains(&*name))
             .any(|file| names_as_data(file.text.parse().unwrap_or_default(), &name))
+    }
+}
+
+fn unseen(path: &Path, region: Region, reason: String) -> Unseen {
+    Unseen {
+        path: normalise(path),
+        region,
+        reason,
+        annotated: true,
+        scope: String::new(),
+        hidden: Hidden::Elsewhere,
     }
 }
 

@@ -66,7 +66,7 @@ fn row(index: usize, function: &Function, run: &Run) -> Markup {
             td data-key=(severity(function, run)) { (status(function, run)) }
             td { a href={ "#f" (index) } { (escape::line(&function.name)) } }
             td { (escape::line(&function.file)) ":" (function.line) }
-            td { (function.cyclomatic) }
+            td data-key=[function.lacks_graph.then_some(0)] { (function.complexity()) }
             td { (function.bound) }
             td { (function.reached()) }
             @for count in [function.shortfall(), function.findings.len()] {

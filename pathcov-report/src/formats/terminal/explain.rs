@@ -20,8 +20,10 @@ pub fn explain(function: &Function, run: &Run) -> String {
     let mut screen = Screen::default();
     screen.title(function, run);
     screen.prose(INDENT, PLAIN, &function.figures());
-    screen.marked_source(function);
-    screen.labelled_paths(function);
+    if !function.lacks_graph {
+        screen.marked_source(function);
+        screen.labelled_paths(function);
+    }
     if function.status != Status::Covered || !function.relations.is_empty() {
         screen.heading("Verdict");
     }

@@ -14,8 +14,8 @@ pub struct Listed {
     pub file: String,
     pub line: u32,
     pub column: u32,
-    /// V(G).
-    pub cyclomatic: usize,
+    /// V(G); `None` if no graph could be made.
+    pub cyclomatic: Option<usize>,
     pub obstacle: Option<Obstacle>,
 }
 
@@ -29,7 +29,11 @@ pub struct Obstacle {
 /// A line for each function, with ANSI colours.
 pub fn list(functions: &[Listed]) -> String {
     let mut screen = Screen::default();
-    let largest = functions.iter().map(|f| f.cyclomatic).max().unwrap_or(0);
+    let largest = functions
+        .iter()
+        .filter_map(|f| f.cyclomatic)
+        .max()
+        .unwrap_or(0);
     let digits = largest.to_string().len();
     for function in functions {
         let Listed {
@@ -40,7 +44,7 @@ pub fn list(functions: &[Listed]) -> String {
             cyclomatic,
             obstacle,
         } = function;
-        let margin = format!("V(G) {cyclomatic:<digits$}  ");
+        let margin = format!("V(G) {:<digits$}  ", words::complexity(*cyclomatic));
         screen.prose(
             Margin(BOLD, &margin),
             PLAIN,
@@ -71,7 +75,8 @@ pub fn list_json(functions: &[Listed]) -> String {
             "file": function.file,
             "line": function.line,
             "column": function.column,
-            "cyclomatic": function.cyclomatic,
+            "lacks_graph": function.cyclomatic.is_none(),
+        "cyclomatic": function.cyclomatic.unwrap_or(1),
             "callable": obstacle.is_none(),
             "reason": obstacle.map(|obstacle| &obstacle.reason),
             "remedy": obstacle.map(|obstacle| &obstacle.remedy),

@@ -14,7 +14,7 @@ macro_rules! interpose {
 
 /// Reads cannot be seen here, so any run may have made one.
 pub mod reads {
-    pub const LINK_FLAGS: &[&str] = &[];
+    pub const PATH_FUNCTIONS: &[&str] = &[];
 
     pub fn has_read_files() -> bool {
         true

@@ -77,11 +77,11 @@ macro_rules! wrap_path_functions {
     )+};
 }
 
-macro_rules! link_flag {
+macro_rules! names {
     ($($name:ident $path:literal),+) => {
-        concat!("-Clink-arg=-Wl" $(, ",--wrap=", stringify!($name))+)
+        &[$(stringify!($name)),+]
     };
 }
 
-/// What rustc must be told when it links a worker.
-pub const LINK_FLAGS: &[&str] = &[with_path_functions!(link_flag)];
+/// The functions that have a stand-in, for the linker to wrap.
+pub const PATH_FUNCTIONS: &[&str] = with_path_functions!(names);
