@@ -246,6 +246,6 @@ pub enum MutantState {
 pub struct Unmeasured {
     pub place: Place,
     pub reason: String,
-    /// It carries `#[pathcov]`, so it fails the gate.
+    /// It has `#[pathcov]` or an entry in `Cargo.toml`, so it fails the gate.
     pub annotated: bool,
 }

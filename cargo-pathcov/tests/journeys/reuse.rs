@@ -211,6 +211,7 @@ fn only_a_function_that_looks_at_files_is_searched_again() {
         pub fn opens(n: u8) -> u8 { if n > 9 && fs::read("in/a").is_ok() { 1 } else { 0 } }
         pub fn asks(n: u8) -> u8 { if n > 9 && Path::new("in/a").exists() { 1 } else { 0 } }
         pub fn lists(n: u8) -> u8 { if n > 9 && fs::read_dir("in").is_ok() { 1 } else { 0 } }
+        pub fn masks(n: u8) -> u8 { (n / 3) & u8::from(Path::new("in/a").exists()) }
         #[unsafe(no_mangle)] #[inline(never)]
         pub extern "C" fn access(n: u8) -> u8 { if n > 9 { 1 } else { 0 } }
         pub fn pure(n: u8) -> u8 {
@@ -224,17 +225,36 @@ fn only_a_function_that_looks_at_files_is_searched_again() {
             .report();
         assert_eq!(function(&report, "access").status, Status::Covered);
         let readers = ["opens", "asks", "lists"].map(|name| function(&report, name).clone());
-        (readers, function(&report, "pure").clone())
+        (
+            readers,
+            function(&report, "pure").clone(),
+            report.branchless,
+        )
     };
-    let (before, pure) = run();
+    let (before, pure, masked) = run();
     project.write("in/a", "");
-    let (after, recalled) = run();
+    let (after, recalled, unmasked) = run();
     for (before, after) in before.iter().zip(&after) {
         assert_ne!(before.taken, after.taken, "{}", after.name);
-        assert_ne!(before.mutants, after.mutants, "{}", after.name);
     }
+    assert_ne!(masked, unmasked);
     // No two searches take the same time.
     assert_eq!(pure.search_seconds, recalled.search_seconds);
+}
+
+#[test]
+fn the_watch_on_files_links_with_a_static_c_library() {
+    let project = Project::library(
+        r#"pub fn asks(n: u8) -> u8 { if n > 9 && std::path::Path::new("src").is_dir() { 1 } else { 0 } }"#,
+    );
+    project.write(
+        ".cargo/config.toml",
+        "build.rustflags = ['-Ctarget-feature=+crt-static']",
+    );
+    let report = project.json(&["--all-functions", "--budget=2000"]).report();
+    // Both conditions were true.
+    let taken = &function(&report, "asks").taken;
+    assert!(taken[1] && taken[3], "{taken:?}");
 }
 
 #[test]

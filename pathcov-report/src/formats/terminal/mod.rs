@@ -120,7 +120,7 @@ impl Screen {
             let margin = Margin(if code.annotated { BAD } else { DOUBTFUL }, "unmeasured ");
             self.prose(margin, PLAIN, &format!("{}: {}", code.place, code.reason));
             if code.annotated {
-                let why = "It carries `#[pathcov]`, so it fails the gate until that is removed.";
+                let why = "It has `#[pathcov]` or an entry in Cargo.toml, so it fails the gate until that is removed.";
                 self.prose(INDENT, PLAIN, why);
             }
         }

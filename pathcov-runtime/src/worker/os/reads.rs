@@ -9,6 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::cause;
 
+/// An argument or a result of one of these functions, whatever its type.
+pub type Word = *const c_char;
+
 /// What std and the worker itself read, to learn of the process and the machine.
 const NO_FILES: [&[u8]; 6] = [
     b"/proc/",
@@ -40,6 +43,18 @@ pub unsafe fn note(path: *const c_char) {
     }
 }
 
+/// std refers to this one weakly, so a static C library would not supply the real one.
+///
+/// # Safety
+/// As for the C function.
+pub unsafe fn statx([folder, path, flags, mask, status]: [Word; 5]) -> Word {
+    // SAFETY: the caller's promise.
+    unsafe {
+        note(path);
+        libc::syscall(libc::SYS_statx, folder, path, flags, mask, status) as Word
+    }
+}
+
 /// Calls `$then!` with the functions, each with the position of its path among its arguments.
 #[doc(hidden)]
 #[macro_export]
@@ -48,7 +63,7 @@ macro_rules! with_path_functions {
         $($then)+! {
             open 0, open64 0, __open_2 0, __open64_2 0, openat 1, openat64 1, fopen 0, fopen64 0,
             opendir 0, scandir 0, scandir64 0, glob 0, glob64 0,
-            stat 0, stat64 0, lstat 0, lstat64 0, fstatat 1, fstatat64 1, statx 1,
+            stat 0, stat64 0, lstat 0, lstat64 0, fstatat 1, fstatat64 1,
             access 0, faccessat 1, readlink 0, readlinkat 1, realpath 0
         }
     };
@@ -58,9 +73,14 @@ macro_rules! with_path_functions {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! wrap_path_functions {
-    ($($name:ident $path:literal),+) => {$(
-        const _: () = {
-            type Word = *const ::core::ffi::c_char;
+    ($($name:ident $path:literal),+) => {
+        use $crate::worker::os::reads::{self, Word};
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn __wrap_statx(__a: Word, __b: Word, __c: Word, __d: Word, __e: Word) -> Word {
+            // SAFETY: the stand-in asks no more than the function that it stands for.
+            unsafe { reads::statx([__a, __b, __c, __d, __e]) }
+        }
+        $(const _: () = {
             unsafe extern "C" {
                 #[link_name = ::core::concat!("__real_", ::core::stringify!($name))]
                 fn __real(_: Word, _: Word, _: Word, _: Word, _: Word) -> Word;
@@ -69,17 +89,17 @@ macro_rules! wrap_path_functions {
             unsafe extern "C" fn __wrap(__a: Word, __b: Word, __c: Word, __d: Word, __e: Word) -> Word {
                 // SAFETY: the stand-in asks no more than the function that it stands for.
                 unsafe {
-                    $crate::worker::os::reads::note([__a, __b][$path]);
+                    reads::note([__a, __b][$path]);
                     __real(__a, __b, __c, __d, __e)
                 }
             }
-        };
-    )+};
+        };)+
+    };
 }
 
 macro_rules! names {
     ($($name:ident $path:literal),+) => {
-        &[$(stringify!($name)),+]
+        &["statx", $(stringify!($name)),+]
     };
 }
 
