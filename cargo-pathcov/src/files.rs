@@ -62,9 +62,10 @@ pub fn empty_folder(folder: &Path) -> Result<()> {
 
 /// The Rust and Markdown files below `folder`, in order, but for those of builds.
 pub fn sources_below(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<> {
-    let is_build = |entry: &walkdir::DirEntry| {
+    let is_package = folder.join("Cargo.toml").exists();
+    let is_build = move |entry: &walkdir::DirEntry| {
         let is_cache = || entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
-        let is_output = || entry.depth() == 1 && entry.file_name() == "target";
+        let is_output = || is_package && entry.depth() == 1 && entry.file_name() == "target";
         entry.depth() > 0 && (entry.file_name() == ".git" || is_output() || is_cache())
     };
     let entries = walkdir::WalkDir::new(folder)
@@ -89,6 +90,13 @@ pub fn hash_of(value: &impl serde::Serialize) -> String {
 /// The same hash, as a number.
 pub fn number_of(value: &impl serde::Serialize) -> u64 {
     u64::from_str_radix(&hash_of(value)[..16], 16).expect("a hash is hexadecimal")
+}
+
+/// A hash of a file's contents; `None` if it cannot be read.
+pub fn hash_of_file(path: &Path) -> Option<String> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(File::open(path).ok()?).ok()?;
+    Some(hasher.finalize().to_string())
 }
 
 /// Stores `value` with a checksum, for [`load_cached`].

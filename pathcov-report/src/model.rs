@@ -78,6 +78,9 @@ pub struct Function {
     pub annotated: bool,
     /// `#[pathcov]` stands on it or around it. If not, its options go in `Cargo.toml`.
     pub has_attribute: bool,
+    /// No graph could be made, as past a size limit. `graph` and the figures count it as one path.
+    #[serde(default)]
+    pub lacks_graph: bool,
     /// V(G).
     pub cyclomatic: usize,
     /// V(G) less what has been proved infeasible.
@@ -243,6 +246,6 @@ pub enum MutantState {
 pub struct Unmeasured {
     pub place: Place,
     pub reason: String,
-    /// It carries `#[pathcov]`, so it fails the gate.
+    /// It has `#[pathcov]` or an entry in `Cargo.toml`, so it fails the gate.
     pub annotated: bool,
 }
