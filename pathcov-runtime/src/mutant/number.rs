@@ -28,8 +28,9 @@ macro_rules! numbers {
         }
 
         impl Number {
-            /// `value`, if it is a primitive or a reference to one.
-            #[inline]
+            /// `value`, if it is a primitive or a reference to one. It is compiled once for each
+            /// type, to a single case, and not at each site.
+            #[inline(never)]
             pub fn of<T>(value: &T) -> Option<Number> {
                 // SAFETY: the pointer and the id are of the same type.
                 unsafe { Number::read(erased_type_id::<T>(), std::ptr::from_ref(value).cast()) }
@@ -37,6 +38,7 @@ macro_rules! numbers {
 
             /// # Safety
             /// `value` points to a value whose type has `id`, once its lifetimes are erased.
+            #[inline(always)]
             unsafe fn read(id: TypeId, value: *const ()) -> Option<Number> {
                 macro_rules! case {
                     ($type:ty, $make:expr) => {
@@ -56,6 +58,7 @@ macro_rules! numbers {
             }
 
             /// Its type, and its bytes at the start of the array.
+            #[inline(always)]
             fn raw(self) -> (TypeId, [u8; 16]) {
                 let mut bytes = [0; 16];
                 let mut put = |own: &[u8]| bytes[..own.len()].copy_from_slice(own);
@@ -156,7 +159,7 @@ impl Number {
     }
 
     /// This number as a `T`, if that is its type.
-    #[inline]
+    #[inline(never)]
     pub fn to<T>(self) -> Option<T> {
         let (id, bytes) = self.raw();
         // SAFETY: `T` is the primitive whose bytes these start with.

@@ -101,8 +101,9 @@ fn computed(left: Option<Number>, right: Option<Number>, first: u32, count: u32)
         None => Err(Failure::Unfit),
     };
     for (number, change) in watched(first, count) {
+        let has_differed = switchboard::mark_of(number) == Mark::Differs;
         // In a loop, most evaluations end here.
-        if !is_on(number) && switchboard::mark_of(number) == Mark::Differs {
+        if has_differed && !is_on(number) {
             continue;
         }
         let Change::Operator(from, to) = change else {
@@ -111,6 +112,7 @@ fn computed(left: Option<Number>, right: Option<Number>, first: u32, count: u32)
         let changed = apply(to);
         match changed {
             Err(Failure::Unfit) => mark(number, Mark::Unfit),
+            _ if has_differed => {}
             _ => branch(number, changed != apply(from)),
         }
         if is_on(number) {
