@@ -140,6 +140,7 @@ impl Lab<'_> {
                 refusal: scouted.refusal,
                 obstacle: scouted.obstacle,
                 lacked_worker: scouted.lacked_worker,
+                read_files: scouted.read_files,
                 ..Found::default()
             };
             specimen.update_account();
