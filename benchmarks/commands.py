@@ -127,8 +127,10 @@ HOT = {
 }
 HOT_TEST = """use std::hint::black_box;
 #[test] fn hot() {
-    let round = || { let start = std::time::Instant::now(); for _ in 0..100_000 { black_box(CALL); } start.elapsed() };
-    std::fs::write("seconds", (0..15).map(|_| round()).min().unwrap().as_secs_f64().to_string()).unwrap();
+    let round = || { let start = std::time::Instant::now(); for _ in 0..10_000 { black_box(CALL); } start.elapsed() };
+    let start = std::time::Instant::now();
+    let rounds = std::iter::repeat_with(round).take_while(|_| start.elapsed().as_secs() < 2);
+    std::fs::write("seconds", rounds.min().unwrap().as_secs_f64().to_string()).unwrap();
 }"""
 
 
@@ -153,7 +155,7 @@ def overhead(scratch: Path) -> None:
                 way()
                 seconds.append(float((folder / "seconds").read_text()))
             plain, probed, covered = seconds
-            row(f"`{name}`", f"{plain * 1e4:.0f} ns", f"{probed / plain:.2f} times", f"{covered / plain:.2f} times")
+            row(f"`{name}`", f"{plain * 1e5:.0f} ns", f"{probed / plain:.2f} times", f"{covered / plain:.2f} times")
 
 
 def peer(scratch: Path) -> None:

@@ -5,6 +5,7 @@
 
 pub(crate) mod guests;
 pub mod layout;
+mod recent;
 pub mod record;
 mod recorder;
 pub mod searched;

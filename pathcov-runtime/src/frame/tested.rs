@@ -3,23 +3,15 @@
 //! A call keeps a few words, as its [layout](super::layout) says. Where it returns, it looks up
 //! their hash. If its thread has lately handed in the same, the drop has nothing to do.
 
-use std::cell::Cell;
 use std::marker::PhantomData;
 /// For generated code, in whose scope these names may have been redefined.
 pub use std::primitive;
 use std::thread::panicking;
 
 use super::layout::{AT_EXIT, Column};
-use super::recorder;
+use super::{recent, recorder};
 use crate::basis::scramble;
 use crate::probe::{self, Exit};
-
-/// A thread remembers two to this power of hashes.
-const RECENT_BITS: u32 = 9;
-
-thread_local! {
-    static RECENT: [Cell<u64>; 1 << RECENT_BITS] = const { [const { Cell::new(0) }; _] };
-}
 
 /// A probed body. It is a type, so that each probe's constants are known when it is compiled.
 pub trait Body {
@@ -87,7 +79,7 @@ impl<B: Body, const WORDS: usize> Frame<B, WORDS> {
         };
         let is_whole = has_ended && call.position == AT_EXIT;
         let hash = hash(&call.words, Self::FACTORS) ^ call.position ^ u64::from(!is_whole);
-        if call.in_domain && with_slot(hash, |slot| slot.replace(hash)) != hash {
+        if call.in_domain && recent::insert(hash) {
             recorder::record(B::KEY, B::COLUMNS, &call.words, call.position, is_whole);
         }
     }
@@ -109,10 +101,8 @@ impl<B: Body, const WORDS: usize> probe::Frame for Frame<B, WORDS> {
         if matches!(exit, Exit::Abandoned) {
             return;
         }
-        self.is_known = self.call.position == AT_EXIT && {
-            let hash = hash(&self.call.words, Self::FACTORS);
-            with_slot(hash, Cell::get) == hash
-        };
+        self.is_known = self.call.position == AT_EXIT
+            && recent::contains(hash(&self.call.words, Self::FACTORS));
         if !self.is_known && !B::WATCHES_MACROS {
             self.call.inside_panic = panicking();
         }
@@ -143,10 +133,4 @@ fn hash<const WORDS: usize>(words: &[u64; WORDS], factors: &[u64; WORDS]) -> u64
         word += 1;
     }
     hash
-}
-
-/// Gives `act` the place where this thread would remember `hash`.
-#[inline]
-fn with_slot(hash: u64, act: impl FnOnce(&Cell<u64>) -> u64) -> u64 {
-    RECENT.with(|recent| act(&recent[(hash >> (64 - RECENT_BITS)) as usize]))
 }
