@@ -102,11 +102,16 @@ impl Change {
             .map_or(0, |(_, added)| *added as u32)
     }
 
+    /// diffy would take time quadratic in the added lines.
     pub fn diff(&self) -> String {
-        diffy::DiffOptions::new()
-            .set_original_filename(format!("a/{}", self.name))
-            .set_modified_filename(format!("b/{}", self.name))
-            .create_patch(&self.old, &self.new)
+        // Only a line feed ends a line of a patch.
+        let [old, new] = [&self.old, &self.new].map(|it| it.split_inclusive('\n').collect_vec());
+        similar::TextDiff::configure()
+            .algorithm(similar::Algorithm::Histogram)
+            .newline_terminated(true)
+            .diff_slices(&old, &new)
+            .unified_diff()
+            .header(&format!("a/{}", self.name), &format!("b/{}", self.name))
             .to_string()
     }
 }

@@ -36,6 +36,12 @@ pub struct Piece {
     pub text: String,
 }
 
+impl Piece {
+    pub fn frame(text: String) -> Piece {
+        Piece { test: None, text }
+    }
+}
+
 #[derive(Default)]
 pub struct Layout {
     /// The lints that each new module must allow, by its home's key.
@@ -46,7 +52,7 @@ pub struct Layout {
 impl Layout {
     /// The `chosen` cases, as the user is to have them.
     pub fn blocks(&mut self, cases: &[Case], chosen: &[usize]) -> Result<Vec<Block>> {
-        let mut blocks = self.unformatted(cases, chosen, |index| cases[index].label.name.clone());
+        let mut blocks = self.unformatted(cases, chosen);
         for block in &mut blocks {
             if let Err(cause) = block.format()?
                 && !std::mem::replace(&mut self.has_warned, true)
@@ -61,19 +67,35 @@ impl Layout {
         Ok(blocks)
     }
 
-    /// Every case, unformatted and for a mirror only, each named by `name`.
-    pub fn rough(cases: &[Case], name: impl Fn(usize) -> String) -> Vec<Block> {
-        let mut blocks =
-            Layout::default().unformatted(cases, &(0..cases.len()).collect_vec(), name);
+    fn unformatted(&self, cases: &[Case], chosen: &[usize]) -> Vec<Block> {
+        self.arrange(cases, chosen, |home, indices| {
+            let mut taken = BTreeSet::new();
+            let piece = |&index: &usize| {
+                let name = claim(home, &mut taken, &cases[index].label.name);
+                let text = test(&cases[index], &name);
+                Piece {
+                    test: Some((index, name)),
+                    text,
+                }
+            };
+            indices.iter().map(piece).collect()
+        })
+    }
+
+    /// Every case, for a mirror only. `pieces` writes those of one home.
+    pub fn rough(cases: &[Case], pieces: impl Fn(&[usize]) -> Vec<Piece>) -> Vec<Block> {
+        let all = (0..cases.len()).collect_vec();
+        let mut blocks = Layout::default().arrange(cases, &all, |_, indices| pieces(indices));
         blocks.iter_mut().for_each(Block::fit_in);
         blocks
     }
 
-    fn unformatted(
+    /// Puts what `pieces` makes of each home's cases into its module.
+    fn arrange(
         &self,
         cases: &[Case],
         chosen: &[usize],
-        name: impl Fn(usize) -> String,
+        pieces: impl Fn(&Home, &[usize]) -> Vec<Piece>,
     ) -> Vec<Block> {
         let mut by_home: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for &index in chosen {
@@ -84,25 +106,15 @@ impl Layout {
         }
         let block = |(key, indices): (_, Vec<usize>)| {
             let home = cases[indices[0]].home.clone();
-            let mut taken = BTreeSet::new();
-            let piece = |&index: &usize| {
-                let name = claim(&home, &mut taken, &name(index));
-                let text = test(&cases[index], &name);
-                Piece {
-                    test: Some((index, name)),
-                    text,
-                }
-            };
-            let mut pieces = indices.iter().map(piece).collect_vec();
+            let mut pieces = pieces(&home, &indices);
             if home.is_new {
                 let mut allowed = self.allowed.get(&key).cloned().unwrap_or_default();
                 // Under other features no test may be left to use the import.
                 if indices.iter().all(|&index| !cases[index].guards.is_empty()) {
                     allowed.insert("unused_imports".into());
                 }
-                let frame = |text| Piece { test: None, text };
-                pieces.insert(0, frame(opening(&home, &allowed)));
-                pieces.push(frame("}\n".into()));
+                pieces.insert(0, Piece::frame(opening(&home, &allowed)));
+                pieces.push(Piece::frame("}\n".into()));
             }
             Block { home, pieces }
         };
@@ -138,16 +150,24 @@ fn test(case: &Case, name: &str) -> String {
     let guards = (case.guards.iter())
         .map(|guard| format!("#[cfg({guard})]\n"))
         .join("");
-    let should_panic = match case.should_panic.as_deref() {
-        None => String::new(),
-        Some("") => "#[should_panic]\n".into(),
-        Some(message) => format!("#[should_panic(expected = {})]\n", rust_string(message)),
-    };
-    let body = indented(&case.body.iter().map(|code| code.trim_end()).join("\n"));
+    let (should_panic, body) = (should_panic(case), body(case));
     let allowing = allowing(&case.allowed);
     indented(&format!(
         "{comment}#[test]\n{guards}{should_panic}{allowing}fn {name}() {{\n{body}\n}}\n"
     ))
+}
+
+/// The attribute, or nothing.
+pub fn should_panic(case: &Case) -> String {
+    match case.should_panic.as_deref() {
+        None => String::new(),
+        Some("") => "#[should_panic]\n".into(),
+        Some(message) => format!("#[should_panic(expected = {})]\n", rust_string(message)),
+    }
+}
+
+pub fn body(case: &Case) -> String {
+    indented(&case.body.iter().map(|code| code.trim_end()).join("\n"))
 }
 
 fn allowing(lints: &BTreeSet<String>) -> String {

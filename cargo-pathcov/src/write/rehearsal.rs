@@ -11,13 +11,15 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
+use pathcov::frame::rehearsal::CASE_VARIABLE;
 use pathcov::job::PathVector;
+use pathcov_flow::RUNTIME;
 use pathcov_flow::graph::Graph;
 use rayon::prelude::*;
 use wait_timeout::ChildExt;
 
 use super::confirmation::why_failed;
-use super::layout::{self, Block, Layout};
+use super::layout::{self, Block, Layout, Piece};
 use super::{Case, Gap};
 use crate::build::Invocation;
 use crate::instrument::for_tests;
@@ -29,15 +31,19 @@ use crate::recorded::{self, Recorded};
 /// A worker skips sleeps and is optimised, so an input that was quick there may not be in a test.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
-/// Starts the name of a case here, before its index.
-const PREFIX: &str = "__pathcov_case_";
+/// Starts the name of a test here, before the index of its first case.
+const PREFIX: &str = "__pathcov_cases_";
+
+/// A harness lists all its tests each time that it starts. With a test for each case, that would
+/// take time quadratic in the cases.
+const CASES_PER_TEST: usize = 128;
 
 /// By the key under which tests record a unit: its gap's index, and its graph.
 type Units<'a> = HashMap<u64, (usize, &'a Graph)>;
 
 /// Fills in each case's `paths` and `guards`, or its `fault`.
 pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
-    let blocks = Layout::rough(cases, |index| format!("{PREFIX}{index}"));
+    let blocks = Layout::rough(cases, |indices| tests(cases, indices));
     let units = units(project, gaps);
     let mut paths: Vec<BTreeMap<usize, Vec<PathVector>>> = vec![BTreeMap::new(); cases.len()];
     let mut keys = vec![BTreeSet::new(); cases.len()];
@@ -66,6 +72,29 @@ pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
         case.paths = paths.into_iter().collect();
     }
     Ok(())
+}
+
+/// Tests that each run one of their cases, as the environment says.
+fn tests(cases: &[Case], indices: &[usize]) -> Vec<Piece> {
+    let alike = (indices.iter().copied()).into_group_map_by(|&it| layout::should_panic(&cases[it]));
+    let mut pieces = Vec::new();
+    for (attribute, indices) in alike.into_iter().sorted() {
+        for chunk in indices.chunks(CASES_PER_TEST) {
+            let name = format!("{PREFIX}{}", chunk[0]);
+            pieces.push(Piece::frame(format!(
+                "#[test]\n{attribute}fn {name}() {{ match {RUNTIME}::frame::rehearsal::case() {{\n"
+            )));
+            pieces.extend(chunk.iter().map(|&index| {
+                let body = layout::body(&cases[index]);
+                Piece {
+                    test: Some((index, name.clone())),
+                    text: format!("{index} => {{ fn __case() {{\n{body}\n}} __case() }}\n"),
+                }
+            }));
+            pieces.push(Piece::frame("_ => {} } }\n".into()));
+        }
+    }
+    pieces
 }
 
 /// A unit's tests count in each build that gives it the same graph.
@@ -120,13 +149,22 @@ fn rehearse(member: &Member, blocks: &[Block], cases: &[Case]) -> Result<Vec<(us
         subject.krate.name
     );
     let listed = String::from_utf8_lossy(&listed.stdout);
-    let tests = listed.lines().filter_map(|line| {
-        let name = line.strip_suffix(": test")?;
-        let case: usize = name.rsplit_once(PREFIX)?.1.parse().ok()?;
-        cases.get(case)?.fault.is_none().then_some((case, name))
+    let compiled = (origins.iter().enumerate()).filter(|(edit, _)| !rejected.contains_key(edit));
+    let by_test = compiled
+        .filter_map(|(_, (_, piece))| piece.test.as_ref())
+        .filter(|(case, _)| cases[*case].fault.is_none())
+        .unique()
+        .map(|(case, name)| (name.as_str(), *case))
+        .into_group_map();
+    let names = listed
+        .lines()
+        .filter_map(|line| line.strip_suffix(": test"));
+    let runs = names.flat_map(|name| {
+        let own = name.rsplit("::").next().and_then(|own| by_test.get(own));
+        own.into_iter().flatten().map(move |&case| (case, name))
     });
-    let mut ran = (tests.collect_vec().into_par_iter())
-        .map(|(case, name)| Ok((case, run_alone(invocation, &executable, name)?)))
+    let mut ran = (runs.collect_vec().into_par_iter())
+        .map(|(case, name)| Ok((case, run_alone(invocation, &executable, name, case)?)))
         .collect::<Result<Vec<_>>>()?;
     ran.extend(
         rejected
@@ -136,11 +174,12 @@ fn rehearse(member: &Member, blocks: &[Block], cases: &[Case]) -> Result<Vec<(us
     Ok(ran)
 }
 
-fn run_alone(invocation: &Invocation, executable: &Path, name: &str) -> Result<Ran> {
+fn run_alone(invocation: &Invocation, executable: &Path, name: &str, case: usize) -> Result<Ran> {
     let folder = tempfile::tempdir_in(executable.with_file_name(""))?;
     let mut output = tempfile::tempfile_in(&folder)?;
     let mut test = harness(invocation, os::launcher::command(executable)?)
         .args(["--exact", name])
+        .env(CASE_VARIABLE, case.to_string())
         .env(recorded::FOLDER_VARIABLE, folder.path())
         // Left open, as a terminal is, so that a test which would wait for the user waits here.
         .stdin(Stdio::piped())

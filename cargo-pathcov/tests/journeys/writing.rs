@@ -434,7 +434,7 @@ fn a_test_that_needs_only_overflow_checks_off_is_taken_back() {
 fn a_test_that_is_being_rehearsed_ends_with_pathcov() {
     let project = Project::library(
         r#"pub fn linger(x: i8) -> bool {
-            if std::thread::current().name().is_some_and(|name| name.contains("_case_")) {
+            if std::thread::current().name().is_some_and(|name| name.contains("_cases_")) {
                 std::os::unix::fs::symlink(format!("/proc/{}", std::process::id()), "test").ok();
                 std::thread::sleep(std::time::Duration::from_secs(60));
             }

@@ -8,6 +8,7 @@ pub mod layout;
 mod recent;
 pub mod record;
 mod recorder;
+pub mod rehearsal;
 pub mod searched;
 pub mod tested;
 pub(crate) mod trace;
