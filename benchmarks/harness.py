@@ -71,6 +71,11 @@ def pathcov(folder: Path, *arguments: str, variables: Mapping[str, str] | None =
     return timed([binary(), "pathcov", *arguments], folder, variables)
 
 
+def reached_alone(function: Any, rank: int) -> bool:
+    """Whether the strategy got a report's function to `rank`, with no path that shrinking found."""
+    return function["rank"] == rank and not any("came from shrinking" in note for note in function["notes"])
+
+
 def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares every strategy on the subjects, and repeats the experiments of the published ones.
 
-It takes about 7 CPU-minutes.
+It takes about 5 CPU-minutes.
 """
 import argparse
 import json
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import REPOSITORY, heading, pathcov, row
+from harness import REPOSITORY, heading, pathcov, reached_alone, row
 
 SUBJECTS = REPOSITORY / "tests/fixtures/subjects"
 TRUTH = {entry["function"]: entry for entry in json.loads((SUBJECTS / "truth.json").read_text())}
@@ -46,8 +46,7 @@ def search(crate: Path, strategy: str, seeds: int, budget: int, *filters: str) -
         for function in report["functions"]:
             name = function["name"].removeprefix("subjects::")
             if name in TRUTH:
-                is_own = not any("came from shrinking" in note for note in function["notes"])
-                is_reached = is_own and function["rank"] == TRUTH[name]["logical"]
+                is_reached = reached_alone(function, TRUTH[name]["logical"])
                 executions = function["executions"] if is_reached else math.inf
                 searches.setdefault(name, []).append(Search(executions, function["search_seconds"]))
     return searches

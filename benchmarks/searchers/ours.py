@@ -3,7 +3,7 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import Timed, pathcov
+from harness import Timed, pathcov, reached_alone
 
 from .subjects import FOLDER, Result, Subject
 
@@ -31,7 +31,7 @@ class Pathcov:
         results = []
         for subject in subjects:
             function = functions[subject.name]
-            found = function["rank"] == subject.logical and function["search_seconds"] <= seconds
+            found = reached_alone(function, subject.logical) and function["search_seconds"] <= seconds
             results.append(Result(found, function["executions"], function["search_seconds"]))
         return results
 
