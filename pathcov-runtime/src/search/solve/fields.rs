@@ -1,6 +1,6 @@
 //! Finds where an integer operand may lie in a buffer of bytes, as a field of a binary format.
 
-use super::knob::{Kind, Knob, word};
+use super::knob::{Kind, Knob, largest_word, word};
 use super::number::Number;
 use crate::search::operators::space::Path;
 use crate::value::ShapeId;
@@ -38,10 +38,6 @@ fn words(buffer: &Buffer, width: usize) -> impl Iterator<Item = (Kind, i128)> {
             (kind, word(bytes, is_big_endian))
         })
     })
-}
-
-fn largest_word(width: usize) -> i128 {
-    (1 << (8 * width)) - 1
 }
 
 /// Turns for each place where `found` is spread over several bytes of `buffer`.

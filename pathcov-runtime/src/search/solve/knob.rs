@@ -89,6 +89,10 @@ pub fn knobs(
     knobs
 }
 
+pub fn largest_word(width: usize) -> i128 {
+    (1 << (8 * width)) - 1
+}
+
 pub fn word(bytes: &[u8], is_big_endian: bool) -> i128 {
     let push = |word: i128, byte: &u8| word << 8 | i128::from(*byte);
     if is_big_endian {
@@ -135,7 +139,7 @@ impl Knob {
             (Kind::Length { .. }, _) => (0, LONGEST as i128),
             (Kind::Numeral { .. }, _) => (0, i128::MAX),
             (Kind::Prefix(_), _) => (0, u8::MAX.into()),
-            (Kind::Word { width, .. }, _) => (0, (1 << (8 * width)) - 1),
+            (Kind::Word { width, .. }, _) => (0, largest_word(width)),
         }
     }
 

@@ -34,11 +34,13 @@ impl Point {
     }
 }
 
+fn slope(before: &Point, last: &Point) -> f64 {
+    last.measure.difference.minus(before.measure.difference) / last.position.minus(before.position)
+}
+
 /// The step from `last` at which the line through both points meets the aim.
 fn secant(before: &Point, last: &Point) -> f64 {
-    let slope = last.measure.difference.minus(before.measure.difference)
-        / last.position.minus(before.position);
-    last.measure.shortfall() / slope
+    last.measure.shortfall() / slope(before, last)
 }
 
 /// The position at which the line through both points meets the aim in wrapping arithmetic.
@@ -245,9 +247,7 @@ impl Solver<'_, '_, '_> {
     /// Tries the answer that would be right if an operand were a remainder, by one of the source's
     /// constants. The nearest multiple, which the line leads to, is often 0 and out of bounds.
     fn guess_period(&mut self, task: &mut Task, knob: &Knob, start: &Point, moved: &Point) {
-        let slope = moved.measure.difference.minus(start.measure.difference)
-            / moved.position.minus(start.position);
-        if slope.abs() != 1.0 || !matches!(moved.position, Number::Int(_)) {
+        if slope(start, moved).abs() != 1.0 || !matches!(moved.position, Number::Int(_)) {
             return;
         }
         let breeder = &mut self.lab.breeder;
