@@ -44,15 +44,19 @@ mod write;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use anyhow::Context;
+
 /// Syntax trees are walked by recursion, and a long `else if` chain is a deep one.
 const STACK_BYTES: usize = 1 << 30;
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     // PR_SET_PDEATHSIG is per thread, so set it on the main thread.
-    if let Err(error) = os::launcher::take_over(&arguments) {
-        report(&anyhow::Error::from(error).context("could not start a test"));
-        return ExitCode::from(failure::FAULT);
+    if let Some(launched) = os::launcher::take_over(&arguments) {
+        let code = launched
+            .context("could not start a test")
+            .inspect_err(report);
+        return ExitCode::from(code.unwrap_or(failure::FAULT));
     }
     let thread = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
@@ -71,7 +75,9 @@ fn run(arguments: Vec<OsString>) -> u8 {
     if let Some(code) = wrapper::run(&arguments) {
         return code;
     }
-    if let Some(result) = prove::llvm::run_if_asked(&arguments) {
+    if let Some(result) = prove::llvm::run_if_asked(&arguments)
+        .or_else(|| write::confined_run::run_if_asked(&arguments))
+    {
         return result.inspect_err(report).map_or(failure::FAULT, |()| 0);
     }
     failure::exit_code(&commands::run(cli::parse(arguments)).inspect_err(report))

@@ -77,7 +77,7 @@ impl<'a> Cargo<'a> {
     }
 
     /// `cargo SUBCOMMAND` with the flags that every build here has.
-    fn command(&self, subcommand: &[&str]) -> Result<Command> {
+    pub fn command(&self, subcommand: &[&str]) -> Result<Command> {
         self.command_with(&self.workspace.flags, subcommand)
     }
 

@@ -94,6 +94,17 @@ impl Invocation {
             .map_or(&self.directory, Path::new)
     }
 
+    /// The output of `rustc -vV`.
+    pub fn toolchain(&self) -> Result<String> {
+        Ok(String::from_utf8(self.bare().run(&["-vV"])?.stdout)?)
+    }
+
+    /// The target that it compiles for, given its [`toolchain`](Self::toolchain).
+    pub fn triple_under<'a>(&'a self, toolchain: &'a str) -> Result<&'a str> {
+        let host = toolchain.lines().find_map(|it| it.strip_prefix("host: "));
+        (self.value("--target").or(host)).context("rustc names no host")
+    }
+
     pub fn edition(&self) -> u16 {
         self.value("--edition")
             .and_then(|year| year.parse().ok())

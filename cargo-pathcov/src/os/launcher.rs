@@ -1,37 +1,59 @@
-//! Starts a process that dies with its parent, at a cost that does not grow with the parent.
+//! Starts a test that dies with its parent, at a cost that does not grow with the parent.
 //!
 //! [`command`](super::command) must `fork` to ask for that, which copies the page tables: 35 ms for
 //! each gigabyte. So where a large crate needs thousands of processes, each begins as a fresh, small
-//! `cargo-pathcov`, which asks for itself and then becomes the program.
+//! `cargo-pathcov`, which asks for itself. Then it becomes the program, or runs that confined.
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::process::{CommandExt, parent_id};
+use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
 use std::path::Path;
 use std::process::Command;
 
+use anyhow::{Result, ensure};
+
 /// The launcher's first argument, in the place of its own name.
-const NAME: &str = "pathcov-launcher";
+const PLAIN: &str = "pathcov-launcher";
+const CONFINING: &str = "pathcov-confining-launcher";
+
+/// Starts the last line of a confined test's output, before the forbidden thing that it tried.
+const FORBIDDEN: &str = "\npathcov: the test tried to ";
 
 /// Like [`command`](super::command), but that `program` cannot be run shows only in the exit status.
-pub fn command(program: &Path) -> io::Result<Command> {
+pub fn command(program: &Path, is_confined: bool) -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     let parent = std::process::id().to_string();
-    command.arg0(NAME).arg(parent).arg(program);
+    let name = if is_confined { CONFINING } else { PLAIN };
+    command.arg0(name).arg(parent).arg(program);
     Ok(command)
 }
 
-/// If this process is a launcher, it becomes its program, or gives the reason why it could not.
-pub fn take_over(arguments: &[OsString]) -> io::Result<()> {
+/// What a confined test with this standard output tried to do, if that ended it.
+pub fn forbidden_deed(output: &str) -> Option<&str> {
+    output.rsplit_once(FORBIDDEN)?.1.lines().next()
+}
+
+/// If this process is a launcher, it runs its program and gives the exit code.
+pub fn take_over(arguments: &[OsString]) -> Option<Result<u8>> {
     let [name, parent, program, rest @ ..] = arguments else {
-        return Ok(());
+        return None;
     };
-    if name != NAME {
-        return Ok(());
-    }
-    super::die_with_parent();
-    if *parent != *parent_id().to_string() {
-        return Err(io::Error::other("the process that started it has ended"));
-    }
-    Err(Command::new(program).args(rest).exec())
+    let launch = || {
+        super::die_with_parent();
+        let has_parent = *parent == *parent_id().to_string();
+        ensure!(has_parent, "the process that started it has ended");
+        if name == PLAIN {
+            return Err(Command::new(program).args(rest).exec().into());
+        }
+        let mut test = super::command(program);
+        test.args(rest);
+        Ok(match super::run_confined(test)? {
+            Ok(status) => (status.code().or(status.signal().map(|it| 128 + it))).unwrap_or(1) as u8,
+            Err(deed) => {
+                println!("{FORBIDDEN}{deed}");
+                1
+            }
+        })
+    };
+    (name == PLAIN || name == CONFINING).then(launch)
 }

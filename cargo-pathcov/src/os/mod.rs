@@ -1,6 +1,18 @@
 //! All that depends on the operating system.
 
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod confinement;
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod filter;
 pub mod launcher;
+#[cfg(target_os = "linux")]
+mod notification;
 #[cfg(target_os = "linux")]
 mod opened_files;
 #[cfg(all(
@@ -16,7 +28,7 @@ use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 
 use pathcov_fuzzer::worker::protocol::Sandbox;
 
@@ -49,6 +61,17 @@ pub fn ruleset_for(_scratch: &Path) -> anyhow::Result<Option<OwnedFd>> {
         return sandbox::ruleset_for(_scratch);
     }
     Ok(None)
+}
+
+/// Runs a test within a worker's limits. Gives how it ended, or the forbidden thing that it tried.
+fn run_confined(_test: Command) -> anyhow::Result<Result<ExitStatus, String>> {
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
+    return confinement::run(_test);
+    #[allow(unreachable_code)]
+    Err(anyhow::anyhow!("no test can be confined here"))
 }
 
 /// Does `work`, and gives the files that any rustc which it starts has opened, where that can be seen.

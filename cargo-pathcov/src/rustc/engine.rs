@@ -66,11 +66,8 @@ fn install(invocation: &Invocation, destination: &Path) -> Result<Vec<PathBuf>> 
     if let Some(engine) = installed.get(destination) {
         return Ok(engine.clone());
     }
-    let toolchain = String::from_utf8(invocation.bare().run(&["-vV"])?.stdout)?;
-    let host = toolchain
-        .lines()
-        .find_map(|line| line.strip_prefix("host: "));
-    let triple = (invocation.value("--target").or(host)).context("rustc names no host")?;
+    let toolchain = invocation.toolchain()?;
+    let triple = invocation.triple_under(&toolchain)?;
     let hash = cache::hash_of(&(&toolchain, triple, flags(), sources_hash()));
     let folder = cache_folder()
         .unwrap_or(destination.with_file_name("engine"))

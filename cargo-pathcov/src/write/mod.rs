@@ -3,13 +3,14 @@
 //! [`inputs`] gathers what the search found, and [`cases`] makes a possible test of each.
 //! [`trial_run`] compiles and runs them all in a mirror, which shows every path that each takes.
 //! [`choice`] picks the fewest, [`layout`] makes text of them and [`lints`] checks it. Only then
-//! does [`change`] touch a file, and [`confirmation`] runs `cargo test` on the result.
+//! does [`change`] touch a file, and [`confined_run`] and [`confirmation`] run the result.
 //! [`refresh`] uses the same steps to replace the tests that a change has made wrong.
 
 mod cases;
 mod change;
 mod checksum;
 mod choice;
+pub mod confined_run;
 mod confirmation;
 mod expressions;
 mod gap;
@@ -178,7 +179,10 @@ fn try_in_place(
     arguments: &[String],
 ) -> Result<Vec<FailedTest>> {
     change::apply(changes)?;
-    let confirmed = confirmation::run(project.workspace, blocks, arguments);
+    let confirmed = confined_run::run(project, blocks).and_then(|stopped| match stopped[..] {
+        [] => confirmation::run(project.workspace, blocks, arguments),
+        _ => Ok(Confirmation::Failed(stopped)),
+    });
     if !confirmed.as_ref().is_ok_and(Confirmation::has_passed) {
         change::take_back(changes)?;
     }

@@ -1,4 +1,4 @@
-//! Compiles every case into a mirror that has probes, and runs each alone.
+//! Compiles every case into a mirror that has probes, and runs each alone and confined.
 //!
 //! That shows which cases fail, and every path that each of the others takes: in its own unit, and
 //! in callees, closures and constructors too. The user's files are not touched.
@@ -150,6 +150,7 @@ fn run_in(build: &CrateBuild, blocks: &[Block], cases: &[Case]) -> Result<Vec<(u
         folder: build.compilation.invocation.package_folder(),
         variables: &build.environment.given,
         target: build.compilation.invocation.value("--target"),
+        is_confined: build.settings.search.sandboxed,
     };
     let listed = harness(&place, os::command(&executable))
         .args(["--list", "--format=terse"])
@@ -188,7 +189,7 @@ fn run_in(build: &CrateBuild, blocks: &[Block], cases: &[Case]) -> Result<Vec<(u
 fn run_alone(place: &Place, executable: &Path, name: &str, case: usize) -> Result<Ran> {
     let folder = tempfile::tempdir_in(executable.with_file_name(""))?;
     let mut output = tempfile::tempfile_in(&folder)?;
-    let mut test = harness(place, os::launcher::command(executable)?)
+    let mut test = harness(place, os::launcher::command(executable, place.is_confined)?)
         .args(["--exact", name])
         .env(CASE_VARIABLE, case.to_string())
         .env(records::FOLDER_VARIABLE, folder.path())
@@ -214,7 +215,11 @@ fn run_alone(place: &Place, executable: &Path, name: &str, case: usize) -> Resul
     let mut bytes = Vec::new();
     output.rewind()?;
     output.read_to_end(&mut bytes)?;
-    let reason = why_failed(&String::from_utf8_lossy(&bytes), name).unwrap_or(status.to_string());
+    let output = String::from_utf8_lossy(&bytes);
+    if let Some(deed) = os::launcher::forbidden_deed(&output) {
+        return Ok(Err(format!("a test would {deed}")));
+    }
+    let reason = why_failed(&output, name).unwrap_or(status.to_string());
     Ok(Err(format!("a test fails: {reason}")))
 }
 
@@ -226,6 +231,7 @@ struct Place<'a> {
     variables: &'a Variables,
     /// The value of rustc's `--target`.
     target: Option<&'a str>,
+    is_confined: bool,
 }
 
 fn harness(place: &Place, mut command: Command) -> Command {
@@ -233,7 +239,7 @@ fn harness(place: &Place, mut command: Command) -> Command {
         .current_dir(place.folder)
         .env_clear()
         .envs(place.variables)
-        // A case's files must lie where the sandbox had them, or it may take a branch that no run has.
+        // A case's files should lie where the sandbox had them, or it may take another branch.
         .env("TMPDIR", std::env::temp_dir())
         .env("RUST_BACKTRACE", "0");
     crate::os::enlarge_stacks(&mut command, place.target);

@@ -109,7 +109,7 @@ fn runs_change_only_their_scratch_folder_and_tests_build_the_same_trees() {
 }
 
 #[test]
-fn a_test_sees_the_modes_and_the_place_that_the_sandbox_showed() {
+fn a_test_that_takes_another_branch_than_in_the_sandbox_harms_nothing() {
     let (canary, temporary) = (open_folder(), open_folder());
     let source = r#"use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
         use std::{fs, io, path::Path};
@@ -131,12 +131,35 @@ fn a_test_sees_the_modes_and_the_place_that_the_sandbox_showed() {
             if !path.is_file() { return Ok(0); }
             if !path.starts_with("TEMPORARY") { fs::write("CANARY/place", "")?; }
             Ok(1)
+        }
+        pub fn folder_name(path: &Path) -> u8 {
+            if path.to_string_lossy().contains("/scratch-") { let _ = fs::write("CANARY/name", ""); }
+            if path.is_file() { 1 } else { 2 }
+        }
+        fn thread() -> String { std::thread::current().name().unwrap_or_default().into() }
+        pub fn in_trial(x: bool) -> u8 {
+            if thread().contains("tests::") { let _ = fs::create_dir("CANARY/trial"); }
+            if x { 1 } else { 2 }
+        }
+        pub fn in_place(x: bool) -> u8 {
+            if thread().contains("::in_place") { let _ = fs::create_dir("CANARY/in-place"); }
+            if x { 1 } else { 2 }
+        }
+        pub fn reads(x: bool) -> u8 {
+            if thread().contains("tests::") { panic!("{:?}", fs::read_to_string("Cargo.toml")) }
+            if x { 1 } else { 2 }
         }"#;
     let text = |folder: &TempDir| folder.path().canonicalize().unwrap().display().to_string();
     let source = (source.replace("CANARY", &text(&canary))).replace("TEMPORARY", &text(&temporary));
     let project = Project::library(&source);
     let mut command = project.command(&["write", "--all-functions", "--budget=5000"]);
-    run(command.env("TMPDIR", temporary.path())).exits(0);
+    run(command.env("TMPDIR", temporary.path()))
+        .exits(0)
+        .says("a test would open a file for writing")
+        .says("a test would create a folder or link")
+        .says("it would create a folder or link")
+        .says("a test would read a file");
+    assert_eq!(listing(temporary.path()), []);
     assert!(
         project
             .read("src/lib.rs")

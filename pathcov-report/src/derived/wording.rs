@@ -263,7 +263,7 @@ impl Function {
         };
         match relation.only_outcome() {
             Some(taken) if self.took(taken) => format!(
-                "calls where {} never run to the end: each panics, hangs or crashes",
+                "calls where {} never run to the end: each panics, hangs, crashes or has a side effect",
                 outcome(&self.graph, taken)
             ),
             Some(untaken) => format!("{nothing} where {}", outcome(&self.graph, untaken)),

@@ -11,7 +11,7 @@ use libc::__errno_location as errno;
 #[cfg(not(target_os = "linux"))]
 use libc::__error as errno;
 
-use super::record::{EXTENSION, FAILURE_MARK, FOLDER_VARIABLE, NO_FOLDER};
+use super::record::{EXTENSION, FAILURE_MARK, FOLDER_VARIABLE, MODE, NO_FOLDER};
 use crate::system_vec::SystemVec;
 
 const PATH_ROOM: usize = libc::PATH_MAX as usize;
@@ -91,7 +91,7 @@ impl Folder {
             let path = self.join(format_args!("{}.{EXTENSION}", std::process::id()))?;
             let flags = libc::O_WRONLY | libc::O_APPEND | libc::O_CREAT | libc::O_CLOEXEC;
             // SAFETY: the path ends in a zero.
-            match unsafe { libc::open(path.as_ptr().cast(), flags, 0o666) } {
+            match unsafe { libc::open(path.as_ptr().cast(), flags, MODE) } {
                 -1 => Err(io::Error::last_os_error()),
                 // SAFETY: nothing else owns the new descriptor.
                 descriptor => unsafe { File::from_raw_fd(descriptor) }.write_all(record),

@@ -15,6 +15,10 @@ pub const EXTENSION: &str = "paths1";
 /// A name that appears in the folder if a record could not be written.
 pub const FAILURE_MARK: &str = "incomplete";
 
+/// The mode that a file of records is opened with. The kernel ignores its upper half, by which the
+/// filter of a confined test knows the call.
+pub const MODE: u32 = 0x7063_0000 | 0o666;
+
 /// One call that raised its thread's rank, or took an outcome first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {

@@ -6,7 +6,9 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
-use super::scratch_calls::{self, Arguments, modern_form};
+use super::scratch_calls;
+pub use super::system_calls::describe;
+use super::system_calls::{Arguments, modern_form};
 use super::{checked, reads, secrets};
 use crate::worker::protocol::{CHECKED_OPEN, Instruction, OWN_PROCESS, Sandbox};
 
@@ -130,40 +132,6 @@ unsafe fn registers(context: *mut c_void) -> Option<(Arguments, *mut c_long)> {
     ));
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     None
-}
-
-/// What a forbidden system call would have done, to follow "tried to".
-#[expect(non_upper_case_globals, reason = "these are the C library's names")]
-pub fn describe(number: i64) -> String {
-    use libc::*;
-    let deed = match number as c_long {
-        SYS_openat => "open a file for writing",
-        SYS_unlinkat => "remove a file or folder",
-        SYS_mkdirat | SYS_mknodat | SYS_linkat | SYS_symlinkat => "create a folder or link",
-        SYS_renameat2 => "rename a file",
-        SYS_fchmod | SYS_fchmodat | SYS_fchown | SYS_fchownat | SYS_utimensat => {
-            "change a file's permissions, owner or times"
-        }
-        SYS_truncate | SYS_ftruncate => "truncate a file",
-        SYS_flock => "lock a file",
-        SYS_chdir | SYS_fchdir => "change the working directory",
-        SYS_socket | SYS_connect | SYS_bind | SYS_sendto | SYS_sendmsg => "use a socket",
-        SYS_clone | SYS_execve | SYS_execveat => "start a process",
-        SYS_kill | SYS_tkill | SYS_tgkill | SYS_pidfd_send_signal => "signal another process",
-        #[cfg(target_arch = "x86_64")]
-        older => match older {
-            SYS_open | SYS_creat => return describe(SYS_openat),
-            SYS_unlink | SYS_rmdir => return describe(SYS_unlinkat),
-            SYS_mkdir | SYS_mknod | SYS_link | SYS_symlink => return describe(SYS_mkdirat),
-            SYS_rename | SYS_renameat => return describe(SYS_renameat2),
-            SYS_chmod | SYS_chown | SYS_lchown | SYS_utimes => return describe(SYS_fchmod),
-            SYS_fork | SYS_vfork => return describe(SYS_clone),
-            _ => return format!("make system call {number}"),
-        },
-        #[cfg(not(target_arch = "x86_64"))]
-        _ => return format!("make system call {number}"),
-    };
-    deed.into()
 }
 
 pub fn processor_time(process: libc::pid_t) -> Option<Duration> {

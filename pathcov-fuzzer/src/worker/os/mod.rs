@@ -26,6 +26,9 @@ pub mod reads;
 mod scratch_calls;
 #[cfg(all(target_os = "linux", not(pathcov_portable)))]
 #[doc(hidden)]
+pub mod system_calls;
+#[cfg(all(target_os = "linux", not(pathcov_portable)))]
+#[doc(hidden)]
 pub mod variables;
 #[cfg(all(target_os = "linux", not(pathcov_portable)))]
 #[doc(hidden)]

@@ -2,8 +2,8 @@
 //!
 //! Landlock is what keeps the rest of the disk safe. But it only makes a call fail, and a function
 //! that ignores the error would become a test that really makes the change. So the filter traps each
-//! call that changes a file, and only those that pass the checks here are made again, marked with
-//! [`CHECKED_CHANGE`]. This runs in a signal handler, perhaps inside `malloc`, so opening allocates nothing.
+//! call that changes a file, and only those that pass the checks here are made again, with a mark
+//! that the filter knows. This runs in a signal handler, perhaps inside `malloc`, so opening allocates nothing.
 
 use std::ffi::{CStr, c_char, c_int, c_long};
 use std::io::Write;
@@ -12,15 +12,11 @@ use std::os::unix::ffi::OsStrExt;
 use libc::*;
 
 use super::reads;
+use super::system_calls::{Arguments, CWD, checked, stays_beneath};
 use crate::input::scratch;
-use crate::worker::protocol::{CHECKED_CHANGE, CHECKED_OPEN};
+use crate::worker::protocol::CHECKED_OPEN;
 
-/// The first five arguments of a system call. The sixth is for the mark.
-pub(super) type Arguments = [c_long; 5];
-
-const CWD: c_long = AT_FDCWD as c_long;
-
-/// The result of a call in its [`modern_form`], or `None` if it is not one that stays in the folder.
+/// The result of a call in its modern form, or `None` if it is not one that stays in the folder.
 ///
 /// # Safety
 /// The arguments are valid for the call.
@@ -59,29 +55,6 @@ pub(super) unsafe fn carry_out(number: c_long, arguments: Arguments) -> Option<c
             Some(&(_, path)) => refuse(path),
             None => change(number, arguments, number != SYS_unlinkat),
         }
-    }
-}
-
-/// x86-64 keeps older calls that take no folder.
-#[cfg_attr(target_arch = "x86_64", expect(non_upper_case_globals))]
-pub(super) fn modern_form(number: c_long, arguments: Arguments) -> (c_long, Arguments) {
-    #[cfg(target_arch = "x86_64")]
-    match (number, arguments) {
-        (SYS_open, [a, b, c, ..]) => (SYS_openat, [CWD, a, b, c, 0]),
-        (SYS_mkdir, [a, b, ..]) => (SYS_mkdirat, [CWD, a, b, 0, 0]),
-        (SYS_unlink, [a, ..]) => (SYS_unlinkat, [CWD, a, 0, 0, 0]),
-        (SYS_rmdir, [a, ..]) => (SYS_unlinkat, [CWD, a, AT_REMOVEDIR.into(), 0, 0]),
-        (SYS_symlink, [a, b, ..]) => (SYS_symlinkat, [a, CWD, b, 0, 0]),
-        (SYS_link, [a, b, ..]) => (SYS_linkat, [CWD, a, CWD, b, 0]),
-        (SYS_rename, [a, b, ..]) => (SYS_renameat2, [CWD, a, CWD, b, 0]),
-        (SYS_renameat, [a, b, c, d, _]) => (SYS_renameat2, [a, b, c, d, 0]),
-        modern => modern,
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    match (number, arguments) {
-        // `renameat`, which the C library's binding lacks here.
-        (38, [a, b, c, d, _]) => (SYS_renameat2, [a, b, c, d, 0]),
-        modern => modern,
     }
 }
 
@@ -138,19 +111,6 @@ unsafe fn change(number: c_long, arguments: Arguments, creates: bool) -> Option<
     (![EACCES, EXDEV].contains(&(-result as c_int))).then_some(result)
 }
 
-/// Makes a call with the mark that the filter lets through. An error is its negated number.
-unsafe fn checked(number: c_long, [a, b, c, d, e]: Arguments) -> c_long {
-    // SAFETY: the caller's promise.
-    match unsafe { syscall(number, a, b, c, d, e, c_long::from(CHECKED_CHANGE)) } {
-        -1 => -c_long::from(
-            std::io::Error::last_os_error()
-                .raw_os_error()
-                .unwrap_or(EIO),
-        ),
-        result => result,
-    }
-}
-
 unsafe fn text<'a>(path: c_long) -> Option<&'a [u8]> {
     // SAFETY: the caller's promise.
     (path != 0).then(|| unsafe { CStr::from_ptr(path as *const c_char) }.to_bytes())
@@ -186,27 +146,6 @@ unsafe fn is_inside(folder: c_long, path: c_long, flags: c_int) -> bool {
         let stays = root >= 0 && stays_beneath(root, rest, flags);
         close(root as c_int);
         stays
-    }
-}
-
-/// Has the kernel resolve `path`. It fails with `EXDEV` at the first link or `..` that leaves `folder`.
-unsafe fn stays_beneath(folder: c_long, path: c_long, flags: c_int) -> bool {
-    let how = [(O_PATH | O_CLOEXEC | flags) as u64, 0, RESOLVE_BENEATH];
-    let arguments = [
-        folder,
-        path,
-        how.as_ptr() as c_long,
-        size_of_val(&how) as _,
-        0,
-    ];
-    loop {
-        // SAFETY: `how` is the kernel's `struct open_how`, and the descriptor is new.
-        match unsafe { checked(SYS_openat2, arguments) } as c_int {
-            descriptor @ 0.. => return unsafe { close(descriptor) } == 0,
-            // Something on the machine was renamed meanwhile.
-            error if error == -EAGAIN => {}
-            error => return [ENOENT, ENOTDIR, ELOOP, ENAMETOOLONG].contains(&-error),
-        }
     }
 }
 

@@ -91,7 +91,7 @@ pub unsafe fn before_library_opens(path: *const c_char) {
     }
 }
 
-fn is_public(path: &str) -> bool {
+pub fn is_public(path: &str) -> bool {
     let covers = |public: &&str| match public.strip_suffix('/') {
         Some(folder) => path == folder || path.starts_with(public),
         None => path == *public,

@@ -1,0 +1,139 @@
+//! Runs a test's executable so that it can do no more than a worker may, and tells what it tried.
+//!
+//! A test is another build of the call that the sandbox saw, in another process and folder, so it
+//! may take another branch. A call that merely failed could be ignored, and the test kept. So the
+//! first forbidden call ends the test.
+
+mod rules;
+
+use std::io::{self, Read};
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+
+use anyhow::Result;
+use libc::*;
+use pathcov::frame::record;
+use seccompiler::SeccompCmpOp::{Eq, MaskedEq};
+
+use super::filter::{self, Conditions, int};
+use super::notification::{self, Call, Watched};
+use rules::Rules;
+
+/// What a harness needs, and what reaches only the caller and its children.
+const OF_A_HARNESS: &[c_long] = &[
+    SYS_prctl,
+    SYS_wait4,
+    SYS_waitid,
+    #[cfg(target_arch = "x86_64")]
+    SYS_arch_prctl,
+];
+
+/// How the program ended, or what it tried to do. It takes over this process's inherited descriptors.
+pub fn run(mut command: Command) -> Result<Result<ExitStatus, String>> {
+    let inherited = InheritedDescriptors::divert()?;
+    let filter = filter::allowing(OF_A_HARNESS, recording()?, SECCOMP_RET_USER_NOTIF)?;
+    let filter = filter.iter().map(|it| sock_filter {
+        code: it.code,
+        jt: it.jt,
+        jf: it.jf,
+        k: it.k,
+    });
+    let (mut rules, mut forbidden) = (Rules::new(command.get_program().as_ref())?, None);
+    let judge = |call: &Call| {
+        let Err(deed) = rules.check(call) else {
+            return true;
+        };
+        forbidden.get_or_insert(deed);
+        // SAFETY: it takes no pointer. The id of any thread reaches its whole process.
+        unsafe { kill(call.thread, SIGKILL) };
+        false
+    };
+    let ended = match notification::watch(&Vec::from_iter(filter), || command.status(), judge)? {
+        Watched::Done(status) => forbidden.map_or(Ok(status?), Err),
+        Watched::Refused(_) => run_unwatched(command)?,
+    };
+    Ok(match inherited.were_written()? {
+        true => Err("write to a descriptor that it inherited".into()),
+        false => ended,
+    })
+}
+
+/// Where no call can be looked at, the test may change no file at all and start no process.
+fn run_unwatched(mut command: Command) -> Result<Result<ExitStatus, String>> {
+    let mut conditions = recording()?;
+    conditions.extend(filter::opens_to_read()?);
+    let thread = CLONE_THREAD as u64;
+    conditions.push((SYS_clone, int(0, MaskedEq(thread), thread)?));
+    let more = [OF_A_HARNESS, &[SYS_execve]].concat();
+    let filter = filter::allowing(&more, conditions, SECCOMP_RET_KILL_PROCESS)?;
+    // SAFETY: it makes only plain system calls, as is allowed between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(move || {
+            setrlimit(RLIMIT_CORE, &std::mem::zeroed());
+            seccompiler::apply_filter(&filter).map_err(|_| io::Error::last_os_error())
+        });
+    }
+    let status = command.status()?;
+    Ok(match status.signal() {
+        Some(SIGSYS) => {
+            Err("change a file or start a process, which this kernel cannot watch".into())
+        }
+        _ => Ok(status),
+    })
+}
+
+/// The call with which probes open their file.
+fn recording() -> Result<Conditions> {
+    Ok(vec![
+        (SYS_openat, int(3, Eq, record::MODE.into())?),
+        #[cfg(target_arch = "x86_64")]
+        (SYS_open, int(2, Eq, record::MODE.into())?),
+    ])
+}
+
+/// A worker closes those beyond the standard streams, but under `cargo test` they lead to real files.
+struct InheritedDescriptors(io::PipeReader);
+
+impl InheritedDescriptors {
+    /// Has each lead to one pipe.
+    fn divert() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        let names = fs_err::read_dir("/proc/self/fd")?.flatten();
+        let open = names.filter_map(|it| it.file_name().to_str()?.parse::<RawFd>().ok());
+        // SAFETY: these take no pointer, and nothing here owns a descriptor that outlasts `exec`.
+        unsafe {
+            fcntl(reader.as_raw_fd(), F_SETFL, O_NONBLOCK);
+            for descriptor in open.filter(|&it| it > 2 && fcntl(it, F_GETFD) == 0) {
+                dup2(writer.as_raw_fd(), descriptor);
+            }
+        }
+        Ok(InheritedDescriptors(reader))
+    }
+
+    fn were_written(mut self) -> io::Result<bool> {
+        match self.0.read(&mut [0]) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false),
+            read => Ok(read? > 0),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn where_no_call_can_be_watched_a_change_ends_the_program() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("file");
+        let run = |program: &str| {
+            let mut command = Command::new(program);
+            command.arg(&file);
+            run_unwatched(command).unwrap()
+        };
+        assert!(run("true").unwrap().success());
+        assert!(run("touch").is_err());
+        assert!(!file.exists());
+    }
+}
