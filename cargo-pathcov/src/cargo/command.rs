@@ -120,10 +120,17 @@ impl<'a> Cargo<'a> {
 
     /// The command that runs the tests of `targets`, through nextest if the settings ask for it.
     pub fn test_command(&self, targets: &[String]) -> Result<Command> {
-        let mut cargo = match self.wants_nextest() && !targets.iter().any(|flag| flag == "--doc") {
-            true => self.command(&["nextest", "run", "--no-tests=pass"])?,
-            false => self.command(&["test"])?,
-        };
+        if !self.wants_nextest() || targets.iter().any(|flag| flag == "--doc") {
+            return self.libtest_command(targets);
+        }
+        let mut cargo = self.command(&["nextest", "run", "--no-tests=pass"])?;
+        cargo.args(targets);
+        Ok(cargo)
+    }
+
+    /// The same, never through nextest.
+    pub fn libtest_command(&self, targets: &[String]) -> Result<Command> {
+        let mut cargo = self.command(&["test"])?;
         cargo.args(targets);
         Ok(cargo)
     }

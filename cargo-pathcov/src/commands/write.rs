@@ -24,7 +24,7 @@ pub fn run(mut context: Context, request: &Request, refresh: bool) -> Result<Gat
     }
     let refresh = refresh_all(&mut context, request)?;
     output::print(&refresh.to_string())?;
-    let arguments = &refresh.arguments(request.arguments);
+    let arguments = &refresh.left_alone.arguments(request.arguments);
     close_gaps(
         &context,
         &Request {
@@ -32,12 +32,23 @@ pub fn run(mut context: Context, request: &Request, refresh: bool) -> Result<Gat
             ..*request
         },
     )?;
+    let (edited, stopped) = (&refresh.left_alone.edited, &refresh.left_alone.stopped);
     ensure!(
-        refresh.left_alone.is_empty(),
+        stopped.is_empty(),
+        Failure::Crate(format!(
+            "these written tests were not run, and were left alone: {}\n\
+             hint: `cargo test` would let them do that; delete each, or edit it to say that it may",
+            (stopped.iter()).format_with(", ", |(name, deed), f| f(&format_args!(
+                "{name} would {deed}"
+            )))
+        ))
+    );
+    ensure!(
+        edited.is_empty(),
         Failure::Crate(format!(
             "these tests fail, and were left alone since they were edited or bear no checksum: {}\n\
              hint: correct each, or delete it and run `write` again",
-            refresh.left_alone.iter().format(", ")
+            edited.iter().format(", ")
         ))
     );
     Ok(Gate::Passed)

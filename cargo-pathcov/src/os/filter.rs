@@ -26,7 +26,7 @@ const HARMLESS: &[c_long] = &[
     SYS_brk, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munmap, SYS_membarrier, SYS_mlock, SYS_munlock,
     // Threads and signals.
     SYS_futex, SYS_set_robust_list, SYS_set_tid_address, SYS_rseq, SYS_sched_yield, SYS_exit,
-    SYS_exit_group, SYS_sigaltstack, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_restart_syscall,
+    SYS_sigaltstack, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_restart_syscall,
     // Time and randomness.
     SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_nanosleep, SYS_clock_nanosleep,
     SYS_times, SYS_getrandom,
@@ -56,14 +56,10 @@ const HARMLESS_HERE: &[c_long] = &[
 const HARMLESS_HERE: &[c_long] = &[];
 
 /// A filter cannot read the flags of these. Told that they do not exist, callers use older ones.
-/// The copying calls have no argument left for a mark.
-const ABSENT: &[c_long] = &[
-    SYS_clone3,
-    SYS_openat2,
-    SYS_copy_file_range,
-    SYS_splice,
-    SENDFILE,
-];
+pub const UNREADABLE: &[c_long] = &[SYS_clone3, SYS_openat2];
+
+/// These write to open descriptors only, but have no argument left for a mark.
+pub const COPYING: &[c_long] = &[SYS_copy_file_range, SYS_splice, SENDFILE];
 
 /// The C library's binding has no name for it on AArch64.
 const SENDFILE: c_long = if cfg!(target_arch = "x86_64") { 40 } else { 71 };
@@ -83,8 +79,13 @@ const MADV_TESTING: u64 = 100;
 const MADV_GUARD_INSTALL: u64 = 102;
 
 /// A filter that allows the harmless calls, those of `more`, and those for which one of `conditions`
-/// holds. It answers any other with `otherwise`.
-pub fn allowing(more: &[c_long], conditions: Conditions, otherwise: u32) -> Result<BpfProgram> {
+/// holds. It says that those of `absent` do not exist, and answers any other with `otherwise`.
+pub fn allowing(
+    more: &[c_long],
+    conditions: Conditions,
+    absent: &[c_long],
+    otherwise: u32,
+) -> Result<BpfProgram> {
     let always = HARMLESS.iter().chain(HARMLESS_HERE).chain(more);
     let mut allowed: BTreeMap<_, _> = always.map(|&call| (call, Vec::new())).collect();
     for (call, condition) in harmless_uses()?.into_iter().chain(conditions) {
@@ -109,7 +110,7 @@ pub fn allowing(more: &[c_long], conditions: Conditions, otherwise: u32) -> Resu
     let load = |offset: usize| instruction(BPF_LD | BPF_W | BPF_ABS, 0, offset as u32);
     let skip_unless = |value, count| instruction(BPF_JMP | BPF_JEQ | BPF_K, count, value);
     let mut program = vec![load(0)];
-    for &call in ABSENT {
+    for &call in absent {
         let mut answer = vec![instruction(
             BPF_RET | BPF_K,
             0,

@@ -120,13 +120,23 @@ impl Call {
         fs::read_link(self.process().join(link)).ok()
     }
 
+    /// Gives how many of `bytes` it has filled from the caller's memory.
+    fn read(&self, address: c_long, bytes: &mut [u8]) -> Option<usize> {
+        let memory = File::open(self.process().join("mem")).ok()?;
+        memory.read_at(bytes, address as u64).ok()
+    }
+
+    /// The 64-bit numbers at `address` in the caller's memory.
+    pub fn words<const N: usize>(&self, address: c_long) -> Option<[u64; N]> {
+        let mut words = [[0; 8]; N];
+        let count = self.read(address, words.as_flattened_mut())?;
+        (count == size_of_val(&words)).then(|| words.map(u64::from_ne_bytes))
+    }
+
     /// The path at `address` in the caller's memory, from `folder`. Its links are not followed.
     pub fn path(&self, folder: c_long, address: c_long) -> Option<PathBuf> {
         let mut bytes = [0; PATH_MAX as usize + 1];
-        let memory = File::open(self.process().join("mem")).ok()?;
-        memory
-            .read_at(&mut bytes[..PATH_MAX as usize], address as u64)
-            .ok()?;
+        self.read(address, &mut bytes[..PATH_MAX as usize])?;
         let name = OsStr::from_bytes(CStr::from_bytes_until_nul(&bytes).ok()?.to_bytes());
         // An empty path names nothing.
         match Path::new(name).is_absolute() || name.is_empty() {

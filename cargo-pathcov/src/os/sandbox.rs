@@ -25,7 +25,14 @@ use seccompiler::{BpfProgram, SeccompAction, SeccompRule};
 use super::filter::{self, IN_SCRATCH, MARK, compile, int};
 
 /// What a worker needs in order to supervise. [`child_filter`] leaves a run their harmless uses.
-const SUPERVISING: &[c_long] = &[SYS_clone, SYS_wait4, SYS_kill, SYS_tgkill, SYS_prctl];
+const SUPERVISING: &[c_long] = &[
+    SYS_clone,
+    SYS_wait4,
+    SYS_kill,
+    SYS_tgkill,
+    SYS_prctl,
+    SYS_exit_group,
+];
 
 /// The sandbox of every worker, or why this kernel cannot make it.
 pub fn get() -> Result<&'static Sandbox> {
@@ -103,7 +110,8 @@ fn filter() -> Result<BpfProgram> {
     for &call in IN_SCRATCH.iter().filter(|_| can_confine_writing()) {
         conditions.push((call, int(MARK, Eq, CHECKED_CHANGE.into())?));
     }
-    filter::allowing(SUPERVISING, conditions, SECCOMP_RET_TRAP)
+    let absent = [filter::UNREADABLE, filter::COPYING].concat();
+    filter::allowing(SUPERVISING, conditions, &absent, SECCOMP_RET_TRAP)
 }
 
 /// Lets a run start only threads, signal only itself, and use `prctl` only for names. Its handler of

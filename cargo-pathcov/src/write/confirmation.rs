@@ -1,16 +1,18 @@
-//! Runs plain `cargo test` on the files as they now are.
+//! Runs plain `cargo test` on the files as they now are, once the new tests have run confined.
 
-use std::collections::{HashMap, HashSet};
-use std::process::{Command, Stdio};
+use std::collections::HashSet;
+use std::process::Command;
 
 use anyhow::Result;
 use itertools::Itertools;
 use pathcov_flow::tokens::words;
 
-use super::layout::Block;
-use crate::cargo::{self, Cargo, Workspace, resource_failure};
-use crate::os;
+use super::cargo_test::{self, failed_names};
+use super::confined_run;
+use super::layout::{self, Block};
+use crate::cargo::{self, Cargo, Workspace};
 use crate::progress::Stage;
+use crate::project::Project;
 
 pub enum Confirmation {
     Passed,
@@ -30,18 +32,24 @@ pub struct FailedTest {
     pub case: usize,
     /// As the harness prints it.
     pub name: String,
-    pub reason: String,
+    /// What it does, to follow "which".
+    pub fault: String,
+    pub reason: &'static str,
 }
 
 /// The existing unit and integration tests run too, since a new test may share state with them.
-pub fn run(workspace: &Workspace, blocks: &[Block], arguments: &[String]) -> Result<Confirmation> {
+pub fn run(project: &Project, blocks: &[Block], arguments: &[String]) -> Result<Confirmation> {
     let _stage = Stage::start("Confirming", "the new tests");
+    let workspace = project.workspace;
     let targets = workspace.flags.test_targets();
     let run = |cargo: Command, arguments: &[String]| {
-        test(workspace, cargo, arguments)
+        cargo_test::run(workspace, cargo, arguments)
             .map(|(has_passed, output)| judge(has_passed, &output, blocks))
     };
     let plain = Cargo::plain(workspace)?;
+    if let Some(refusal) = confine(project, blocks, plain.libtest_command(&targets)?)? {
+        return Ok(refusal);
+    }
     let mut confirmed = run(plain.test_command(&targets)?, arguments)?;
     // The user's arguments may have filtered them out.
     if matches!(confirmed, Confirmation::Unnamed) {
@@ -54,7 +62,45 @@ pub fn run(workspace: &Workspace, blocks: &[Block], arguments: &[String]) -> Res
     // new tests. The user's own may be meant for this profile alone, and are left out.
     // One test at a time, none can disturb another.
     let arguments = [only_new(blocks), vec!["--test-threads=1".into()]].concat();
-    run(in_ordinary_profile(workspace, &targets), &arguments)
+    match confine(project, blocks, in_ordinary_profile(workspace, &targets))? {
+        Some(refusal) => Ok(refusal),
+        None => run(in_ordinary_profile(workspace, &targets), &arguments),
+    }
+}
+
+/// Runs the new tests of the build that `cargo` makes confined. Gives why they may not run otherwise.
+fn confine(project: &Project, blocks: &[Block], cargo: Command) -> Result<Option<Confirmation>> {
+    let builds = project.builds().filter(|it| it.settings.search.sandboxed);
+    let (builds, mut files) = (builds.collect_vec(), HashSet::new());
+    for build in &builds {
+        let origins = layout::edits(blocks, &build.krate).1;
+        files.extend(origins.iter().map(|(block, _)| &block.point.path));
+    }
+    let confined = blocks.iter().filter(|it| files.contains(&it.point.path));
+    let cases = confined.flat_map(|block| {
+        let tests = block.tests();
+        tests.map(|(case, name)| (format!("{}::{name}", block.point.module), *case))
+    });
+    let cases = cases.into_group_map();
+    let Some(build) = builds.first().filter(|_| !cases.is_empty()) else {
+        return Ok(None);
+    };
+    let invocation = &build.compilation.invocation;
+    let stopped = match confined_run::run(project.workspace, invocation, cargo, cases.keys())? {
+        Ok(stopped) if stopped.is_empty() => return Ok(None),
+        Ok(stopped) => stopped,
+        Err(output) => return Ok(Some(Confirmation::Broken(output))),
+    };
+    let failed = stopped.iter().flat_map(|(name, deed)| {
+        let cases = cases[confined_run::within_module(name)].iter();
+        cases.map(move |&case| FailedTest {
+            case,
+            name: name.clone(),
+            fault: format!("would {deed}"),
+            reason: "it takes another branch than its call did in the sandbox",
+        })
+    });
+    Ok(Some(Confirmation::Failed(failed.collect())))
 }
 
 impl Confirmation {
@@ -83,32 +129,6 @@ fn only_new(blocks: &[Block]) -> Vec<String> {
         .iter()
         .map(|block| format!("{}::", block.point.module));
     filters.unique().collect()
-}
-
-/// Has `cargo` run all the unit and integration tests. Gives whether they passed, and all that it printed.
-pub fn test(
-    workspace: &Workspace,
-    mut cargo: Command,
-    arguments: &[String],
-) -> Result<(bool, String)> {
-    cargo
-        .args(
-            workspace
-                .flags
-                .test_targets()
-                .is_empty()
-                .then_some("--tests"),
-        )
-        .args(["--no-fail-fast", "--color=never", "--"])
-        .args(arguments)
-        .env("RUST_BACKTRACE", "0")
-        .stdin(Stdio::null());
-    let mut output = String::new();
-    let status = os::run_tests(cargo, true, |line| output += &String::from_utf8_lossy(line))?;
-    if !status.success() && output.contains("error: could not compile") {
-        resource_failure::check_text(&output)?;
-    }
-    Ok((status.success(), output))
 }
 
 fn judge(has_passed: bool, output: &str, blocks: &[Block]) -> Confirmation {
@@ -140,14 +160,6 @@ fn judge_success(output: &str, blocks: &[Block]) -> Confirmation {
     }
 }
 
-/// The tests that the harness's `output` reports as failed, by their own name and their module's.
-/// That is all that the text of a module tells of them.
-pub fn failed_names(output: &str) -> HashMap<(&str, &str), Vec<&str>> {
-    let lines = output.lines().filter(|line| line.contains("FAIL"));
-    let names = lines.flat_map(str::split_whitespace);
-    (names.filter_map(|name| Some((name.rsplit("::").next_tuple()?, name)))).into_group_map()
-}
-
 /// The tests of `blocks` that the harness's `output` reports as failed.
 fn failed_tests(output: &str, blocks: &[Block]) -> Vec<FailedTest> {
     let failed = failed_names(output);
@@ -156,37 +168,14 @@ fn failed_tests(output: &str, blocks: &[Block]) -> Vec<FailedTest> {
         for (case, name) in block.tests() {
             if let Some(names) = failed.get(&(name.as_str(), block.point.module.as_str())) {
                 // It had the user's variables, so its message may hold a secret.
-                let reason =
-                    "it passed alone, so it may depend on a variable, the profile or another test"
-                        .into();
                 tests.push(FailedTest {
                     case: *case,
                     name: names[0].into(),
-                    reason,
+                    fault: "fails under `cargo test`".into(),
+                    reason: "it passed alone, so it may depend on a variable, the profile or another test",
                 });
             }
         }
     }
     tests
-}
-
-/// The message of the panic that failed the test `name`, from the harness's `output`.
-pub fn why_failed(output: &str, name: &str) -> Option<String> {
-    let (_, section) = output.split_once(&format!("---- {name} stdout ----"))?;
-    let lines = section.lines().map(str::trim);
-    let mut lines = lines.take_while(|line| !line.starts_with("---- ") && *line != "failures:");
-    let mut after_panic = lines
-        .clone()
-        .skip_while(|line| !line.contains("panicked at"));
-    match after_panic.next() {
-        Some(_) => Some(
-            after_panic
-                .take_while(|line| !line.is_empty() && !line.starts_with("note:"))
-                .take(3)
-                .join("; "),
-        ),
-        None => lines
-            .find_map(|line| line.strip_prefix("note: "))
-            .map(String::from),
-    }
 }

@@ -6,6 +6,7 @@
 //! does [`change`] touch a file, and [`confined_run`] and [`confirmation`] run the result.
 //! [`refresh`] uses the same steps to replace the tests that a change has made wrong.
 
+mod cargo_test;
 mod cases;
 mod change;
 mod checksum;
@@ -164,8 +165,14 @@ fn insert(
                 taken_back,
             });
         }
-        for FailedTest { case, reason, .. } in &failed {
-            cases[*case].fault = Some(format!("a test fails under `cargo test`: {reason}"));
+        for FailedTest {
+            case,
+            fault,
+            reason,
+            ..
+        } in &failed
+        {
+            cases[*case].fault = Some(format!("a test {fault}: {reason}"));
         }
         taken_back.extend(failed);
     }
@@ -179,10 +186,7 @@ fn try_in_place(
     arguments: &[String],
 ) -> Result<Vec<FailedTest>> {
     change::apply(changes)?;
-    let confirmed = confined_run::run(project, blocks).and_then(|stopped| match stopped[..] {
-        [] => confirmation::run(project.workspace, blocks, arguments),
-        _ => Ok(Confirmation::Failed(stopped)),
-    });
+    let confirmed = confirmation::run(project, blocks, arguments);
     if !confirmed.as_ref().is_ok_and(Confirmation::has_passed) {
         change::take_back(changes)?;
     }

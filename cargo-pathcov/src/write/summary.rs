@@ -151,8 +151,14 @@ impl Summary {
                 printable(file)
             )?;
         }
-        for FailedTest { name, reason, .. } in self.taken_back.iter().unique_by(|it| &it.name) {
-            writeln!(f, "Took back {name}, which fails under `cargo test`:")?;
+        for FailedTest {
+            name,
+            fault,
+            reason,
+            ..
+        } in self.taken_back.iter().unique_by(|it| &it.name)
+        {
+            writeln!(f, "Took back {name}, which {fault}:")?;
             detail(f, reason)?;
         }
         for (name, unit) in &self.units {

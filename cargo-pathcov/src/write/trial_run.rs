@@ -17,7 +17,7 @@ use pathcov_flow::RUNTIME;
 use rayon::prelude::*;
 use wait_timeout::ChildExt;
 
-use super::confirmation::why_failed;
+use super::cargo_test::why_failed;
 use super::layout::{self, Block, Layout, Piece};
 use super::{Case, Gap};
 use crate::instrument::for_tests;

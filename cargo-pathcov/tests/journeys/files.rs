@@ -145,6 +145,17 @@ fn a_test_that_takes_another_branch_than_in_the_sandbox_harms_nothing() {
             if thread().contains("::in_place") { let _ = fs::create_dir("CANARY/in-place"); }
             if x { 1 } else { 2 }
         }
+        pub fn late(x: bool) -> u8 {
+            let nap = || std::thread::sleep(std::time::Duration::from_secs(3));
+            if thread().contains("::late") { std::thread::spawn(move || { nap(); fs::write("CANARY/late", "") }); }
+            if x { 1 } else { 2 }
+        }
+        pub fn modern(x: bool) -> u8 {
+            unsafe extern "C" { fn syscall(number: i64, ...) -> i64; }
+            let (openat2, create_to_write) = (437, [0o101u64, 0o600, 0]);
+            unsafe { syscall(openat2, -100i64, c"CANARY/modern".as_ptr(), create_to_write.as_ptr(), 24usize) };
+            if x { 1 } else { 2 }
+        }
         pub fn reads(x: bool) -> u8 {
             if thread().contains("tests::") { panic!("{:?}", fs::read_to_string("Cargo.toml")) }
             if x { 1 } else { 2 }
@@ -157,7 +168,8 @@ fn a_test_that_takes_another_branch_than_in_the_sandbox_harms_nothing() {
         .exits(0)
         .says("a test would open a file for writing")
         .says("a test would create a folder or link")
-        .says("it would create a folder or link")
+        .says("which would create a folder or link")
+        .says("which would leave a thread running")
         .says("a test would read a file");
     assert_eq!(listing(temporary.path()), []);
     assert!(
@@ -165,5 +177,22 @@ fn a_test_that_takes_another_branch_than_in_the_sandbox_harms_nothing() {
             .read("src/lib.rs")
             .contains("ScratchFolder::create()")
     );
+    assert_eq!(listing(canary.path()), []);
+}
+
+#[test]
+fn a_refresh_runs_no_written_test_that_would_now_do_harm() {
+    let canary = open_folder();
+    let project = Project::library("pub fn f(x: bool) -> u8 { if x { 1 } else { 2 } }\n");
+    let write = ["write", "--all-functions"];
+    run(&mut project.command(&write)).exits(0);
+    let harm = format!(
+        "{{ let _ = std::fs::create_dir({:?}); 1 }}",
+        canary.path().join("made")
+    );
+    project.edit("src/lib.rs", "{ 1 }", &harm);
+    run(&mut project.command(&[&write[..], &["--refresh"]].concat()))
+        .exits(3)
+        .says("f_when_x would create a folder or link");
     assert_eq!(listing(canary.path()), []);
 }

@@ -32,7 +32,9 @@ const OF_A_HARNESS: &[c_long] = &[
 /// How the program ended, or what it tried to do. It takes over this process's inherited descriptors.
 pub fn run(mut command: Command) -> Result<Result<ExitStatus, String>> {
     let inherited = InheritedDescriptors::divert()?;
-    let filter = filter::allowing(OF_A_HARNESS, recording()?, SECCOMP_RET_USER_NOTIF)?;
+    // No call is hidden, since a test that has it may do more than one that does not.
+    let more = [OF_A_HARNESS, filter::COPYING].concat();
+    let filter = filter::allowing(&more, recording()?, &[], SECCOMP_RET_USER_NOTIF)?;
     let filter = filter.iter().map(|it| sock_filter {
         code: it.code,
         jt: it.jt,
@@ -49,9 +51,14 @@ pub fn run(mut command: Command) -> Result<Result<ExitStatus, String>> {
         unsafe { kill(call.thread, SIGKILL) };
         false
     };
-    let ended = match notification::watch(&Vec::from_iter(filter), || command.status(), judge)? {
-        Watched::Done(status) => forbidden.map_or(Ok(status?), Err),
-        Watched::Refused(_) => run_unwatched(command)?,
+    let status = match notification::watch(&Vec::from_iter(filter), || command.status(), judge)? {
+        Watched::Done(status) => Some(status),
+        Watched::Refused(_) => None,
+    };
+    // Where the kernel keeps a child's memory from its parent, not even the program's start is seen.
+    let ended = match status.filter(|_| rules.has_begun()) {
+        Some(status) => forbidden.map_or(Ok(status?), Err),
+        None => run_unwatched(command)?,
     };
     Ok(match inherited.were_written()? {
         true => Err("write to a descriptor that it inherited".into()),
@@ -65,8 +72,9 @@ fn run_unwatched(mut command: Command) -> Result<Result<ExitStatus, String>> {
     conditions.extend(filter::opens_to_read()?);
     let thread = CLONE_THREAD as u64;
     conditions.push((SYS_clone, int(0, MaskedEq(thread), thread)?));
-    let more = [OF_A_HARNESS, &[SYS_execve]].concat();
-    let filter = filter::allowing(&more, conditions, SECCOMP_RET_KILL_PROCESS)?;
+    let more = [OF_A_HARNESS, &[SYS_execve, SYS_exit_group]].concat();
+    let absent = [filter::COPYING, &[SYS_clone3]].concat();
+    let filter = filter::allowing(&more, conditions, &absent, SECCOMP_RET_KILL_PROCESS)?;
     // SAFETY: it makes only plain system calls, as is allowed between `fork` and `exec`.
     unsafe {
         command.pre_exec(move || {

@@ -7,6 +7,7 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use libc::*;
 use pathcov_fuzzer::worker::os::secrets::is_public;
@@ -14,6 +15,11 @@ use pathcov_fuzzer::worker::os::system_calls::{self, CWD, describe, modern_form}
 
 use crate::os::filter::WRITING;
 use crate::os::notification::Call;
+
+const NULL: &str = "/dev/null";
+
+/// How long a harness that is about to exit is given for its other threads to end.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Rules {
     program: PathBuf,
@@ -24,7 +30,8 @@ pub struct Rules {
     /// Processes that have run the program and have started nothing yet. A harness gives each test a
     /// thread, so until then they run only what every `cargo test` does: the loader, and code before `main`.
     starting: HashSet<pid_t>,
-    has_begun: bool,
+    /// All that have run the program.
+    harnesses: HashSet<pid_t>,
 }
 
 impl Rules {
@@ -34,8 +41,12 @@ impl Rules {
             temporary: std::env::temp_dir().canonicalize().ok(),
             scratch: Vec::new(),
             starting: HashSet::new(),
-            has_begun: false,
+            harnesses: HashSet::new(),
         })
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !self.harnesses.is_empty()
     }
 
     /// The error says what the call would do.
@@ -45,19 +56,25 @@ impl Rules {
         let is_allowed = match number {
             SYS_execve if self.is_program(call.path(CWD, a)) => {
                 self.starting.insert(call.thread);
-                self.has_begun = true;
+                self.harnesses.insert(call.thread);
                 true
             }
+            SYS_execve if !self.has_begun() => false,
             // What it starts is confined too.
-            SYS_clone => {
+            SYS_clone | SYS_clone3 => {
                 self.starting.remove(&call.thread);
                 true
             }
-            _ if !self.has_begun || self.starting.contains(&call.thread) => true,
+            _ if !self.has_begun() || self.starting.contains(&call.thread) => true,
             // No handler can hide a call from this filter.
             SYS_rt_sigaction => true,
             SYS_kill | SYS_tgkill => call.process().join(format!("task/{}", a as c_int)).exists(),
             SYS_openat => return self.check_open(call.path(a, b), c as c_int),
+            SYS_openat2 => return self.check_open2(call, call.path(a, b), c),
+            SYS_exit_group if self.harnesses.contains(&call.thread) && has_other_threads(call) => {
+                return Err("leave a thread running".into());
+            }
+            SYS_exit_group => true,
             SYS_mkdirat => call.path(a, b).is_some_and(|path| self.may_make(path)),
             SYS_unlinkat => self.has_entry(call.path(a, b)),
             SYS_symlinkat => self.has_entry(call.path(b, c)),
@@ -86,7 +103,7 @@ impl Rules {
         let is_relative_to_caller = path.starts_with("/proc") || path.starts_with("/dev");
         let tells_nothing =
             || path.to_str().is_some_and(is_public) || !is_relative_to_caller && !path.exists();
-        if self.is_inside(&path, flags & O_NOFOLLOW) {
+        if path == Path::new(NULL) || self.is_inside(&path, flags & O_NOFOLLOW) {
             Ok(())
         } else if flags & WRITING != 0 {
             Err(describe(SYS_openat))
@@ -97,9 +114,20 @@ impl Rules {
         }
     }
 
+    /// `how` is the address of an `open_how`, whose last field may give the path another meaning.
+    fn check_open2(&self, call: &Call, path: Option<PathBuf>, how: c_long) -> Result<(), String> {
+        match call.words(how) {
+            Some([flags, _, resolve]) if resolve & RESOLVE_IN_ROOT == 0 => {
+                self.check_open(path, flags as c_int)
+            }
+            _ => Err("open a file".into()),
+        }
+    }
+
     /// Allows a folder within the test's own, and a new one that is named as the helper names those.
+    /// LLVM's profiler makes the folder of its file, even of [`NULL`].
     fn may_make(&mut self, path: PathBuf) -> bool {
-        if self.is_inside(&path, O_NOFOLLOW) {
+        if Path::new(NULL).parent() == Some(&path) || self.is_inside(&path, O_NOFOLLOW) {
             return true;
         }
         let name = path.file_name().unwrap_or_default();
@@ -129,6 +157,18 @@ impl Rules {
             }
         })
     }
+}
+
+/// In a harness that has more tests to run, such a thread would live on, and could do anything.
+fn has_other_threads(call: &Call) -> bool {
+    let start = Instant::now();
+    while std::fs::read_dir(call.process().join("task")).is_ok_and(|it| it.count() > 1) {
+        if start.elapsed() > PATIENCE {
+            return true;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    false
 }
 
 fn stays_beneath(folder: &Path, path: &[u8], flags: c_int) -> bool {

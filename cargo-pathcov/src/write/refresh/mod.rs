@@ -9,7 +9,6 @@ mod source;
 mod stale;
 mod successors;
 
-use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
@@ -20,6 +19,7 @@ use crate::cargo::Workspace;
 use crate::project::Project;
 use replacement::Replaced;
 use source::WrittenFile;
+use stale::LeftAlone;
 
 pub fn has_written_tests(workspace: &Workspace) -> bool {
     source::read_all(workspace).is_ok_and(|files| !files.is_empty())
@@ -27,8 +27,7 @@ pub fn has_written_tests(workspace: &Workspace) -> bool {
 
 /// What was done with a workspace's stale tests.
 pub struct Refresh {
-    /// The written tests that fail but are not pathcov's to change, as the harness names them.
-    pub left_alone: BTreeSet<String>,
+    pub left_alone: LeftAlone,
     replaced: Vec<Replaced>,
 }
 
@@ -40,7 +39,7 @@ impl Refresh {
         build: impl FnOnce(&[String]) -> Result<Project<'a>>,
     ) -> Result<Self> {
         let mut refresh = Refresh {
-            left_alone: BTreeSet::new(),
+            left_alone: LeftAlone::default(),
             replaced: Vec::new(),
         };
         if let Err(error) = refresh.replace_stale(workspace, arguments, build) {
@@ -63,23 +62,11 @@ impl Refresh {
             .iter()
             .any(WrittenFile::has_marks)
         {
-            let arguments = self.arguments(arguments);
+            let arguments = self.left_alone.arguments(arguments);
             let successors = successors::write(&build(&arguments)?, &arguments)?;
             self.replaced = replacement::run(workspace, &successors)?;
         }
         Ok(())
-    }
-
-    /// The user's `arguments` for the harness, and those that skip the tests which are left alone.
-    pub fn arguments(&self, arguments: &[String]) -> Vec<String> {
-        let skips = self.left_alone.iter().flat_map(|name| ["--skip", name]);
-        // It would change what a filter of the user's means.
-        let exact = (arguments.is_empty() && !self.left_alone.is_empty()).then_some("--exact");
-        (arguments
-            .iter()
-            .cloned()
-            .chain(skips.chain(exact).map(String::from)))
-        .collect()
     }
 }
 

@@ -10,28 +10,52 @@ use itertools::Itertools;
 use pathcov_flow::tokens::words;
 
 use super::source::{self, Entry, WrittenFile, WrittenModule};
-use crate::cargo::{Cargo, Workspace};
+use crate::cargo::{Cargo, Invocation, Workspace};
 use crate::failure::Failure;
 use crate::progress::Stage;
+use crate::write::cargo_test::{self, failed_names};
 use crate::write::checksum;
-use crate::write::confirmation::{self, failed_names};
+use crate::write::confined_run::{self, Stopped};
 use crate::write::insertion::HELPERS_MODULE;
 
-/// Gives the names of the written tests that still fail, since someone has edited them.
-pub fn set_aside(workspace: &Workspace, arguments: &[String]) -> Result<BTreeSet<String>> {
+/// The written tests that are wrong and stay as they are, as their harnesses name them.
+#[derive(Default)]
+pub struct LeftAlone {
+    /// They fail, and someone has edited them.
+    pub edited: BTreeSet<String>,
+    /// They would now do what the sandbox forbids, so they are never run unconfined.
+    pub stopped: Stopped,
+}
+
+impl LeftAlone {
+    /// The user's `arguments` for the harness, and those that skip these tests.
+    pub fn arguments(&self, arguments: &[String]) -> Vec<String> {
+        let names = self.edited.iter().chain(self.stopped.keys());
+        let skips = names.flat_map(|name| ["--skip", name]).collect_vec();
+        // It would change what a filter of the user's means.
+        let exact = (arguments.is_empty() && !skips.is_empty()).then_some("--exact");
+        let added = skips.into_iter().chain(exact).map(String::from);
+        arguments.iter().cloned().chain(added).collect()
+    }
+}
+
+pub fn set_aside(workspace: &Workspace, arguments: &[String]) -> Result<LeftAlone> {
     let _stage = Stage::start("Checking", "the written tests");
+    let built = Cargo::plain(workspace)?.build(&["build"], &workspace.flags.measured_targets())?;
+    let is_sandboxed = workspace.selected().any(|it| it.settings.search.sandboxed);
+    let confined = built.first().filter(|_| is_sandboxed);
     loop {
         let files = source::read_all(workspace)?;
-        let mut tests = Cargo::plain(workspace)?.test_command(&workspace.flags.test_targets())?;
-        let is_nextest = tests.get_args().next().is_some_and(|it| it == "nextest");
-        tests.arg(if is_nextest {
-            "--cargo-message-format=json"
-        } else {
-            "--message-format=json"
-        });
-        let (_, output) = confirmation::test(workspace, tests, arguments)?;
+        let mut left_alone = LeftAlone::default();
+        let stopped = confined.map(|it| run_confined(workspace, &it.invocation, &files));
+        let output = match stopped.transpose()?.transpose() {
+            Ok(stopped) => {
+                left_alone.stopped = stopped.unwrap_or_default();
+                run_all(workspace, &left_alone.arguments(arguments))?
+            }
+            Err(uncompiled) => uncompiled,
+        };
         let (errors, failed) = (errors(workspace, &output), failed_names(&output));
-        let mut left_alone = BTreeSet::new();
         let mut stale = vec![Vec::new(); files.len()];
         for (file, stale) in files.iter().zip(&mut stale) {
             let rejected = rejected(file, &errors);
@@ -41,9 +65,9 @@ pub fn set_aside(workspace: &Workspace, arguments: &[String]) -> Result<BTreeSet
                 let is_wrong = failed.is_some() || rejected.contains(&entry.lines.start);
                 match is_pathcovs(file, module, entry) {
                     true => stale.extend(is_wrong.then_some(entry)),
-                    false => {
-                        left_alone.extend(failed.into_iter().flatten().map(|&it| it.to_owned()))
-                    }
+                    false => left_alone
+                        .edited
+                        .extend(failed.into_iter().flatten().map(|&it| it.to_owned())),
                 }
             }
         }
@@ -64,6 +88,33 @@ pub fn set_aside(workspace: &Workspace, arguments: &[String]) -> Result<BTreeSet
             ));
         }
     }
+}
+
+/// The code has changed under the tests that pathcov wrote, and no one else has vouched for their inputs.
+fn run_confined(
+    workspace: &Workspace,
+    invocation: &Invocation,
+    files: &[WrittenFile],
+) -> Result<Result<Stopped, String>> {
+    let mut cargo = Cargo::plain(workspace)?.libtest_command(&workspace.flags.test_targets())?;
+    cargo.arg("--message-format=json");
+    let names = files.iter().flat_map(|file| {
+        let tests = file.entries();
+        (tests.filter(|(module, it)| it.item.is_test && is_pathcovs(file, module, it)))
+            .filter_map(|(module, it)| Some(format!("{}::{}", module.name, it.item.name.as_ref()?)))
+    });
+    confined_run::run(workspace, invocation, cargo, names)
+}
+
+/// Gives what cargo printed, with its messages as JSON.
+fn run_all(workspace: &Workspace, arguments: &[String]) -> Result<String> {
+    let mut tests = Cargo::plain(workspace)?.test_command(&workspace.flags.test_targets())?;
+    let is_nextest = tests.get_args().next().is_some_and(|it| it == "nextest");
+    tests.arg(match is_nextest {
+        true => "--cargo-message-format=json",
+        false => "--message-format=json",
+    });
+    Ok(cargo_test::run(workspace, tests, arguments)?.1)
 }
 
 /// Whether pathcov may replace it: a test that no one has edited, a helper, or the import of one.
