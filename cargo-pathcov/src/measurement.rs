@@ -26,6 +26,8 @@ pub struct Results {
     /// For each outcome, whether all the findings that took it are documented panics.
     pub documented: Vec<bool>,
     pub proofs: Vec<Proof>,
+    /// A hash of all the code in which they hold, if they may be kept for as long as that is.
+    pub proved_in: Option<String>,
     /// Why the unit could not be searched, and the remedy.
     pub refusal: Option<(String, String)>,
     /// The types in its arguments that the inputs do not vary.
@@ -36,6 +38,8 @@ pub struct Results {
     pub lacks_worker: bool,
     /// A run looked at the file system, so another search may differ.
     pub read_files: bool,
+    /// Searches and proofs that failed before an edit of related code were not tried again.
+    pub is_brief: bool,
     /// The variables that `env!` compiled in and that may be secrets.
     pub secret_variables: Vec<String>,
 }
@@ -196,14 +200,14 @@ impl<'a> Measurement<'a> {
         (self.tested.as_ref()).is_some_and(|it| it.basis.len() == self.unit.graph.cyclomatic())
     }
 
-    /// Whether another run would find the same. More time could raise a rank that the clock cut
+    /// Whether another run would find the same. More time could raise a rank that was cut
     /// short, though not one that is at its bound.
     pub fn is_final(&self) -> bool {
         let is_settled = |bounds: Bounds| bounds.rank == bounds.bound;
         let results = &self.results;
         !results.lacks_worker
             && !results.read_files
-            && (!results.search.hit_deadline || is_settled(self.bounds()))
+            && (!results.search.hit_deadline && !results.is_brief || is_settled(self.bounds()))
     }
 
     /// Whether nothing that a search finds could change the verdict on its tests.

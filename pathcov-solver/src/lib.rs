@@ -129,6 +129,14 @@ impl<'a> Module<'a> {
         self.answer(symbol, conflicts, None)
     }
 
+    /// The functions that call `symbol`, as text that other code in the module does not change. Two
+    /// questions with one subject are likely, though not sure, to have one answer.
+    pub fn subject(&self, symbol: &str) -> String {
+        let users = self.index.mentions(symbol).into_iter();
+        let users = users.flat_map(|mentions| &mentions.users);
+        (users.map(|user| self.index.anonymous_text(user.function, symbol))).collect()
+    }
+
     fn answer(&self, symbol: &str, conflicts: u64, transcript: Option<&Transcript>) -> Answer {
         let Some(mentions) = self.index.mentions(symbol) else {
             return Answer::Unreachable;

@@ -1,6 +1,6 @@
 //! What earlier runs found for each unit, and how much of it outlasts an edit.
 //!
-//! No pass rests on any of it unless the build is the very same. After an edit, earlier proofs are
+//! No pass rests on any of it unless rustc sees the very same code. After an edit, earlier proofs are
 //! only relations to prove again, and the [`Corpus`] has only inputs to run again. What is taken on
 //! trust is a failure to find more, which at worst leaves a function `open`.
 
@@ -32,6 +32,8 @@ pub enum Edited {
     Unrelated,
     /// Code that the unit does not seem to depend on.
     Elsewhere,
+    /// Anything but the unit's own function, its tests included. Only a verdict on tests draws on such results.
+    Related,
 }
 
 /// The results of an earlier run, and their rank.
@@ -51,6 +53,7 @@ struct Stored {
     layout: Option<String>,
     dependencies: Option<String>,
     calls: Option<String>,
+    function: String,
     results: Results,
     rank: usize,
     /// See [`Measurement::is_final`]. Other results serve only as hints.
@@ -89,44 +92,52 @@ impl<'h, 'a> History<'h, 'a> {
         })
     }
 
-    /// `None` if there are no results, or if an edit may have changed what the unit does.
+    /// `None` if there are no results, or if an edit has left them of no use.
     pub fn recall(&self, measurement: &Measurement, takes_hints: bool) -> Result<Option<Earlier>> {
         let stored = self.entry(measurement).load::<Stored>();
         let stored = stored.filter(|_| !self.analysis.build.settings.fresh);
-        let stored =
-            stored.filter(|it| it.is_final || takes_hints && measurement.is_search_a_hint());
-        let Some(mut stored) = stored.filter(|it| it.tested == tested_hash(measurement)) else {
+        let is_hint = takes_hints && measurement.is_search_a_hint();
+        let Some(mut stored) = stored.filter(|it| it.is_final || is_hint) else {
             return Ok(None);
         };
-        let edited = if stored.build == self.build {
-            Edited::Nothing
-        } else if stored.text == *self.text()? {
-            // Something else has changed, such as a file that a procedural macro reads.
+        let is_related = || is_hint && stored.function == self.function_of(measurement);
+        let edited = self.distant_edit(&stored, measurement)?;
+        let Some(edited) = edited.or_else(|| is_related().then_some(Edited::Related)) else {
             return Ok(None);
-        } else if stored.layout.is_some_and(|it| it == self.layout()) {
+        };
+        if edited == Edited::Layout {
             let findings = stored.results.findings.iter_mut();
             for ((finding, _), anchor) in findings.zip(stored.anchors) {
                 self.move_to(finding.place.as_mut(), anchor);
             }
-            Edited::Layout
-        } else if stored.dependencies.is_some()
-            && stored.dependencies == Some(self.dependencies_of(measurement)?)
-        {
-            let is_unrelated =
-                stored.calls.is_some() && stored.calls == self.calls_of(&stored.results)?;
-            if is_unrelated {
-                Edited::Unrelated
-            } else {
-                Edited::Elsewhere
-            }
-        } else {
-            return Ok(None);
-        };
+        }
         Ok(Some(Earlier {
             edited,
             results: stored.results,
             rank: stored.rank,
         }))
+    }
+
+    /// What was edited since `stored`, if the unit seems to do the same and is tested alike.
+    fn distant_edit(&self, stored: &Stored, measurement: &Measurement) -> Result<Option<Edited>> {
+        Ok(if stored.tested != tested_hash(measurement) {
+            None
+        } else if stored.build == self.build {
+            Some(Edited::Nothing)
+        } else if stored.text == *self.text()? {
+            // Something else has changed, such as a file that a procedural macro reads.
+            None
+        } else if (stored.layout.as_ref()).is_some_and(|it| *it == self.layout()) {
+            Some(Edited::Layout)
+        } else if stored.dependencies.is_none()
+            || stored.dependencies != Some(self.dependencies_of(measurement)?)
+        {
+            None
+        } else if stored.calls.is_some() && stored.calls == self.calls_of(&stored.results)? {
+            Some(Edited::Unrelated)
+        } else {
+            Some(Edited::Elsewhere)
+        })
     }
 
     pub fn keep(&self, measurement: &Measurement) -> Result<()> {
@@ -152,6 +163,7 @@ impl<'h, 'a> History<'h, 'a> {
             dependencies: (has_relations || has_hints)
                 .then(|| self.dependencies_of(measurement))
                 .transpose()?,
+            function: self.function_of(measurement),
             results: results.clone(),
             rank,
             is_final,
@@ -188,6 +200,15 @@ impl<'h, 'a> History<'h, 'a> {
             &build.settings.functions,
         );
         hash_of(&(&self.tokens().digest, outside))
+    }
+
+    /// A hash of the unit's function and of its graph, which a macro or a `cfg` can change alone.
+    fn function_of(&self, measurement: &Measurement) -> String {
+        let (unit, functions) = (measurement.unit, &self.analysis.build.krate.functions);
+        hash_of(&(
+            functions[unit.function.0].digest(),
+            unit.graph.fingerprint(),
+        ))
     }
 
     fn dependencies_of(&self, measurement: &Measurement) -> Result<String> {

@@ -118,6 +118,7 @@ fn complete_with<'a: 'm, 'm>(
     if !searched.is_empty() {
         stages::run(analysis, &mut searched, settings)?;
     }
-    let mut new = tasks.iter().filter(|task| task.has_news);
-    new.try_for_each(|task| history.keep(task.measurement))
+    tasks.retain(|task| task.has_news);
+    proving::note_code(analysis, tasks.iter_mut())?;
+    (tasks.iter()).try_for_each(|task| history.keep(task.measurement))
 }

@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use once_cell::unsync::OnceCell;
 use pathcov_drivers::Calls;
-
 use pathcov_fuzzer::value::Value;
 
 use super::Aim;
 use super::task::Task;
 use crate::analysis::Analysis;
+use crate::history::Edited;
 use crate::measurement::Measurement;
 use crate::progress::Stage;
 use crate::project::{UnitId, UnitInBuild};
@@ -22,6 +23,7 @@ struct Candidate<'a> {
     calls: Option<&'a Calls>,
     /// The only relations to try, if they are known.
     only: Option<&'a [Proof]>,
+    is_retry: bool,
 }
 
 /// Tries the open relations of each task whose rank has risen since they were last tried. Gives,
@@ -43,6 +45,7 @@ pub fn prove(
         measurement: task.measurement,
         calls: *calls,
         only: None,
+        is_retry: task.failed_at == Some(task.bounds.rank),
     });
     let attempts = attempt(analysis, &candidates.collect_vec(), Purpose::Report)?;
     for ((task, _, suggestions), attempt) in provable.into_iter().zip(attempts) {
@@ -54,16 +57,29 @@ pub fn prove(
     Ok(suggestions)
 }
 
-/// Proves again what was proved before an edit, and resumes each task of which all still holds.
+/// Resumes each task whose proofs from before an edit still hold: since the code is the same, or
+/// since they can be made again.
 pub fn confirm_earlier(analysis: &Analysis, tasks: &mut [Task], aim: Aim) -> Result<()> {
-    let edited = tasks
-        .iter_mut()
-        .filter_map(|task| Some((task.unconfirmed.take()?, task)));
-    let edited = edited.collect_vec();
+    let (code, mut edited) = (OnceCell::new(), Vec::new());
+    for task in tasks {
+        let Some(earlier) = task.unconfirmed.take() else {
+            continue;
+        };
+        let proved_in = &earlier.results.proved_in;
+        if earlier.edited == Edited::Layout
+            && proved_in.is_some()
+            && proved_in == code.get_or_try_init(|| code_digest(analysis))?
+        {
+            task.resume(earlier, aim);
+        } else {
+            edited.push((earlier, task));
+        }
+    }
     let candidates = edited.iter().map(|(earlier, task)| Candidate {
         measurement: task.measurement,
         calls: None,
         only: Some(&earlier.results.proofs),
+        is_retry: false,
     });
     let attempts = attempt(analysis, &candidates.collect_vec(), Purpose::Confirmation)?;
     for ((earlier, task), attempt) in edited.into_iter().zip(attempts) {
@@ -78,6 +94,31 @@ pub fn confirm_earlier(analysis: &Analysis, tasks: &mut [Task], aim: Aim) -> Res
         }
     }
     Ok(())
+}
+
+/// Notes the code in which the proofs of `tasks` hold, for the next run.
+pub fn note_code<'t, 'a: 'm, 'm: 't>(
+    analysis: &Analysis,
+    tasks: impl Iterator<Item = &'t mut Task<'a, 'm>>,
+) -> Result<()> {
+    let code = OnceCell::new();
+    for Task { measurement, .. } in tasks {
+        let function = &analysis.build.krate.functions[measurement.unit.function.0];
+        // rustc sees a `requires` only in a probed copy.
+        let is_seen = function.options.requires.is_empty();
+        measurement.results.proved_in = match is_seen && !measurement.results.proofs.is_empty() {
+            true => code.get_or_try_init(|| code_digest(analysis))?.clone(),
+            false => None,
+        };
+    }
+    Ok(())
+}
+
+/// Of each build of the crate, since a proof must hold in all.
+fn code_digest(analysis: &Analysis) -> Result<Option<String>> {
+    let builds = [analysis.build].into_iter();
+    let builds = builds.chain(analysis.shipped.iter().map(|it| it.build));
+    builds.map(prove::code_digest).collect()
 }
 
 /// One attempt for each of `candidates`.
@@ -129,6 +170,7 @@ fn attempt_in(
         evidence: candidate.measurement.evidence(runs),
         calls: candidate.calls,
         only: candidate.only,
+        is_retry: candidate.is_retry,
     });
     prove::prove(build, analysis.planner()?, &goals.collect_vec(), purpose)
 }

@@ -148,6 +148,7 @@ impl<'a, 'm, 's> Stages<'a, 'm, 's> {
             }
         }
         self.search(warm_up, |_| true)?;
+        self.units.iter_mut().for_each(|it| it.task.note_replay());
         self.prove()?;
         if budget > warm_up {
             self.search(budget - warm_up, UnitState::deserves_more)?;

@@ -15,6 +15,8 @@ pub struct Task<'a, 'm> {
     pub rank_at_proof: Option<usize>,
     /// The rank at which an earlier search spent its whole budget.
     pub exhausted_at: Option<usize>,
+    /// The rank at which proofs failed before an edit of related code.
+    pub failed_at: Option<usize>,
     /// The history lacks these results.
     pub has_news: bool,
 }
@@ -32,6 +34,7 @@ impl<'a, 'm> Task<'a, 'm> {
             unconfirmed: earlier,
             rank_at_proof,
             exhausted_at: None,
+            failed_at: None,
             has_news: rank_at_proof.is_none(),
         }
     }
@@ -42,7 +45,10 @@ impl<'a, 'm> Task<'a, 'm> {
         self.exhausted_at = earlier.results.is_searched.then_some(earlier.rank);
         let keeps_calls = earlier.edited == Edited::Layout
             || earlier.edited == Edited::Unrelated && self.measurement.is_search_a_hint();
+        let is_related = earlier.edited == Edited::Related;
+        self.failed_at = is_related.then_some(earlier.rank);
         let results = &mut self.measurement.results;
+        results.is_brief = is_related || earlier.results.is_brief;
         // Under a verdict on tests an input is only a hint, so it need not run again.
         if keeps_calls && matches!(aim, Aim::Verdict(_)) {
             *results = earlier.results;
@@ -50,6 +56,13 @@ impl<'a, 'm> Task<'a, 'm> {
             (results.proofs, results.obstacle) = (earlier.results.proofs, earlier.results.obstacle);
         }
         self.update_bounds();
+        // A related edit may allow new proofs. They are sought only if the verdict can depend on them.
+        if is_related && self.is_allowed(aim) {
+            self.has_news = false;
+            self.rank_at_proof = Some(self.bounds.rank);
+        } else if is_related && earlier.rank <= self.bounds.rank {
+            self.rank_at_proof = None;
+        }
         // The tests reach all that the search did, and waivers have the rest.
         let Bounds {
             rank,
@@ -59,6 +72,11 @@ impl<'a, 'm> Task<'a, 'm> {
         } = self.bounds;
         self.measurement.results.is_searched |=
             self.is_exhausted() && waived > 0 && rank + waived == bound;
+    }
+
+    /// If the earlier inputs have fallen short of their rank, other relations are open now.
+    pub fn note_replay(&mut self) {
+        self.rank_at_proof.take_if(|rank| *rank > self.bounds.rank);
     }
 
     pub fn update_bounds(&mut self) {
@@ -78,7 +96,10 @@ impl<'a, 'm> Task<'a, 'm> {
     }
 
     pub fn needs_search(&self, aim: Aim) -> bool {
-        let is_allowed = || matches!(aim, Aim::Verdict(allows) if allows(self.measurement));
-        !self.measurement.results.is_searched && self.is_short() && !is_allowed()
+        !self.measurement.results.is_searched && self.is_short() && !self.is_allowed(aim)
+    }
+
+    fn is_allowed(&self, aim: Aim) -> bool {
+        matches!(aim, Aim::Verdict(allows) if allows(self.measurement))
     }
 }

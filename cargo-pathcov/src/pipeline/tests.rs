@@ -131,3 +131,34 @@ fn a_call_from_before_an_edit_is_kept_only_as_a_hint() {
         assert_eq!(task.needs_search(aim), !is_kept);
     }
 }
+
+#[test]
+fn after_a_related_edit_proofs_are_sought_only_if_the_verdict_can_depend_on_them() {
+    let units = one_decision();
+    let unproved = || Earlier {
+        results: Results::default(),
+        ..proved(Edited::Related)
+    };
+    for (earlier, aim, is_sought) in [
+        (unproved(), NO_BASELINE, true),
+        (unproved(), Aim::Verdict(&|_| true), false),
+        (found(&units[0], Edited::Related), NO_BASELINE, false),
+    ] {
+        let mut measurement = half_tested(&units);
+        let mut task = Task::new(&mut measurement, None);
+        task.resume(earlier, aim);
+        assert_eq!(task.rank_at_proof < Some(task.bounds.rank), is_sought);
+        assert!(!task.measurement.is_final());
+    }
+}
+
+#[test]
+fn proofs_are_sought_once_an_earlier_input_no_longer_closes_the_gap() {
+    let units = one_decision();
+    let mut measurement = half_tested(&units);
+    let mut task = Task::new(&mut measurement, None);
+    task.resume(found(&units[0], Edited::Related), NO_BASELINE);
+    task.note_replay();
+    assert_eq!(task.rank_at_proof, None);
+    assert!(!task.is_exhausted());
+}

@@ -7,15 +7,17 @@ use anyhow::Result;
 use itertools::Itertools;
 use pathcov_drivers::proof::{Declared, Placement, Site, functions_with_unsafe};
 use pathcov_flow::edit::{Edit, Layer};
-use pathcov_flow::source::FileId;
+use pathcov_flow::source::{FileId, Tokens};
 use pathcov_solver::Module;
 use rayon::prelude::*;
 
 use super::erased_build;
+use super::failures::Failures;
 use super::obligation::{Markers, Obligation, ProofResult, Variation};
 use super::soundness::canary::Toolchain;
-use super::soundness::mir_text::Paths;
+use super::soundness::mir_text::{Paths, fault_of};
 use super::soundness::{self, Compiled, ProbedBody, Survey};
+use crate::cache::hash_of;
 use crate::project::CrateBuild;
 use crate::rustc::Diagnostic;
 
@@ -93,13 +95,12 @@ pub fn run(
         fs_err::write(folder.join("proof.ll"), &optimised)?;
     }
     let module = Module::parse(&optimised);
-    let results = markers
-        .par_iter()
-        .zip(violations)
-        .map(|(markers, violation)| {
-            Some(violation.map_or_else(|| markers.judge(&module), ProofResult::Unsound))
+    Failures::with(build, |failures| {
+        let results = (markers.par_iter().zip(violations)).map(|(markers, violation)| {
+            Some(violation.map_or_else(|| markers.judge(&module, failures), ProofResult::Unsound))
         });
-    Ok(Built::Judged(results.collect()))
+        Built::Judged(results.collect())
+    })
 }
 
 /// The names of the crate's functions that have `unsafe` code, and of their copies.
@@ -114,6 +115,20 @@ pub fn has_checks(build: &CrateBuild) -> bool {
     let compilation = &build.compilation;
     let overflow = compilation.invocation.codegen_option("overflow-checks");
     compilation.has_debug_assertions() || matches!(overflow, Some("on" | "y" | "yes" | "true"))
+}
+
+/// A hash of all that a proof in `build` may read, which comments and moved lines leave alone. The
+/// tokens settle that but for what macros make of their own places, which shows in rustc's MIR.
+pub fn code_digest(build: &CrateBuild) -> Result<Option<String>> {
+    let scratch = tempfile::tempdir_in(&build.cache.folder)?;
+    let survey = survey(build, &flags(build, false), scratch.path())?.ok();
+    let (compilation, tokens) = (&build.compilation, Tokens::of(&build.krate).digest);
+    let outside = (
+        &compilation.configuration,
+        &compilation.externs,
+        &build.data,
+    );
+    Ok(survey.map(|it| hash_of(&(it.digest, tokens, outside, &build.settings.functions))))
 }
 
 /// Reads the crate without probes, once for each profile.
@@ -135,8 +150,11 @@ fn survey(
     if let Err(diagnostics) = build.compile("proof", &edits, &flags, &output)? {
         return Ok(Err(diagnostics));
     }
-    let paths = Paths::new(&source, &build.compilation);
-    let survey = Survey::new(&fs_err::read_to_string(output)?, paths);
+    let mir = fs_err::read_to_string(output)?;
+    if let Some(fault) = fault_of(&mir) {
+        return Ok(Err(vec![Diagnostic::of_crate(fault.into())]));
+    }
+    let survey = Survey::new(&mir, Paths::new(&source, &build.compilation, &mir));
     entry.store(&survey)?;
     Ok(Ok(survey))
 }

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::build::Built;
 use super::erased::program::Program;
 use super::erased::translate;
+use super::failures::Failures;
 use super::obligation::{Markers, Obligation, ProofResult};
 use super::soundness::canary;
 use crate::project::CrateBuild;
@@ -59,10 +60,12 @@ pub fn run(
         Err(message) => return Ok(Ok(Built::Failed(message))),
     };
     let module = Module::parse(&optimised);
-    let results = markers.par_iter().zip(added).map(|(markers, added)| {
-        Some(added.map_or_else(ProofResult::Rejected, |()| markers.judge(&module)))
-    });
-    Ok(Ok(Built::Judged(results.collect())))
+    Failures::with(build, |failures| {
+        let results = markers.par_iter().zip(added).map(|(markers, added)| {
+            Some(added.map_or_else(ProofResult::Rejected, |()| markers.judge(&module, failures)))
+        });
+        Ok(Built::Judged(results.collect()))
+    })
 }
 
 fn widened(edit: &Edit) -> Edit {

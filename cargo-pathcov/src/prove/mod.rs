@@ -6,7 +6,7 @@
 //! [`contracts`] add what std promises, and [`llvm`] optimises the rest. A function that has no fit
 //! instance is proved as [`erased`] code, in an [`erased_build`]. What is left is tried again in the
 //! function's [`context`].
-//! A counter-example becomes a [`suggestion`] for the search, and dead code is labelled with its
+//! The solver's [`failures`] outlast edits. A counter-example becomes a [`suggestion`] for the search, and dead code is labelled with its
 //! [`premises`].
 
 mod batch;
@@ -15,6 +15,7 @@ mod context;
 mod contracts;
 mod erased;
 mod erased_build;
+mod failures;
 mod ir;
 pub mod llvm;
 mod obligation;
@@ -35,6 +36,8 @@ use self::schedule::Schedule;
 use crate::project::CrateBuild;
 use crate::relations::{Evidence, Proof};
 
+pub use build::code_digest;
+
 /// A unit that is short of V(G).
 pub struct Goal<'a> {
     pub unit: &'a Unit,
@@ -42,6 +45,8 @@ pub struct Goal<'a> {
     pub calls: Option<&'a Calls>,
     /// Earlier proofs, whose relations are tried in place of those that the evidence suggests.
     pub only: Option<&'a [Proof]>,
+    /// Its relations have all failed before an edit of other code.
+    pub is_retry: bool,
 }
 
 /// What came of one goal.

@@ -5,10 +5,11 @@ use itertools::Itertools;
 use pathcov_drivers::proof::{ERASED_FRAME, Placement, Site};
 use pathcov_flow::RUNTIME;
 use pathcov_flow::edit::Edit;
-use pathcov_solver::{Answer, Module};
+use pathcov_solver::Module;
 use serde::{Deserialize, Serialize};
 
 use super::erased::probes::Claims;
+use super::failures::Failures;
 use super::soundness::Violation;
 use crate::relations::Relation;
 
@@ -135,7 +136,7 @@ impl Markers {
         }
     }
 
-    pub fn judge(&self, module: &Module) -> ProofResult {
+    pub fn judge(&self, module: &Module, failures: &Failures) -> ProofResult {
         // Markers are missing from code that was never compiled, too.
         if !module.mentions(&self.control) {
             return ProofResult::Judged(vec![Verdict::Unknown; self.relations.len()]);
@@ -152,17 +153,10 @@ impl Markers {
                 return Verdict::Unknown;
             }
             questions += 1;
-            match module.can_call(marker, self.conflicts) {
-                Answer::Unreachable => Verdict::Proved,
-                Answer::Suggestion { arguments, .. } => {
-                    counter_examples += 1;
-                    Verdict::CounterExample(arguments)
-                }
-                Answer::Unknown => {
-                    unsettled += 1;
-                    Verdict::Unknown
-                }
-            }
+            let verdict = failures.ask(module, marker, self.conflicts);
+            counter_examples += usize::from(matches!(verdict, Verdict::CounterExample(_)));
+            unsettled += usize::from(verdict == Verdict::Unknown);
+            verdict
         });
         ProofResult::Judged(verdicts.collect())
     }
@@ -180,7 +174,7 @@ mod tests {
             conflicts: 0,
         };
         let text = format!("define void @f() {{\nstart:\n  {calls}\n  ret void\n}}\n");
-        match markers.judge(&Module::parse(&text)) {
+        match markers.judge(&Module::parse(&text), &Failures::default()) {
             ProofResult::Judged(verdicts) => verdicts,
             other => panic!("{other:?}"),
         }

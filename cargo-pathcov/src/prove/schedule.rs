@@ -79,7 +79,7 @@ impl<'a> Schedule<'a> {
             conflicts,
             variation: Variation::None,
         };
-        if site.most_obligations() == 1 {
+        if site.most_obligations() == 1 || self.is_brief() {
             let conflicts = if main.is_empty() {
                 SIDE_CONFLICTS
             } else {
@@ -99,6 +99,11 @@ impl<'a> Schedule<'a> {
         obligations
     }
 
+    /// A retry has one obligation at a time, and ends at once, unless it proves something.
+    fn is_brief(&self) -> bool {
+        self.goal.is_retry && self.proofs.len() == self.goal.evidence.proofs.len()
+    }
+
     /// Its site, if some relation is left that the function's context may prove.
     pub fn unsettled_site(&self) -> Option<&Site<'a>> {
         let is_left = match self.goal.only {
@@ -112,9 +117,13 @@ impl<'a> Schedule<'a> {
     pub fn start_again(&mut self, given: Given) {
         if let (Ok(site), Some(condition)) = (&mut self.site, given.condition) {
             (site.given, self.context) = (Some(condition), given.premises);
-            self.tried = self.proofs.iter().map(|it| it.relation.clone()).collect();
+            self.tried = self.proved();
             (self.rounds, self.is_finished) = (1, false);
         }
+    }
+
+    fn proved(&self) -> HashSet<Relation> {
+        self.proofs.iter().map(|it| it.relation.clone()).collect()
     }
 
     fn conjectures(&self) -> Conjectures {
@@ -172,7 +181,7 @@ impl<'a> Schedule<'a> {
                 }
             }
         }
-        let proofs_before = self.proofs.len();
+        let (proofs_before, was_brief) = (self.proofs.len(), self.is_brief());
         for (site, (relation, verdict)) in judged {
             self.tried.insert(relation.clone());
             match verdict {
@@ -198,8 +207,12 @@ impl<'a> Schedule<'a> {
         if let Some(first) = round.first() {
             self.proving_site = Some(first.site.clone());
         }
+        if was_brief && !self.is_brief() {
+            self.tried = self.proved();
+            return;
+        }
         self.rounds += 1;
-        let is_stuck = self.rounds > 1 && self.proofs.len() == proofs_before;
+        let is_stuck = (self.rounds > 1 || was_brief) && self.proofs.len() == proofs_before;
         self.is_finished |= round.is_empty() || is_stuck || self.rounds == ROUNDS;
     }
 

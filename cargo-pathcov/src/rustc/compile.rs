@@ -26,6 +26,17 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// One that has no place.
+    pub fn of_crate(message: String) -> Self {
+        Diagnostic {
+            message,
+            label: None,
+            lint: None,
+            code: None,
+            places: Vec::new(),
+        }
+    }
+
     /// The edits that wrote its spans.
     pub fn edits(&self) -> impl Iterator<Item = usize> {
         self.places.iter().filter_map(|place| place.2)
@@ -64,13 +75,8 @@ pub fn compile(
         .map(|error| trace(error, mirror, &directory))
         .collect();
     if diagnostics.is_empty() {
-        diagnostics.push(Diagnostic {
-            message: format!("rustc failed ({})", output.status),
-            label: None,
-            lint: None,
-            code: None,
-            places: Vec::new(),
-        });
+        let message = format!("rustc failed ({})", output.status);
+        diagnostics.push(Diagnostic::of_crate(message));
     }
     Ok(Err(diagnostics))
 }

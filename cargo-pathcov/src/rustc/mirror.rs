@@ -22,6 +22,12 @@ pub fn are_kept() -> bool {
     std::env::var_os("PATHCOV_KEEP_MIRRORS").is_some()
 }
 
+/// Stands in a comment in each rewritten file, to show where a crate reads one as data. It is in parts,
+/// since pathcov measures its own code.
+pub fn mark() -> String {
+    ["pathcov", "mirror", "ends"].join("-")
+}
+
 /// Removes the mirrors that a killed run left in `folder`, which is `target/pathcov`.
 pub fn sweep(folder: &Path) -> Result<()> {
     crate::files::empty_folder(&folder.join(FOLDER))
@@ -76,11 +82,8 @@ impl<'a> Mirror<'a> {
         let mut edits = Vec::new();
         for (index, file) in self.krate.files.iter().enumerate() {
             // A file may end in a comment, which would swallow whatever is added after it.
-            let ending = if index == 0 && self.has_runtime {
-                "\nextern crate __pathcov;"
-            } else {
-                "\n"
-            };
+            let runtime = (index == 0 && self.has_runtime).then_some("extern crate __pathcov;");
+            let ending = format!("\n/* {} */{}", mark(), runtime.unwrap_or_default());
             edits.push((
                 FileId(index),
                 Edit::insert(file.text.len(), Layer::Item, ending),

@@ -94,22 +94,34 @@ fn no_item_is_taken_for_one_that_mir_prints_alike() {
 }
 
 #[test]
-fn a_union_is_no_struct_under_the_name_that_extern_crate_gives() {
+fn a_union_is_no_struct_under_any_name() {
     let project = Project::fixture("namesakes");
     project.append(
         "src/lib.rs",
         "extern crate renamed as alias;
-        pub fn aliased<T: Sealed>(_: T) -> bool {
-            let mut value = alias::Value { one: 0 };
-            value.other = 9;
-            if rare() & (unsafe { value.one } == 9) { true } else { false }
-        }",
+        macro_rules! overlay { ($kind:tt $name:ident) => { pub $kind $name { one: u8, other: u8 } } }
+        overlay!(union Reverse);
+        overlay!(union Value);",
     );
-    let report = project
-        .json(&[STARVED, &["aliased"]].concat())
-        .exits(1)
-        .report();
-    assert_eq!(function(&report, "aliased").bound, 2);
+    let unions = [
+        ("aliased", "alias::Value"),
+        ("of_std", "Reverse"),
+        ("of_own", "Value"),
+    ];
+    for (name, union) in unions {
+        let function = format!(
+            "pub fn overlaid_{name}<T: Sealed>(_: T) -> bool {{
+                let mut value = {union} {{ one: 0 }};
+                value.other = 9;
+                if rare() & (unsafe {{ value.one }} == 9) {{ true }} else {{ false }}
+            }}"
+        );
+        project.append("src/lib.rs", &function);
+    }
+    let arguments = [STARVED, &["overlaid"]].concat();
+    let report = project.json(&arguments).exits(1).report();
+    let bounds: Vec<_> = report.functions.iter().map(|it| it.bound).collect();
+    assert_eq!(bounds, [2; 3]);
 }
 
 #[test]
@@ -131,6 +143,8 @@ fn nothing_is_proved_erased_where_a_name_of_std_means_something_else() {
     for imitation in [
         "pub fn size<u32>() -> usize { size_of::<u32>() }",
         "pub struct core;",
+        "macro_rules! int { ($name:ident) => { #[repr(C)] pub enum $name { A } } } int!(i16);",
+        "pub fn length() -> usize { include_str!(\"lib.rs\").len() }",
         "macro_rules! shim { ($name:ident) => { pub mod $name { pub fn min() {} } } } shim!(core);",
     ] {
         let project = Project::fixture("namesakes");

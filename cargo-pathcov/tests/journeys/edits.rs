@@ -142,6 +142,31 @@ fn a_proof_does_not_outlast_an_edit_that_no_name_shows() {
 }
 
 #[test]
+fn a_proof_outlasts_a_comment_unless_another_crate_s_macro_sees_the_line_move() {
+    let source = "pub fn at(x: u8) -> u8 { if x > 1 && dep::is_below!() { 1 } else { 0 } }\n";
+    let project = Project::library(source);
+    project.append("Cargo.toml", "[dependencies.dep]\npath = 'dep'\n");
+    project.write(
+        "dep/Cargo.toml",
+        "[package]\nname = 'dep'\nedition = '2024'\n",
+    );
+    let is_below = "#[macro_export] macro_rules! is_below { () => { line!() > 1 } }";
+    project.write("dep/src/lib.rs", is_below);
+    let run = || {
+        let report = project.json(&["--all-functions", "--budget=100"]).report();
+        let files = files_below(&project.root.join("target/pathcov/crates"));
+        let has_proved = (files.iter()).any(|it| it.to_string_lossy().contains("proof-result"));
+        let paths = &function(&report, "at").basis;
+        (has_proved, paths.iter().any(|it| it.vector[3] > 0))
+    };
+    assert_eq!(run(), (true, false));
+    project.append("src/lib.rs", "// Below.\n");
+    assert_eq!(run(), (false, false));
+    project.edit("src/lib.rs", "pub fn", "// Above.\npub fn");
+    assert_eq!(run(), (true, true));
+}
+
+#[test]
 fn a_hard_won_input_outlasts_a_rename_a_new_seed_and_a_clean_checkout() {
     let project = Project::library(RARE);
     let settings =

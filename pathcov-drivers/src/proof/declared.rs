@@ -9,21 +9,34 @@ use itertools::Itertools;
 use pathcov_flow::edit::{Edit, Layer};
 use pathcov_flow::names::name;
 use pathcov_flow::source::{Crate, Function, ModuleId, Owner};
-use pathcov_flow::tokens::words;
+use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::spanned::Spanned;
 
+use super::token_lists;
+
 /// Starts the name that [`root_constants`] gives a constant.
 pub const ROOT_CONSTANT: &str = "__pathcov_constant_";
+
+#[rustfmt::skip]
+pub const PRIMITIVES: &[&str] = &[
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "str", "u8", "u16",
+    "u32", "u64", "u128", "usize",
+];
+
+/// Structs of std whose fields a crate's MIR can name.
+#[rustfmt::skip]
+const STD_STRUCTS: &[&str] = &[
+    "Box", "Pin", "Range", "RangeFrom", "RangeTo", "RangeToInclusive", "Reverse", "Saturating",
+    "Wrapping",
+];
 
 const STD_CRATES: [&str; 3] = ["std", "core", "alloc"];
 
 /// Names that a crate declares.
 #[derive(Default)]
 pub struct Declared {
-    /// Those that its text gives to a struct, and to no union.
-    pub structs: BTreeSet<String>,
-    /// As MIR prints them.
+    /// Of the structs that are items of its modules, as MIR prints them.
     pub struct_paths: BTreeSet<String>,
     /// Some, but not those that macros make.
     pub const_parameters: BTreeSet<String>,
@@ -39,10 +52,11 @@ pub struct Declared {
 
 impl Declared {
     pub fn new(krate: &Crate) -> Self {
+        let pairs = krate.files.iter().flat_map(|it| declarations(&it.text));
+        let pairs = pairs.collect_vec();
         let after = |keywords: &[&str]| -> BTreeSet<String> {
-            let pairs = (krate.files.iter()).flat_map(|it| words(&it.text).tuple_windows());
-            let pairs = pairs.filter(|(word, _)| keywords.contains(word));
-            pairs.map(|(_, name)| name.to_owned()).collect()
+            let found = pairs.iter().filter(|it| keywords.contains(&&*it.0));
+            found.map(|it| it.1.clone()).collect()
         };
         let generics = krate.functions.iter().flat_map(generics_of);
         let parameters = generics.flat_map(syn::Generics::const_params);
@@ -55,10 +69,6 @@ impl Declared {
             syn::Item::Struct(item) => Some(path + &name(&item.ident)),
             _ => None,
         });
-        let names_a_union_by_argument = krate.files.iter().any(|file| {
-            let mut rests = file.text.split("union").skip(1);
-            rests.any(|it| it.trim_start().starts_with(['$', '[']))
-        });
         let all = krate.modules.iter().flat_map(|module| &module.items);
         let extern_crates = all.filter_map(|item| match item {
             syn::Item::ExternCrate(it) => {
@@ -68,10 +78,6 @@ impl Declared {
         });
         Declared {
             extern_crates: extern_crates.collect(),
-            structs: match names_a_union_by_argument {
-                true => BTreeSet::new(),
-                false => &after(&["struct"]) - &after(&["union"]),
-            },
             struct_paths: paths.collect(),
             const_parameters: parameters.map(|it| name(&it.ident)).collect(),
             types: after(&["struct", "enum", "union"]),
@@ -83,9 +89,12 @@ impl Declared {
 
     /// A module for the end of the crate's root, with a namesake for each of `others` and of the
     /// crate's own names. MIR then prints the whole path of each.
+    ///
+    /// A type at the root has no longer path. So the text does not compile if one is named as a primitive.
     pub fn namesakes<'a>(&'a self, others: impl Iterator<Item = &'a str>) -> String {
         let own = self.types.iter().chain(&self.constants_and_modules);
-        let names = own.map(String::as_str).chain(others).unique();
+        let names = own.map(String::as_str).chain(STD_STRUCTS.iter().copied());
+        let names = names.chain(others).unique();
         let is_name = |name: &&str| {
             name.is_ascii()
                 && !name.starts_with(char::is_numeric)
@@ -95,8 +104,37 @@ impl Declared {
         let namesake = |name| format!("#[repr(C)] struct r#{name} {{}} fn r#{name}() {{}}");
         let namesakes = names.filter(is_name).map(namesake).join(" ");
         // Twice, so that their own paths are whole too, and are not taken for the crate's.
-        format!("\nmod __pathcov_namesakes {{ {namesakes} mod again {{ {namesakes} }} }} ")
+        let module =
+            format!("mod __pathcov_namesakes {{ {namesakes} mod again {{ {namesakes} }} }}");
+        let all = PRIMITIVES
+            .iter()
+            .map(|it| format!("&'static {it},"))
+            .join("");
+        let primitives = format!("mod __pathcov_primitives {{ pub type All = ({all}); }}");
+        let check =
+            format!("fn __pathcov_check(it: ({all})) -> __pathcov_primitives::All {{ it }}");
+        format!("\n{module} {primitives} {check} ")
     }
+}
+
+/// Each keyword in `text` that may declare a name, with the name after it. Macros' text is included.
+fn declarations(text: &str) -> Vec<(String, String)> {
+    const KEYWORDS: [&str; 6] = ["const", "enum", "mod", "struct", "trait", "union"];
+    // rustc has lexed the text, but for a shebang.
+    let tokens = text
+        .parse()
+        .or_else(|_| text.replacen("#!", "//", 1).parse());
+    let lists = token_lists(tokens.unwrap_or_default());
+    let pairs = lists.iter().flat_map(|list| list.iter().tuple_windows());
+    let declared = pairs.filter_map(|pair| match pair {
+        (TokenTree::Ident(keyword), TokenTree::Ident(own))
+            if KEYWORDS.iter().any(|it| keyword == it) =>
+        {
+            Some((keyword.to_string(), name(own)))
+        }
+        _ => None,
+    });
+    declared.collect()
 }
 
 /// Renames the constants at the crate's root, which MIR would print as it does const parameters.

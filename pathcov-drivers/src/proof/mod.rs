@@ -9,7 +9,7 @@ mod site;
 
 use proc_macro2::{TokenStream, TokenTree};
 
-pub use declared::{Declared, ROOT_CONSTANT, is_module_item, root_constants};
+pub use declared::{Declared, PRIMITIVES, ROOT_CONSTANT, is_module_item, root_constants};
 pub use erased::{ERASED_FRAME, erased_frame};
 pub use privacy::{SealedStruct, functions_with_unsafe, is_sealed, line_of_impl, parameter_names};
 pub use site::{CopyCheck, Placement, Site};

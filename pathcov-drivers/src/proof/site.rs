@@ -197,9 +197,15 @@ impl<'a> Site<'a> {
     }
 
     /// Whether the unit is a closure that code outside the build may get hold of: the function's
-    /// caller, or a method of one of its type arguments.
+    /// caller, or a method of one of its type arguments. An `async` block counts too: its frame makes it
+    /// larger, so nothing may be assumed from what its parent does with it.
     pub fn escapes(&self) -> bool {
-        self.unit.is_closure && (self.instance.has_stand_ins || may_return_a_closure(self.function))
+        let has_async = || {
+            let tokens = token_lists(self.function.block.to_token_stream()).into_iter();
+            (tokens.flatten()).any(|it| matches!(it, TokenTree::Ident(word) if word == "async"))
+        };
+        self.unit.is_closure
+            && (self.instance.has_stand_ins || may_return_a_closure(self.function) || has_async())
     }
 
     pub fn has_requires(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Reads textual LLVM IR lazily: one pass indexes the module, and a function is parsed on demand.
 
+mod anonymous;
 mod data;
 mod function;
 mod lex;

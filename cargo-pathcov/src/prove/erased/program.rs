@@ -12,10 +12,9 @@ use super::item::Item;
 use super::places::number;
 use super::syntax::{Body, Integer, last_segment};
 use super::{parse, probes, standard};
-use crate::cache::hash_of;
 use crate::project::CrateBuild;
 use crate::prove::soundness::SURVEY_FLAGS;
-use crate::prove::soundness::mir_text::{PRIMITIVES, Paths, is_standard};
+use crate::prove::soundness::mir_text::{self, PRIMITIVES, Paths, fault_of, is_standard};
 use crate::rustc::Diagnostic;
 
 /// What rustc is asked to report, also in the code that the crate's macros make.
@@ -33,7 +32,7 @@ pub struct Program {
     pub pointer_bits: u32,
     /// Whether rustc found `unsafe` code in it.
     pub has_unsafe: bool,
-    /// A hash of its text, without the places by which closures and `impl`s are named.
+    /// See [`mir_text::digest`].
     pub digest: String,
 }
 
@@ -70,8 +69,12 @@ impl Program {
             Err(diagnostics) => return Ok(Err(diagnostics)),
         };
         let (compilation, warnings) = (&build.compilation, String::from_utf8_lossy(&rustc.stderr));
-        let paths = Paths::new(&source, compilation);
-        let program = Program::new(&fs_err::read_to_string(output)?, source, &compilation.cfg);
+        let mir = fs_err::read_to_string(output)?;
+        if let Some(fault) = fault_of(&mir) {
+            return Ok(Err(vec![Diagnostic::of_crate(fault.into())]));
+        }
+        let paths = Paths::new(&source, compilation, &mir);
+        let program = Program::new(&mir, source, &compilation.cfg);
         let misnamed = warnings
             .lines()
             .filter(|it| it.contains("non_camel_case_types"))
@@ -109,11 +112,8 @@ impl Program {
             }
         }
         let width = cfg.split("target_pointer_width=\"").nth(1).and_then(number);
-        let imitates_std = source.may_imitate_std
-            || items.iter().any(|it: &Item| is_standard(it.name()))
-            || PRIMITIVES
-                .iter()
-                .any(|&it| source.struct_paths.contains(it));
+        let imitates_std =
+            source.may_imitate_std || items.iter().any(|it: &Item| is_standard(it.name()));
         Program {
             items,
             source,
@@ -121,7 +121,7 @@ impl Program {
             imitates_std,
             pointer_bits: width.map_or(usize::BITS, |(bits, _)| bits as u32),
             has_unsafe: false,
-            digest: hash_of(&mir.lines().map(without_places).collect_vec()),
+            digest: mir_text::digest(mir),
         }
     }
 
@@ -195,14 +195,4 @@ impl Program {
             None => Constant::Unknown,
         }
     }
-}
-
-/// `line` without the numbers of each `file.rs:1:2: 3:4`.
-fn without_places(line: &str) -> String {
-    let is_in_place = |it: char| it.is_ascii_digit() || ": ".contains(it);
-    let mut pieces = line.split(".rs:");
-    let first = pieces.next().into_iter();
-    first
-        .chain(pieces.map(|it| it.trim_start_matches(is_in_place)))
-        .join("")
 }

@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
 use pathcov_drivers::proof::Declared;
+pub use pathcov_drivers::proof::PRIMITIVES;
 use serde::{Deserialize, Serialize};
 
+use crate::cache::hash_of;
 use crate::cargo::Compilation;
 use crate::prove::symbol::unquoted;
-
-#[rustfmt::skip]
-pub const PRIMITIVES: &[&str] = &[
-    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "str", "u8", "u16",
-    "u32", "u64", "u128", "usize",
-];
+use crate::rustc::mirror;
 
 /// Casts that do not reinterpret memory.
 const PLAIN_CASTS: &[&str] = &[
@@ -22,13 +20,6 @@ const PLAIN_CASTS: &[&str] = &[
     "IntToInt",
     "PointerCoercion",
     "Subtype",
-];
-
-/// Structs of std whose fields a crate's MIR can name. It may print them without their paths.
-#[rustfmt::skip]
-const STD_STRUCTS: &[&str] = &[
-    "Box", "Pin", "Range", "RangeFrom", "RangeTo", "RangeToInclusive", "Reverse", "Saturating",
-    "Wrapping",
 ];
 
 /// The code of a function, of a closure or of a promoted constant.
@@ -176,7 +167,7 @@ pub fn is_in_concrete_field(text: &str) -> bool {
 /// What tells apart the paths in the MIR of a crate that has [`Declared::namesakes`].
 #[derive(Default, Serialize, Deserialize)]
 pub struct Paths {
-    /// See [`Declared::structs`].
+    /// The paths that can only be those of the crate's structs.
     pub structs: BTreeSet<String>,
     pub other_crates: BTreeSet<String>,
     /// See [`Declared::extern_crates`].
@@ -184,9 +175,26 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn new(source: &Declared, compilation: &Compilation) -> Self {
+    pub fn new(source: &Declared, compilation: &Compilation, mir: &str) -> Self {
+        let headers = mir.lines().filter_map(|line| {
+            let mut keywords = ["fn ", "const ", "static mut ", "static "].into_iter();
+            keywords.find_map(|it| line.strip_prefix(it))
+        });
+        let names = headers
+            .map(|it| head(it).0)
+            .filter(|it| !it.ends_with("::"));
+        let bodies: BTreeSet<_> = names.map(|it| it.trim_end_matches(':')).collect();
+        // A body may declare a union, under the path that a module of its name gives a struct.
+        let is_sure = |path: &&String| {
+            (path.match_indices("::")).all(|(at, _)| !bodies.contains(&path[..at]))
+        };
         Paths {
-            structs: source.structs.clone(),
+            structs: source
+                .struct_paths
+                .iter()
+                .filter(is_sure)
+                .cloned()
+                .collect(),
             other_crates: compilation.other_crates.clone(),
             extern_crates: source.extern_crates.clone(),
         }
@@ -205,11 +213,48 @@ impl Paths {
     /// of std's and one of the crate's structs.
     pub fn may_be_a_union(&self, ty: &str) -> bool {
         let (path, rest) = head(ty);
-        let name = path.rsplit([':', '#']).next().unwrap_or_default();
         let is_anonymous = path.is_empty() && rest.starts_with(['(', '{']);
-        let is_own = self.structs.contains(name) && !self.may_be_foreign(path);
-        !is_anonymous && !is_own && !STD_STRUCTS.contains(&path) && !is_standard(path)
+        let is_own = self.structs.contains(path) && !self.may_be_foreign(path);
+        !is_anonymous && !is_own && !is_standard(path)
     }
+}
+
+/// Why no rule can rely on this text of a crate's MIR, if none can.
+pub fn fault_of(mir: &str) -> Option<&'static str> {
+    let is_abridged = |line: &str| {
+        let plain = (line.replace(r"\\", "").replace("\\\"", "")).replace("'\"'", "");
+        !line.contains('│') && plain.split('"').step_by(2).any(|code| code.contains("..."))
+    };
+    if mir.contains(&mirror::mark()) {
+        Some("the crate includes its own source as text, which probes change")
+    } else if (mir.lines()).any(|line| line.contains("...") && is_abridged(line)) {
+        Some("rustc has left out part of a type, as under a low `type_length_limit`")
+    } else {
+        None
+    }
+}
+
+/// A hash of `mir`, without the places by which closures and `impl`s are named.
+pub fn digest(mir: &str) -> String {
+    // Text stays whole: it may hold a place too, as `concat!(file!(), ":", line!())` does.
+    let lines = mir.lines().map(|line| {
+        let start = line.find(['"', '│']).unwrap_or(line.len());
+        let end = line.rfind('"').filter(|_| !line.contains('│'));
+        let (before, rest) = line.split_at(start);
+        let (text, after) = rest.split_at(end.map_or(rest.len(), |end| end - start));
+        (without_places(before), text, without_places(after))
+    });
+    hash_of(&lines.collect_vec())
+}
+
+/// `line` without the numbers of each `file.rs:1:2: 3:4`.
+fn without_places(line: &str) -> String {
+    let is_in_place = |it: char| it.is_ascii_digit() || ": ".contains(it);
+    let mut pieces = line.split(".rs:");
+    let first = pieces.next().into_iter();
+    first
+        .chain(pieces.map(|it| it.trim_start_matches(is_in_place)))
+        .join("")
 }
 
 /// Whether `path` starts as those of std's items do.
@@ -236,6 +281,27 @@ pub fn outside(text: &str, patterns: &[&str]) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn dots_are_a_fault_only_in_a_type() {
+        assert_eq!(
+            fault_of(r#"_1 = f(const '"', const "a\\", const "\"...") -> bb1;"#),
+            None
+        );
+        assert_eq!(fault_of("    00 00 00 │ ..."), None);
+        assert!(fault_of(r#"_1 = f(const "a", g::<fn() -> ...>, const "b")"#).is_some());
+    }
+
+    #[test]
+    fn a_digest_has_the_places_in_strings_and_no_others() {
+        let of = |[a, b, c]: [u8; 3]| {
+            digest(&format!(
+                r#"f::<{{closure@a.rs:{a}:1}}>(const "a.rs:{b}", {{closure@a.rs:{c}:1}})"#
+            ))
+        };
+        assert_eq!(of([1, 1, 1]), of([2, 1, 2]));
+        assert_ne!(of([1, 1, 1]), of([1, 2, 1]));
+    }
 
     #[test]
     fn the_owner_of_each_field_is_found() {

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::mir_text::{Body, Cast, PRIMITIVES, Paths, bodies, head, outside};
+use super::mir_text::{Body, Cast, PRIMITIVES, Paths, bodies, digest, head, outside};
 use super::{Compiled, floats};
 use crate::prove::ir::Module;
 use crate::prove::symbol::{Symbol, is_within};
@@ -33,6 +33,8 @@ const READ_ADDRESS: &str = "it may read an address as another type";
 #[derive(Default, Serialize, Deserialize)]
 pub struct Survey {
     pub paths: Paths,
+    /// See [`digest`].
+    pub digest: String,
     with_float_arithmetic: BTreeSet<String>,
     doubts: BTreeMap<String, String>,
 }
@@ -41,6 +43,7 @@ impl Survey {
     pub fn new(unoptimised_mir: &str, paths: Paths) -> Self {
         let mut survey = Survey {
             paths,
+            digest: digest(unoptimised_mir),
             ..Survey::default()
         };
         for body in bodies(unoptimised_mir) {
