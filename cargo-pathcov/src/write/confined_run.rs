@@ -8,12 +8,13 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::cargo_test;
 use crate::cargo::{Invocation, Workspace};
+use crate::config::WRITTEN_MODULE;
 use crate::os::launcher;
 
 /// The runner's first argument.
@@ -64,52 +65,54 @@ pub fn run_if_asked(arguments: &[OsString]) -> Option<Result<()>> {
 
 fn run_each(harness: &Path, names: &Path) -> Result<()> {
     let names = fs_err::read_to_string(names)?;
-    let tests = tests_among(harness, &names.lines().collect())?;
-    let harmless = tests.par_iter().map(|name| {
-        let is_stopped = first_stopped(harness, &[name])?.is_some();
-        Ok((!is_stopped).then_some(name))
+    let names: HashSet<&str> = names.lines().collect();
+    let is_named = |test: &str| names.contains(within_module(test));
+    let tests = written_tests(harness)?;
+    let harmless = tests.par_iter().map(|test| {
+        let stopped = is_named(test).then(|| first_stopped(harness, &[test]));
+        let stopped = stopped.transpose()?.flatten();
+        let stopped = stopped.map(|(_, deed)| println!("{STOPPED}{test} {deed}"));
+        Ok(stopped.is_none().then_some(test))
     });
     let harmless: Vec<_> = harmless.collect::<Result<_>>()?;
     // One test may set a static that makes another do harm, as a logger's switch does.
     for together in &harmless.into_iter().flatten().chunks(MOST_TOGETHER) {
         let mut together = together.collect_vec();
         while together.len() > 1
-            && let Some(at) = first_stopped(harness, &together)?
+            && together.iter().any(|it| is_named(it))
+            && let Some((at, deed)) = first_stopped(harness, &together)?
         {
-            together.remove(at);
+            // An earlier test that does the same alone is the user's affair.
+            let is_provoked = first_stopped(harness, &together[at..=at])?.is_none();
+            let culprit = together[..=at].iter().rposition(|it| is_named(it));
+            match culprit.filter(|_| is_provoked) {
+                Some(culprit) => println!("{STOPPED}{} {deed}", together.remove(culprit)),
+                None => _ = together.remove(at),
+            }
         }
     }
     Ok(())
 }
 
-/// The tests of `harness` that `names` has.
-fn tests_among(harness: &Path, names: &HashSet<&str>) -> Result<Vec<String>> {
+/// The tests in the written modules of `harness`, in the order in which it runs them.
+fn written_tests(harness: &Path) -> Result<Vec<String>> {
     // A program that has no written module may have no harness, and then asking it would run it.
-    let program = fs_err::read(harness)?;
-    let modules = names
-        .iter()
-        .filter_map(|name| name.split_inclusive("::").next());
-    let has = |module: &str| memchr::memmem::find(&program, module.as_bytes()).is_some();
-    if !modules.unique().any(has) {
+    if memchr::memmem::find(&fs_err::read(harness)?, WRITTEN_MODULE.as_bytes()).is_none() {
         return Ok(Vec::new());
     }
     let listed = output(launcher::command(harness, false)?.args(["--list", "--format=terse"]))?;
     let tests = listed.lines().filter_map(|it| it.strip_suffix(": test"));
-    let named = tests.filter(|name| names.contains(within_module(name)));
-    Ok(named.map(String::from).collect())
+    let written = tests.filter(|name| within_module(name).starts_with(WRITTEN_MODULE));
+    Ok(written.map(String::from).collect())
 }
 
-/// Runs `tests` in turn in one confined process. Reports the one that was stopped, and gives its position.
-fn first_stopped(harness: &Path, tests: &[&String]) -> Result<Option<usize>> {
+/// Runs `tests` in turn in one confined process. Gives the position of one that was stopped, and its deed.
+fn first_stopped(harness: &Path, tests: &[&String]) -> Result<Option<(usize, String)>> {
     let mut command = launcher::command(harness, true)?;
     let printed = output(command.args(["--test-threads=1", "--exact"]).args(tests))?;
-    let Some(deed) = launcher::forbidden_deed(&printed) else {
-        return Ok(None);
-    };
     let started = |name: &&String| printed.rfind(&format!("test {name} "));
-    let latest = (tests.iter().map(started).position_max()).context("no test was named")?;
-    println!("{STOPPED}{} {deed}", tests[latest]);
-    Ok(Some(latest))
+    let latest = tests.iter().map(started).position_max();
+    Ok(latest.zip(launcher::forbidden_deed(&printed).map(String::from)))
 }
 
 fn output(command: &mut Command) -> Result<String> {
