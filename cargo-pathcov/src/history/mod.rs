@@ -18,6 +18,7 @@ use crate::analysis::Analysis;
 use crate::cache::{Cache, Entry, hash_of};
 use crate::measurement::{Measurement, Results};
 use crate::project::UnitId;
+use crate::prove::ProofResult;
 use dependencies::Dependencies;
 
 pub use corpus::Corpus;
@@ -41,6 +42,8 @@ pub struct Earlier {
     pub edited: Edited,
     pub results: Results,
     pub rank: usize,
+    /// Why its proofs had to do without a copy, or without an instance.
+    pub setbacks: Vec<ProofResult>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,6 +59,7 @@ struct Stored {
     function: String,
     results: Results,
     rank: usize,
+    setbacks: Vec<ProofResult>,
     /// See [`Measurement::is_final`]. Other results serve only as hints.
     is_final: bool,
     /// For each finding in the crate's own code, the numbers of its file and its token.
@@ -115,6 +119,7 @@ impl<'h, 'a> History<'h, 'a> {
             edited,
             results: stored.results,
             rank: stored.rank,
+            setbacks: stored.setbacks,
         }))
     }
 
@@ -140,7 +145,7 @@ impl<'h, 'a> History<'h, 'a> {
         })
     }
 
-    pub fn keep(&self, measurement: &Measurement) -> Result<()> {
+    pub fn keep(&self, measurement: &Measurement, setbacks: &[ProofResult]) -> Result<()> {
         let (results, rank) = (&measurement.results, measurement.bounds().rank);
         let (is_final, has_hints) = (measurement.is_final(), measurement.tested.is_some());
         if results.lacks_worker || !is_final && !has_hints {
@@ -166,6 +171,7 @@ impl<'h, 'a> History<'h, 'a> {
             function: self.function_of(measurement),
             results: results.clone(),
             rank,
+            setbacks: setbacks.into(),
             is_final,
             anchors: places.map(|place| self.anchor(place?)).collect(),
         })

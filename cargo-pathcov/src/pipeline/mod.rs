@@ -120,5 +120,5 @@ fn complete_with<'a: 'm, 'm>(
     }
     tasks.retain(|task| task.has_news);
     proving::note_code(analysis, tasks.iter_mut())?;
-    (tasks.iter()).try_for_each(|task| history.keep(task.measurement))
+    (tasks.iter()).try_for_each(|task| history.keep(task.measurement, &task.setbacks))
 }

@@ -13,7 +13,7 @@ use crate::history::Edited;
 use crate::measurement::Measurement;
 use crate::progress::Stage;
 use crate::project::{UnitId, UnitInBuild};
-use crate::prove::{self, Attempt, Goal, Purpose};
+use crate::prove::{self, Attempt, Goal, ProofResult, Purpose};
 use crate::relations::Proof;
 
 #[derive(Clone, Copy)]
@@ -24,6 +24,7 @@ struct Candidate<'a> {
     /// The only relations to try, if they are known.
     only: Option<&'a [Proof]>,
     is_retry: bool,
+    setbacks: &'a [ProofResult],
 }
 
 /// Tries the open relations of each task whose rank has risen since they were last tried. Gives,
@@ -45,12 +46,14 @@ pub fn prove(
         measurement: task.measurement,
         calls: *calls,
         only: None,
-        is_retry: task.failed_at == Some(task.bounds.rank),
+        is_retry: task.is_retry(),
+        setbacks: if task.is_retry() { &task.setbacks } else { &[] },
     });
     let attempts = attempt(analysis, &candidates.collect_vec(), Purpose::Report)?;
     for ((task, _, suggestions), attempt) in provable.into_iter().zip(attempts) {
         let results = &mut task.measurement.results;
         results.proofs.extend(attempt.proofs);
+        task.setbacks = attempt.setbacks;
         (results.obstacle, *suggestions) = (attempt.obstacle, attempt.suggestions);
         task.update_bounds();
     }
@@ -80,6 +83,7 @@ pub fn confirm_earlier(analysis: &Analysis, tasks: &mut [Task], aim: Aim) -> Res
         calls: None,
         only: Some(&earlier.results.proofs),
         is_retry: false,
+        setbacks: &earlier.setbacks,
     });
     let attempts = attempt(analysis, &candidates.collect_vec(), Purpose::Confirmation)?;
     for ((earlier, task), attempt) in edited.into_iter().zip(attempts) {
@@ -171,6 +175,7 @@ fn attempt_in(
         calls: candidate.calls,
         only: candidate.only,
         is_retry: candidate.is_retry,
+        setbacks: candidate.setbacks,
     });
     prove::prove(build, analysis.planner()?, &goals.collect_vec(), purpose)
 }

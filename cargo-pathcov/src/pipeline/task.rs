@@ -3,6 +3,7 @@
 use super::Aim;
 use crate::history::{Earlier, Edited};
 use crate::measurement::Measurement;
+use crate::prove::ProofResult;
 use crate::relations::Bounds;
 
 pub struct Task<'a, 'm> {
@@ -17,6 +18,8 @@ pub struct Task<'a, 'm> {
     pub exhausted_at: Option<usize>,
     /// The rank at which proofs failed before an edit of related code.
     pub failed_at: Option<usize>,
+    /// See [`Earlier::setbacks`].
+    pub setbacks: Vec<ProofResult>,
     /// The history lacks these results.
     pub has_news: bool,
 }
@@ -25,8 +28,9 @@ impl<'a, 'm> Task<'a, 'm> {
     pub fn new(measurement: &'m mut Measurement<'a>, mut earlier: Option<Earlier>) -> Self {
         let current = earlier.take_if(|it| it.edited == Edited::Nothing);
         let rank_at_proof = current.as_ref().map(|it| it.rank);
+        let mut setbacks = Vec::new();
         if let Some(current) = current {
-            measurement.results = current.results;
+            (measurement.results, setbacks) = (current.results, current.setbacks);
         }
         Task {
             bounds: measurement.bounds(),
@@ -35,6 +39,7 @@ impl<'a, 'm> Task<'a, 'm> {
             rank_at_proof,
             exhausted_at: None,
             failed_at: None,
+            setbacks,
             has_news: rank_at_proof.is_none(),
         }
     }
@@ -47,6 +52,7 @@ impl<'a, 'm> Task<'a, 'm> {
             || earlier.edited == Edited::Unrelated && self.measurement.is_search_a_hint();
         let is_related = earlier.edited == Edited::Related;
         self.failed_at = is_related.then_some(earlier.rank);
+        self.setbacks = earlier.setbacks;
         let results = &mut self.measurement.results;
         results.is_brief = is_related || earlier.results.is_brief;
         // Under a verdict on tests an input is only a hint, so it need not run again.
@@ -77,6 +83,11 @@ impl<'a, 'm> Task<'a, 'm> {
     /// If the earlier inputs have fallen short of their rank, other relations are open now.
     pub fn note_replay(&mut self) {
         self.rank_at_proof.take_if(|rank| *rank > self.bounds.rank);
+    }
+
+    /// Whether its open relations are those that failed before an edit of related code.
+    pub fn is_retry(&self) -> bool {
+        self.failed_at == Some(self.bounds.rank)
     }
 
     pub fn update_bounds(&mut self) {

@@ -65,6 +65,7 @@ fn found(unit: &Unit, edited: Edited) -> Earlier {
         edited,
         results,
         rank: 2,
+        setbacks: Vec::new(),
     }
 }
 
@@ -84,6 +85,7 @@ fn proved(edited: Edited) -> Earlier {
         edited,
         results,
         rank: 1,
+        setbacks: Vec::new(),
     }
 }
 

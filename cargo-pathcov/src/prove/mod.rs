@@ -37,6 +37,7 @@ use crate::project::CrateBuild;
 use crate::relations::{Evidence, Proof};
 
 pub use build::code_digest;
+pub use obligation::ProofResult;
 
 /// A unit that is short of V(G).
 pub struct Goal<'a> {
@@ -47,6 +48,8 @@ pub struct Goal<'a> {
     pub only: Option<&'a [Proof]>,
     /// Its relations have all failed before an edit of other code.
     pub is_retry: bool,
+    /// See [`Attempt::setbacks`]. The sites that gave them are passed over.
+    pub setbacks: &'a [ProofResult],
 }
 
 /// What came of one goal.
@@ -58,6 +61,8 @@ pub struct Attempt {
     pub suggestions: Vec<Value>,
     /// A note on why no proof could be tried, or only some.
     pub obstacle: Option<String>,
+    /// What came of each site that would not do.
+    pub setbacks: Vec<ProofResult>,
 }
 
 impl Attempt {

@@ -46,7 +46,7 @@ pub struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn new(goal: &'a Goal<'a>, site: Result<Site<'a>, String>) -> Self {
-        Schedule {
+        let mut schedule = Schedule {
             goal,
             site,
             proving_site: None,
@@ -56,7 +56,11 @@ impl<'a> Schedule<'a> {
             rounds: 0,
             is_finished: false,
             attempt: Attempt::default(),
+        };
+        for setback in goal.setbacks {
+            schedule.step_down(setback.clone());
         }
+        schedule
     }
 
     /// Empty when there is no more to try.
@@ -156,29 +160,7 @@ impl<'a> Schedule<'a> {
                     self.is_finished = true;
                     return;
                 }
-                ProofResult::Rejected(message) => {
-                    let reason = format!("its proof build does not compile: {message}");
-                    let site = &obligation.site;
-                    self.site = site.step_down().or_else(|_| site.erase(reason));
-                    return;
-                }
-                ProofResult::Unsound(Violation::CopyDiffers) => {
-                    let site = &obligation.site;
-                    self.site = site.step_down().or_else(|reason| site.erase(reason));
-                    return;
-                }
-                ProofResult::Unsound(Violation::NotParametric(how)) => {
-                    self.site = obligation.site.erase(obligation.site.not_parametric(&how));
-                    return;
-                }
-                ProofResult::Unsound(Violation::Unspecified(reason)) => {
-                    self.site = obligation.site.erase(reason);
-                    return;
-                }
-                ProofResult::Untrusted(reason) => {
-                    self.site = Err(reason);
-                    return;
-                }
+                setback => return self.step_down(setback),
             }
         }
         let (proofs_before, was_brief) = (self.proofs.len(), self.is_brief());
@@ -214,6 +196,29 @@ impl<'a> Schedule<'a> {
         self.rounds += 1;
         let is_stuck = (self.rounds > 1 || was_brief) && self.proofs.len() == proofs_before;
         self.is_finished |= round.is_empty() || is_stuck || self.rounds == ROUNDS;
+    }
+
+    /// Moves to a site that proves less, since `setback` came of this one.
+    fn step_down(&mut self, setback: ProofResult) {
+        let Ok(site) = &self.site else {
+            return;
+        };
+        self.site = match setback.clone() {
+            ProofResult::Judged(_) => return,
+            ProofResult::Rejected(message) => {
+                let reason = format!("its proof build does not compile: {message}");
+                site.step_down().or_else(|_| site.erase(reason))
+            }
+            ProofResult::Unsound(Violation::CopyDiffers) => {
+                site.step_down().or_else(|reason| site.erase(reason))
+            }
+            ProofResult::Unsound(Violation::NotParametric(how)) => {
+                site.erase(site.not_parametric(&how))
+            }
+            ProofResult::Unsound(Violation::Unspecified(reason)) => site.erase(reason),
+            ProofResult::Untrusted(reason) => Err(reason),
+        };
+        self.attempt.setbacks.push(setback);
     }
 
     /// Obligations that prove the new dead outcomes again, if `variation` changes anything. `context`
