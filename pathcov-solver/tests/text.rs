@@ -260,3 +260,13 @@ fn a_module_can_be_shared_between_threads() {
     let answer = std::thread::scope(|scope| scope.spawn(|| module.can_call("marker", 10)).join());
     assert_eq!(answer.unwrap(), Answer::Unreachable);
 }
+
+#[test]
+fn a_sum_of_small_terms_that_is_not_small_is_settled() {
+    let body = "%a = and i32 %x, 4095\n%b = and i32 %y, 4095\n%c = and i32 %z, 4095
+        %ab = add i32 %a, %b\n%sum = add i32 %ab, %c\n%bad = icmp ugt i32 %sum, 12285";
+    assert_proved_unless(
+        &function("i32 noundef %x, i32 noundef %y, i32 noundef %z", body),
+        &[("12285", "12284")],
+    );
+}

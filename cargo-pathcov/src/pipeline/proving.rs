@@ -24,6 +24,7 @@ struct Candidate<'a> {
     /// The only relations to try, if they are known.
     only: Option<&'a [Proof]>,
     is_retry: bool,
+    purpose: Purpose,
     setbacks: &'a [ProofResult],
 }
 
@@ -47,9 +48,10 @@ pub fn prove(
         calls: *calls,
         only: None,
         is_retry: task.is_retry(),
+        purpose: Purpose::Report,
         setbacks: if task.is_retry() { &task.setbacks } else { &[] },
     });
-    let attempts = attempt(analysis, &candidates.collect_vec(), Purpose::Report)?;
+    let attempts = attempt(analysis, &candidates.collect_vec())?;
     for ((task, _, suggestions), attempt) in provable.into_iter().zip(attempts) {
         let results = &mut task.measurement.results;
         results.proofs.extend(attempt.proofs);
@@ -83,10 +85,14 @@ pub fn confirm_earlier(analysis: &Analysis, tasks: &mut [Task], aim: Aim) -> Res
         calls: None,
         only: Some(&earlier.results.proofs),
         is_retry: false,
+        purpose: match earlier.edited {
+            Edited::Related => Purpose::Report,
+            _ => Purpose::Confirmation,
+        },
         setbacks: &earlier.setbacks,
     });
-    let attempts = attempt(analysis, &candidates.collect_vec(), Purpose::Confirmation)?;
-    for ((earlier, task), attempt) in edited.into_iter().zip(attempts) {
+    let attempts = attempt(analysis, &candidates.collect_vec())?;
+    for ((mut earlier, task), attempt) in edited.into_iter().zip(attempts) {
         // The report states what a proof rests on, so that must be the same too.
         let holds = |old: &Proof| {
             attempt
@@ -94,6 +100,10 @@ pub fn confirm_earlier(analysis: &Analysis, tasks: &mut [Task], aim: Aim) -> Res
                 .is_some_and(|new| new.context().eq(old.context()))
         };
         if earlier.results.proofs.iter().all(holds) {
+            // An edited callee may have changed their labels.
+            if earlier.edited == Edited::Related {
+                earlier.results.proofs = attempt.proofs;
+            }
             task.resume(earlier, aim);
         }
     }
@@ -126,12 +136,8 @@ fn code_digest(analysis: &Analysis) -> Result<Option<String>> {
 }
 
 /// One attempt for each of `candidates`.
-fn attempt(
-    analysis: &Analysis,
-    candidates: &[Candidate],
-    purpose: Purpose,
-) -> Result<Vec<Attempt>> {
-    let mut attempts = attempt_in(analysis, candidates, purpose)?;
+fn attempt(analysis: &Analysis, candidates: &[Candidate]) -> Result<Vec<Attempt>> {
+    let mut attempts = attempt_in(analysis, candidates)?;
     let Some(shipped) = &analysis.shipped else {
         return Ok(attempts);
     };
@@ -140,10 +146,14 @@ fn attempt(
         let versions = analysis.under_test.versions(it.measurement.unit);
         versions.filter(UnitInBuild::is_same).count() > 1
     };
-    let (doubtful, unconfirmed): (Vec<_>, Vec<_>) = (candidates.iter().copied().zip(&mut attempts))
+    let again = candidates.iter().map(|it| Candidate {
+        purpose: Purpose::Confirmation,
+        ..*it
+    });
+    let (doubtful, unconfirmed): (Vec<_>, Vec<_>) = (again.zip(&mut attempts))
         .filter(|(candidate, attempt)| !attempt.proofs.is_empty() && is_shipped(candidate))
         .unzip();
-    let confirmations = attempt_in(shipped, &doubtful, Purpose::Confirmation)?;
+    let confirmations = attempt_in(shipped, &doubtful)?;
     for (attempt, confirmed) in unconfirmed.into_iter().zip(confirmations) {
         attempt.proofs.retain_mut(|proof| {
             let shipped = confirmed.same_as(proof);
@@ -158,11 +168,7 @@ fn attempt(
     Ok(attempts)
 }
 
-fn attempt_in(
-    analysis: &Analysis,
-    candidates: &[Candidate],
-    purpose: Purpose,
-) -> Result<Vec<Attempt>> {
+fn attempt_in(analysis: &Analysis, candidates: &[Candidate]) -> Result<Vec<Attempt>> {
     if candidates.iter().all(|it| it.only == Some(&[])) {
         return Ok(candidates.iter().map(|_| Attempt::default()).collect());
     }
@@ -175,7 +181,8 @@ fn attempt_in(
         calls: candidate.calls,
         only: candidate.only,
         is_retry: candidate.is_retry,
+        purpose: candidate.purpose,
         setbacks: candidate.setbacks,
     });
-    prove::prove(build, analysis.planner()?, &goals.collect_vec(), purpose)
+    prove::prove(build, analysis.planner()?, &goals.collect_vec())
 }

@@ -51,6 +51,7 @@ impl<'a, 'm> Task<'a, 'm> {
         let keeps_calls = earlier.edited == Edited::Layout
             || earlier.edited == Edited::Unrelated && self.measurement.is_search_a_hint();
         let is_related = earlier.edited == Edited::Related;
+        let is_out_of_reach = matches!(earlier.edited, Edited::Layout | Edited::Unrelated);
         self.failed_at = is_related.then_some(earlier.rank);
         self.setbacks = earlier.setbacks;
         let results = &mut self.measurement.results;
@@ -69,7 +70,8 @@ impl<'a, 'm> Task<'a, 'm> {
         } else if is_related && earlier.rank <= self.bounds.rank {
             self.rank_at_proof = None;
         }
-        // The tests reach all that the search did, and waivers have the rest.
+        // The tests reach all that the search did, and waivers have the rest. A search could refute
+        // one only if its calls can run the edited code.
         let Bounds {
             rank,
             waived,
@@ -77,7 +79,7 @@ impl<'a, 'm> Task<'a, 'm> {
             ..
         } = self.bounds;
         self.measurement.results.is_searched |=
-            self.is_exhausted() && waived > 0 && rank + waived == bound;
+            is_out_of_reach && self.is_exhausted() && waived > 0 && rank + waived == bound;
     }
 
     /// If the earlier inputs have fallen short of their rank, other relations are open now.

@@ -128,7 +128,8 @@ pub fn code_digest(build: &CrateBuild) -> Result<Option<String>> {
         &compilation.externs,
         &build.data,
     );
-    Ok(survey.map(|it| hash_of(&(it.digest, tokens, outside, &build.settings.functions))))
+    let mir = survey.and_then(|it| it.digest);
+    Ok(mir.map(|mir| hash_of(&(mir, tokens, outside, &build.settings.functions))))
 }
 
 /// Reads the crate without probes, once for each profile.

@@ -48,6 +48,7 @@ pub struct Goal<'a> {
     pub only: Option<&'a [Proof]>,
     /// Its relations have all failed before an edit of other code.
     pub is_retry: bool,
+    pub purpose: Purpose,
     /// See [`Attempt::setbacks`]. The sites that gave them are passed over.
     pub setbacks: &'a [ProofResult],
 }
@@ -76,17 +77,12 @@ impl Attempt {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Report,
-    /// To confirm those of another build, so their premises do not matter.
+    /// To confirm those of another build or run, so their premises do not matter.
     Confirmation,
 }
 
 /// Tries the open relations of all `goals` in batched proof builds, cached by content.
-pub fn prove(
-    build: &CrateBuild,
-    planner: &Planner,
-    goals: &[Goal],
-    purpose: Purpose,
-) -> Result<Vec<Attempt>> {
+pub fn prove(build: &CrateBuild, planner: &Planner, goals: &[Goal]) -> Result<Vec<Attempt>> {
     let mut schedules: Vec<_> = goals
         .iter()
         .map(|goal| Schedule::new(goal, Site::choose(&build.krate, planner, goal.unit)))
@@ -99,9 +95,7 @@ pub fn prove(
         }
     }
     run(build, planner, &mut schedules)?;
-    if purpose == Purpose::Report {
-        premises::find(build, planner, &mut schedules)?;
-    }
+    premises::find(build, planner, &mut schedules)?;
     Ok(schedules.into_iter().map(Schedule::finish).collect())
 }
 

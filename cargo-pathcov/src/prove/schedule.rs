@@ -12,7 +12,7 @@ use pathcov_solver::DEFAULT_CONFLICTS;
 use super::context::{Context, Given};
 use super::obligation::{Obligation, ProofResult, Variation, Verdict};
 use super::soundness::Violation;
-use super::{Attempt, Goal, suggestion};
+use super::{Attempt, Goal, Purpose, suggestion};
 use crate::relations::{Conjectures, Evidence, Premise, Proof, Relation};
 
 const ROUNDS: usize = 4;
@@ -228,7 +228,7 @@ impl<'a> Schedule<'a> {
         variation: Variation,
         context: &Context,
     ) -> Result<Vec<Obligation<'a>>> {
-        let site = self.proving_site.as_ref();
+        let site = (self.proving_site.as_ref()).filter(|_| self.goal.purpose == Purpose::Report);
         let Some(site) =
             site.filter(|it| variation != Variation::WithoutRequires || it.has_requires())
         else {

@@ -167,6 +167,33 @@ fn a_proof_outlasts_a_comment_unless_another_crate_s_macro_sees_the_line_move() 
 }
 
 #[test]
+fn an_edit_reaches_a_location_a_label_and_a_waiver() {
+    let project = Project::library(
+        "use std::panic::Location as Place;
+        const LINE: u32 = Place::caller().line();
+        pub fn by_location(x: u8) -> u8 { if (x > 1) & (LINE > 2) { 1 } else { 0 } }
+        fn check(x: u8) { assert!(x < 8) }
+        pub fn labelled(x: u8) -> u8 { check(x); if x > 7 { 1 } else { 0 } }
+        pub mod apart {
+            pub struct Flag(pub u8);
+            impl std::ops::Not for Flag { type Output = bool; fn not(self) -> bool { std::hint::black_box(false) } }
+            pub struct Holder { pub inner: Flag }
+        }
+        pub fn waived(it: apart::Holder) -> u8 { if !it.inner { unreachable!() } 0 }
+        #[test] fn all() { by_location(0); labelled(0); waived(apart::Holder { inner: apart::Flag(0) }); }",
+    );
+    let first = tested(&project, 0);
+    assert_eq!(function(&first, "labelled").relations[0].detail, None);
+    project.edit("src/lib.rs", "const LINE", "\nconst LINE");
+    assert_eq!(function(&tested(&project, 1), "by_location").bound, 2);
+    project.edit("src/lib.rs", "assert!", "debug_assert!");
+    project.edit("src/lib.rs", "std::hint::black_box(false)", "self.0 == 7");
+    let last = tested(&project, 1);
+    assert!(function(&last, "labelled").relations[0].detail.is_some());
+    assert_eq!(function(&last, "waived").status, Status::Refuted);
+}
+
+#[test]
 fn a_hard_won_input_outlasts_a_rename_a_new_seed_and_a_clean_checkout() {
     let project = Project::library(RARE);
     let settings =

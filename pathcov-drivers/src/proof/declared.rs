@@ -12,6 +12,7 @@ use pathcov_flow::source::{Crate, Function, ModuleId, Owner};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 
 use super::token_lists;
 
@@ -153,14 +154,30 @@ pub fn root_constants(krate: &Crate) -> Vec<Edit> {
             && file.text[..at.start].trim_end().ends_with("const")
             && text.starts_with(&own)
             && own.starts_with(char::is_uppercase);
-        // A macro that the new text moves may ask for its column.
-        let moves_a_macro = text.contains('!') || rest_of_line.contains('!');
+        // A macro or a call that the new text moves may ask for its column.
+        let moves_a_call =
+            text.contains('!') || has_call(item) || rest_of_line.contains(['!', '(']);
         let visibility = item.vis.to_token_stream();
         let import = format!(" {visibility} use self::{ROOT_CONSTANT}{own} as {own};");
-        (is_plain && !moves_a_macro)
+        (is_plain && !moves_a_call)
             .then(|| Edit::wrap(at.start..end, Layer::Item, ROOT_CONSTANT, import))
     });
     renamed.collect()
+}
+
+fn has_call(item: &syn::ItemConst) -> bool {
+    struct Calls(bool);
+    impl Visit<'_> for Calls {
+        fn visit_expr_call(&mut self, _: &syn::ExprCall) {
+            self.0 = true;
+        }
+        fn visit_expr_method_call(&mut self, _: &syn::ExprMethodCall) {
+            self.0 = true;
+        }
+    }
+    let mut calls = Calls(false);
+    calls.visit_item_const(item);
+    calls.0
 }
 
 /// Whether MIR's path of `function` is that of its modules. It has more steps for one in a constant.

@@ -49,7 +49,9 @@ impl Terms {
                 .map(|(_, x, y)| self.binary(op, x, y)),
             Op::Add => [(a, b), (b, a)].into_iter().find_map(|(pointer, step)| {
                 let (base, offset) = self.split_offset(pointer).filter(|_| self.is_small(step))?;
-                let sum = (base != pointer).then(|| self.add(offset, step))?;
+                // Three small terms would take turns as the base for ever.
+                let sum =
+                    (base != pointer && !self.is_small(base)).then(|| self.add(offset, step))?;
                 Some(self.add(base, sum))
             }),
             _ => None,

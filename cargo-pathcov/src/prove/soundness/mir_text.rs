@@ -247,6 +247,27 @@ pub fn digest(mir: &str) -> String {
     hash_of(&lines.collect_vec())
 }
 
+/// Whether a constant or a static may hold a `Location`, whose value MIR does not show. That takes a
+/// call, which leads to `Location::caller` in this crate or in another.
+pub fn may_fold_a_location(mir: &str, has_dependencies: bool) -> bool {
+    // rustc promotes a range to a constant by this call.
+    let is_range = |line: &str| {
+        let callee = line.split_once(" = ").map(|it| head(it.1).0);
+        matches!(
+            callee,
+            Some("RangeInclusive::" | "std::ops::RangeInclusive::")
+        ) && line.contains(">::new(")
+    };
+    let mut is_constant = false;
+    let is_called_early = |line: &str| {
+        if line.starts_with(|it| it != ' ') {
+            is_constant = line.ends_with(" = {");
+        }
+        is_constant && line.contains(") -> ") && !is_range(line)
+    };
+    (has_dependencies || mir.contains("::caller(")) && mir.lines().any(is_called_early)
+}
+
 /// `line` without the numbers of each `file.rs:1:2: 3:4`.
 fn without_places(line: &str) -> String {
     let is_in_place = |it: char| it.is_ascii_digit() || ": ".contains(it);

@@ -9,7 +9,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::mir_text::{Body, Cast, PRIMITIVES, Paths, bodies, digest, head, outside};
+use super::mir_text::{
+    Body, Cast, PRIMITIVES, Paths, bodies, digest, head, may_fold_a_location, outside,
+};
 use super::{Compiled, floats};
 use crate::prove::ir::Module;
 use crate::prove::symbol::{Symbol, is_within};
@@ -33,17 +35,18 @@ const READ_ADDRESS: &str = "it may read an address as another type";
 #[derive(Default, Serialize, Deserialize)]
 pub struct Survey {
     pub paths: Paths,
-    /// See [`digest`].
-    pub digest: String,
+    /// See [`digest`]. `None` where that may miss what a moved line changes.
+    pub digest: Option<String>,
     with_float_arithmetic: BTreeSet<String>,
     doubts: BTreeMap<String, String>,
 }
 
 impl Survey {
     pub fn new(unoptimised_mir: &str, paths: Paths) -> Self {
+        let sees_places = may_fold_a_location(unoptimised_mir, !paths.other_crates.is_empty());
         let mut survey = Survey {
             paths,
-            digest: digest(unoptimised_mir),
+            digest: (!sees_places).then(|| digest(unoptimised_mir)),
             ..Survey::default()
         };
         for body in bodies(unoptimised_mir) {
