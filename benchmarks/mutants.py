@@ -26,6 +26,8 @@ LIMITS = {
     "RUST_BACKTRACE": "0",
 }
 OWN_TEST = re.compile(r"#\[(?:cfg\(test\)|test)\]")
+# A table of a published manifest, up to the next.
+DEV_DEPENDENCY = re.compile(r"^\[(?:target\..*\.)?dev-dependencies\b.*\n(?:(?!\[).*\n)*", re.MULTILINE)
 
 
 def without_tests(crate: str, into: Path) -> Path:
@@ -36,6 +38,8 @@ def without_tests(crate: str, into: Path) -> Path:
         folder = fetch(*crate.split("@"), into=into)
     for file in folder.glob("src/**/*.rs"):
         file.write_text(OWN_TEST.sub("#[cfg(any())]", file.read_text()))
+    manifest = folder / "Cargo.toml"
+    manifest.write_text(DEV_DEPENDENCY.sub("", manifest.read_text()))
     return folder
 
 

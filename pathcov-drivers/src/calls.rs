@@ -59,6 +59,12 @@ impl Calls {
         self.arguments(&space.simplest_variant(0, space.drivers().first()?))
     }
 
+    /// The numbers of those of `shapes` whose items are calls that set a value up.
+    pub fn setups(&self) -> Vec<u32> {
+        let calls: Vec<_> = self.writers.iter().map(|it| &it.driver.call).collect();
+        (self.writers.first()).map_or(Vec::new(), |it| shapes::setups(&it.entries, &calls))
+    }
+
     /// Whether code outside the crate could make this call.
     pub fn is_public(&self, input: &Value) -> bool {
         let (writer, fields) = self.chosen(input);

@@ -12,6 +12,8 @@ pub struct PathShortener {
     short: HashMap<String, String>,
     /// The names that are in scope there.
     reserved: HashSet<String>,
+    /// Those of them that a variable would hide.
+    values: HashSet<String>,
 }
 
 impl PathShortener {
@@ -51,6 +53,13 @@ impl PathShortener {
                     shortener.shorten(path, escaped(&name));
                 }
             }
+            if !matches!(
+                names.in_scope(module, &name, Namespace::Type),
+                Some(Def::Module(_))
+            ) || names.in_scope(module, &name, Namespace::Value).is_some()
+            {
+                shortener.values.insert(name.clone());
+            }
             shortener.reserved.insert(name);
         }
         shortener.with_prelude(has_std)
@@ -76,6 +85,10 @@ impl PathShortener {
 
     pub fn is_reserved(&self, name: &str) -> bool {
         self.reserved.contains(name)
+    }
+
+    pub fn may_be_value(&self, name: &str) -> bool {
+        self.values.contains(name)
     }
 
     /// Replaces the longest known start of each path in `code`. String literals stay as they are.

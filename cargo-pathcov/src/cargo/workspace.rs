@@ -52,6 +52,8 @@ pub struct Target {
     pub is_selected: bool,
     /// The features that the flags turn on, for reading it without a build.
     pub features: Vec<String>,
+    /// What each feature of its package turns on.
+    pub enables: BTreeMap<String, Vec<String>>,
 }
 
 impl Workspace {
@@ -77,6 +79,7 @@ impl Workspace {
                     settings: Settings::resolve(flags, &own, &shared),
                     is_selected: is_selected && cargo.names(target),
                     features: cargo.features_of(package),
+                    enables: package.features.clone(),
                 });
             }
         }

@@ -110,6 +110,7 @@ pub(super) fn request(
         varied: None,
         paths: Vec::new(),
         tested: Vec::new(),
+        setups: calls.setups(),
     })
 }
 

@@ -103,6 +103,8 @@ impl<'a> Cases<'a> {
         let (cfg, callees) = (build.compilation.parsed_cfg(), |id| {
             planner.direct_callees(id).to_vec()
         });
+        let target = (workspace.targets.iter()).find(|it| it.name == build.krate.name);
+        let features = target.map(|it| it.enables.clone()).unwrap_or_default();
         Ok(Cases {
             krate: &build.krate,
             has_std_prelude: planner.has_std_prelude(),
@@ -113,7 +115,7 @@ impl<'a> Cases<'a> {
                 workspace,
                 analysis.under_test.for_tests.as_ref().unwrap_or(build),
             ),
-            conditions: TestCfg::new(&build.krate, &cfg, recorded(analysis), callees),
+            conditions: TestCfg::new(&build.krate, &cfg, features, recorded(analysis), callees),
             profile_guard: profile_guard(workspace, build),
             made: Vec::new(),
             obstacles: Vec::new(),
@@ -218,6 +220,8 @@ impl<'a> Cases<'a> {
         test: Test,
         panic: Option<String>,
     ) -> Result<Result<Case, String>> {
+        let entry = &self.krate.functions[test.entry.0];
+        let label = label.clone().of_test(entry, &test);
         let is_import = |it: &String| it.starts_with("use ");
         let (imports, statements): (Vec<_>, Vec<_>) =
             test.statements.into_iter().partition(is_import);
@@ -230,12 +234,11 @@ impl<'a> Cases<'a> {
         let helpers = test.helpers.iter().map(|it| it.local.clone());
         let code = helpers.chain(body.clone()).collect_vec();
         let needs = self.conditions.needs(test.entry, wanted.function, &code);
-        let entry = &self.krate.functions[test.entry.0];
         let helpers_at = self.points.of_helpers()?;
         Ok(self.points.of(&entry.name)?.map(|point| Case {
             gap: wanted.gap,
             point,
-            label: label.clone().of_test(entry, &body),
+            label,
             needs: needs.and(self.profile_guard),
             imports,
             helpers: test.helpers,

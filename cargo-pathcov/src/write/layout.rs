@@ -12,7 +12,7 @@ use pathcov_report::{printable, rust_string};
 
 use super::helpers::{self, EXTERN_STD, Missing};
 use super::insertion::{FORMAT, HELPERS_MODULE, InsertionPoint, Key, MARK};
-use super::{Case, checksum, rustfmt};
+use super::{Case, checksum, label, rustfmt};
 
 const NOTICE: &str = "\
 // These tests record what the code does today, right or wrong, so read
@@ -106,12 +106,10 @@ impl Layout {
             .flat_map(|case| case.preamble(false).0)
             .filter(is_new)
             .collect();
-        let mut taken = BTreeSet::new();
-        let piece = |&index: &usize| {
+        let labels = indices.iter().map(|&it| &cases[it].label).collect_vec();
+        let names = label::names(&labels, |name| point.is_free(name));
+        let piece = |(&index, name): (&usize, String)| {
             let case = &cases[index];
-            let mut names = case.label.names();
-            let name = names.find(|name| point.is_free(name) && taken.insert(name.clone()));
-            let name = name.expect("numbers do not run out");
             let (mut own, carried) = case.preamble(false);
             own.retain(|it| !imports.contains(it) && !point.has_item(it, &BTreeSet::new()));
             Piece {
@@ -127,7 +125,7 @@ impl Layout {
             .chain(["use super::*;"])
             .chain(start("use ").map(String::as_str))
             .collect_vec();
-        let pieces = indices.iter().map(piece).collect();
+        let pieces = indices.iter().zip(names).map(piece).collect();
         Block::new(point, &allowed, &(head.join("\n") + "\n"), pieces)
     }
 
@@ -165,12 +163,7 @@ fn by_point(cases: &[Case], chosen: &[usize]) -> impl Iterator<Item = Vec<usize>
 }
 
 fn test(case: &Case, name: &str, body: &str) -> String {
-    let options = textwrap::Options::new(COMMENT_WIDTH).break_words(false);
-    let comment = printable(&case.label.comment);
-    let lines = textwrap::wrap(&comment, options)
-        .into_iter()
-        .filter(|line| !line.is_empty());
-    let comment = lines.map(|line| format!("// {line}\n")).join("");
+    let comment = comment(&printable(&case.label.comment));
     let (guards, should_panic) = (guarding(&case.guards), should_panic(case));
     let allowing = allowing(&case.allowed);
     let (attribute, keyword) = match case.runtime.and_then(|it| it.test_attribute()) {
@@ -180,6 +173,28 @@ fn test(case: &Case, name: &str, body: &str) -> String {
     indented(&format!(
         "{comment}{attribute}\n{guards}{should_panic}{allowing}{keyword} {name}() {{\n{body}\n}}\n"
     ))
+}
+
+/// The lines of a comment. Code in it is broken only where it is wider than a line.
+fn comment(text: &str) -> String {
+    const GLUE: &str = "\u{a0}";
+    let mut pieces = text.split('`').enumerate().map(|(position, piece)| {
+        match position % 2 == 1 && piece.len() < COMMENT_WIDTH {
+            true => piece.replace(' ', GLUE),
+            false => piece.to_owned(),
+        }
+    });
+    let options = textwrap::Options::new(COMMENT_WIDTH)
+        .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let text = pieces.join("`");
+    let lines = textwrap::wrap(&text, options)
+        .into_iter()
+        .filter(|line| !line.is_empty());
+    lines
+        .map(|line| format!("// {}\n", line.replace(GLUE, " ")))
+        .join("")
 }
 
 /// The attribute, or nothing.
@@ -300,4 +315,16 @@ pub fn edits<'a>(blocks: &'a [Block], krate: &Crate) -> (Vec<(FileId, Edit)>, Ve
             })
     };
     blocks.iter().flat_map(of_block).unzip()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_is_not_broken_within_its_code() {
+        let text =
+            "When `for (flag, first) in flags.iter().zip(a)` runs once and `first == second`";
+        assert!(comment(text).ends_with(" and\n// `first == second`\n"));
+    }
 }

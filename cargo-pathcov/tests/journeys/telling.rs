@@ -11,14 +11,33 @@ pub fn discount(cents: u32, gold: bool, coupon: u8) -> u64 {
 }
 ";
 
+/// The smallest input with `month == 2` fails, and more calls of `draw` kill more mutants.
+const OTHERS: &str = "\
+pub fn day_of_year(month: u8, day: u8) -> Option<u8> {
+    let before = if month == 2 { 31 } else { 0 };
+    if day == 0 { return None; }
+    Some(before + day % 32)
+}
+pub struct Dice(u8);
+impl Dice {
+    pub fn new(seed: u8) -> Dice { Dice(seed) }
+    pub fn draw(&mut self) -> u8 { self.0 = self.0.wrapping_mul(5) ^ 1; self.0 % 6 + 2 }
+}
+";
+
 #[test]
 fn one_test_for_each_path_notices_each_seeded_fault() {
     let project = Project::library(DISCOUNT);
+    project.append("src/lib.rs", "pub mod others;\n");
+    project.write("src/others.rs", OTHERS);
     let write = || run(&mut project.verbatim(&["write", "--all-functions"])).exits(0);
     write().says("no gap is left");
     let written = project.read("src/lib.rs");
     assert_eq!(written.matches("#[test]").count(), 3, "{written}");
     assert!(!written.contains(", 0);"), "{written}");
+    let others = project.read("src/others.rs");
+    assert_eq!(others.matches(", None);").count(), 1, "{others}");
+    assert!(!others.contains(".draw();"), "{others}");
     write();
     assert_eq!(project.read("src/lib.rs"), written);
 

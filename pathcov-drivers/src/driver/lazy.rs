@@ -2,6 +2,7 @@
 
 use pathcov_flow::names::ModuleId;
 
+use crate::generators::observations::View;
 use crate::generators::{Constructor, Generators, Typing};
 use crate::template::HELPERS;
 use crate::types::{Head, Ty};
@@ -32,10 +33,14 @@ impl Generators<'_> {
             );
         }
         let mut traits = known_traits(ty);
-        // An iterator of the crate's own runs the function's code only if it holds its closure.
+        // An iterator of the crate's own runs the function's code if it holds its closure. One that
+        // does not is drained too, unless a test can see something else of it.
         let holds_closure = ty.item().is_some() && ty.parts().any(|part| part.head == Head::Impl);
-        if holds_closure && self.index.has_trait(ty, "Iterator") {
-            traits.push(Ty::standard("Iterator", []));
+        if ty.item().is_some() && self.index.has_trait(ty, "Iterator") {
+            let item = (self.item_of(ty)).map(|it| Ty::new(Head::Binding("Item".into()), [it]));
+            let is_opaque =
+                item.is_some() && !self.views(ty, module).iter().any(View::shows_content);
+            traits.extend((holds_closure || is_opaque).then(|| Ty::standard("Iterator", item)));
         }
         (traits.iter())
             .find_map(|bound| self.consume_as(&value, bound, call, module))

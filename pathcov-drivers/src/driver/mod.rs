@@ -92,7 +92,11 @@ impl Generators<'_> {
             for (_, views) in &mut changed {
                 *views = self.relevant(std::mem::take(views), entry);
             }
-            (self.relevant(returned, entry), changed)
+            let mut returned = self.relevant(returned, entry);
+            if !call.is_private {
+                hide_private_fields(&output, &mut returned, &mut changed);
+            }
+            (returned, changed)
         } else {
             call.holes
                 .iter_mut()
@@ -200,7 +204,13 @@ impl Generators<'_> {
                 call.text += &draining;
                 call
             }
-            _ => self.awaited_call(&instance, module, Receiver::Hole)?,
+            _ => {
+                let mut call = self.awaited_call(&instance, module, Receiver::Hole)?;
+                if style == DriverStyle::Aggressive {
+                    self.shorten_trait_call(&instance, &mut call);
+                }
+                call
+            }
         };
         call.is_private = !instance.is_public(&self.index.names);
         Some((call, output))
@@ -262,6 +272,27 @@ impl Generators<'_> {
                 (is_lent && is_telling).then(|| (position, self.views(&lent, module)))
             })
             .collect()
+    }
+}
+
+/// A test of a public call looks at private fields only where the crate's users could see too little.
+fn hide_private_fields(output: &Ty, returned: &mut Vec<View>, changed: &mut [(usize, Vec<View>)]) {
+    let hide = |views: &mut Vec<View>| {
+        let place = |view: &View| view.within.iter().map(|it| it.path).collect::<Vec<_>>();
+        let shown: Vec<_> = views
+            .iter()
+            .filter(|it| it.shows_content())
+            .map(place)
+            .collect();
+        views.retain(|it| it.private_field.is_none() || !shown.contains(&place(it)));
+    };
+    hide(returned);
+    let is_status =
+        output.std_name() == "Result" && output.args.first().is_some_and(Ty::is_nothing);
+    let has_result = !is_status && returned.iter().any(View::shows_content);
+    for (_, views) in changed {
+        hide(views);
+        views.retain(|it| !(has_result && (it.is_own_debug || it.private_field.is_some())));
     }
 }
 

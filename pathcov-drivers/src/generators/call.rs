@@ -1,7 +1,7 @@
 //! Writes a call to a function, whose generics have been filled in, as a constructor.
 
 use itertools::Itertools;
-use pathcov_flow::names::{ModuleId, escaped};
+use pathcov_flow::names::{Def, ModuleId, Namespace, escaped};
 
 use super::{Constructor, Generators, Hole, Position, Typing};
 use crate::template::HELPERS;
@@ -188,6 +188,36 @@ impl Generators<'_> {
                 matches!(own.head, Head::Item(_)) && !self.index.has_inherent(own, &signature.name)
             }
             _ => false,
+        }
+    }
+
+    /// Writes `call` of a trait's method as `receiver.name()`, if its own module has the trait in scope.
+    pub fn shorten_trait_call(&self, signature: &Signature, call: &mut Constructor) {
+        let (Some(own), Some(bound)) = (&signature.self_ty, &signature.bound) else {
+            return;
+        };
+        let (names, name) = (&self.index.names, signature.name.as_str());
+        let in_scope = |name: &str| names.in_scope(signature.module, name, Namespace::Type);
+        let is_in_scope = match &bound.head {
+            &Head::Item(item) => in_scope(&names.item(item).name) == Some(Def::Item(item)),
+            _ if bound.std_name() == "PartialEq" => !self.index.has_trait(own, "Iterator"),
+            Head::External(path) => in_scope(bound.std_name()) == Some(Def::External(path.clone())),
+            _ => false,
+        };
+        let is_unmistakable = signature.has_receiver
+            && signature.inputs[0].ty.referent() == own
+            && own.item().is_some()
+            && self.arguments_settle(signature, bound)
+            && !(signature.needs_turbofish
+                || signature.is_async
+                || signature.inputs.iter().any(|it| it.ty == Ty::format()))
+            && !(self.index.has_inherent(own, name)
+                || PRELUDE_METHODS.contains(&name)
+                || is_consuming_method(name));
+        if is_in_scope && is_unmistakable {
+            let arguments = (1..call.holes.len()).map(|it| format!("${it}"));
+            call.text = format!("$0.{}({})", escaped(name), arguments.format(", "));
+            call.holes[0].place = Position::Receiver;
         }
     }
 

@@ -99,6 +99,8 @@ pub struct Constructor {
     pub is_contrived: bool,
     /// Whether it is a step that takes the value and gives a new one.
     pub is_chained: bool,
+    /// Whether it is a step that changes the value through a shared reference.
+    pub is_shared: bool,
     /// Whether it coerces to the type, and has that type only where it is expected.
     pub coerces: bool,
     pub priority: Priority,

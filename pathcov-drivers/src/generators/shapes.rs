@@ -11,8 +11,7 @@ pub const ROOT_SHAPE: ShapeId = ShapeId(0);
 
 /// Shapes are numbered as they are reached from `calls`, so other targets cannot change them.
 pub fn of_calls(entries: &[GeneratorInfo], calls: &[&Constructor]) -> Vec<Shape> {
-    let mut generators = closure(entries, calls.iter().flat_map(|call| call.parts()));
-    generators.retain(|&id| essence(entries, id) == id);
+    let generators = with_shapes(entries, calls);
     let ids: HashMap<GeneratorId, ShapeId> =
         generators.iter().copied().zip((1..).map(ShapeId)).collect();
     let shape_of = |id: GeneratorId| ids[&essence(entries, id)];
@@ -49,6 +48,28 @@ pub fn of_calls(entries: &[GeneratorInfo], calls: &[&Constructor]) -> Vec<Shape>
     }));
     shapes.extend(extras);
     shapes
+}
+
+/// The numbers of those shapes whose items are steps that a test writes as statements.
+pub fn setups(entries: &[GeneratorInfo], calls: &[&Constructor]) -> Vec<u32> {
+    let generators = with_shapes(entries, calls);
+    let setup = |id: &GeneratorId| {
+        let Generator::CallSequence { steps, .. } = entries[id.0].generator else {
+            return None;
+        };
+        let step = entries[steps.0].generator.parts().pop()?;
+        let kinds = entries[step.0].generator.constructors();
+        let position = generators.iter().position(|&it| it == steps)?;
+        (kinds.iter().any(|it| !it.is_chained)).then_some(position as u32 + 1)
+    };
+    generators.iter().filter_map(setup).collect()
+}
+
+/// The generators that have a shape of their own, in the order of those after the root.
+fn with_shapes(entries: &[GeneratorInfo], calls: &[&Constructor]) -> Vec<GeneratorId> {
+    let mut generators = closure(entries, calls.iter().flat_map(|call| call.parts()));
+    generators.retain(|&id| essence(entries, id) == id);
+    generators
 }
 
 /// The generator whose shape `id` has: references and wrappers add nothing for the search to evolve.

@@ -1,6 +1,7 @@
 //! The calls that change a struct once it has been made.
 
 use pathcov_flow::names::{ItemId, ModuleId, Visibility};
+use pathcov_flow::source::Function;
 use pathcov_flow::tokens::mentions;
 
 use super::call::Receiver;
@@ -73,9 +74,12 @@ impl<'p> Generators<'p> {
             .flat_map(|method| {
                 let own = Vec::from_iter(method.signature.self_ty.clone().zip(Some(ty.clone())));
                 let instances = index.plain_and_failing(&method.signature, &own).into_iter();
-                instances.map(|instance| with_small_sizes(instance, method.function))
+                instances
+                    .map(|instance| (with_small_sizes(instance, method.function), method.function))
             })
-            .filter_map(|instance| self.step(&instance, ty, home, has_shared_state));
+            .filter_map(|(instance, function)| {
+                self.step(&instance, function, ty, home, has_shared_state)
+            });
         steps.take(MAX_KINDS_OF_STEP).collect()
     }
 
@@ -93,6 +97,7 @@ impl<'p> Generators<'p> {
     fn step(
         &mut self,
         method: &Signature,
+        function: &Function,
         ty: &Ty,
         home: ModuleId,
         has_shared_state: bool,
@@ -107,6 +112,7 @@ impl<'p> Generators<'p> {
             return None;
         }
         let mut constructor = self.awaited_call(method, home, Receiver::Current)?;
+        constructor.is_shared = receiver.head == Head::Ref;
         let lent = output.referent();
         match result {
             Some((_, accessor)) if !changes => {
@@ -118,9 +124,12 @@ impl<'p> Generators<'p> {
                 && !is_unsized(&self.index.names, lent) =>
             {
                 let value = constructor.add_hole(self.hole(lent, home, Some(Typing::Coerced)));
-                constructor.text = format!("*{} = {value}", constructor.text);
+                constructor.text = match method.std_trait() {
+                    "DerefMut" => format!("*$@ = {value}"),
+                    _ => format!("*{} = {value}", constructor.text),
+                };
             }
-            _ if *output == Ty::unit() => {}
+            _ if *output == Ty::unit() || may_be_ignored(method, function) => {}
             _ => constructor.text.insert_str(0, "let _ = "),
         }
         Some(constructor)
@@ -161,4 +170,12 @@ impl<'p> Generators<'p> {
         }
         constructors
     }
+}
+
+/// Whether rustc is sure not to warn of a call whose result is not used.
+fn may_be_ignored(method: &Signature, function: &Function) -> bool {
+    let output = method.output.referent();
+    (output.std_name() == "Option" || matches!(output.head, Head::Primitive(_)))
+        && method.bound.is_none()
+        && !function.attrs.iter().any(|it| mentions(it, &["must_use"]))
 }

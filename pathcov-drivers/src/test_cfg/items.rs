@@ -55,7 +55,9 @@ impl ItemPredicates {
                     ItemName::Item(name) => Some(ItemName::Local(ModuleId(index), name.clone())),
                     _ => None,
                 };
-                for name in local.into_iter().chain([name]) {
+                // What a body declares, no other code can name.
+                let is_in_body = module.name.is_none() && module.parent.is_some();
+                for name in local.into_iter().chain([name]).filter(|_| !is_in_body) {
                     let predicates = named.entry(name).or_default();
                     predicates.extend(modules[index].iter().cloned());
                     predicates.extend(files[module.file.0].touching(span.byte_range()));

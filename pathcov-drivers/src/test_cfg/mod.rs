@@ -6,6 +6,7 @@
 //!
 //! Likewise it needs a process of its own if one of those functions uses a `static` that can change.
 
+mod implied;
 mod items;
 mod scan;
 mod statics;
@@ -17,18 +18,12 @@ use itertools::Itertools;
 use pathcov_flow::source::{Cfg, Crate, Function, FunctionId, Owner};
 use pathcov_flow::tokens::{type_name, words};
 
+pub use implied::Features;
 use items::ItemPredicates;
 use statics::Statics;
 
 /// What could stand in a `#[cfg(…)]`, each spelt as rustfmt would.
 type Predicates = BTreeSet<String>;
-
-const SINGLE_VALUED: [&str; 4] = [
-    "target_arch",
-    "target_endian",
-    "target_os",
-    "target_pointer_width",
-];
 
 /// What a callee does for these is taken to be another way to the same result.
 const INSTRUCTION_SETS: [&str; 3] = ["target_arch", "target_endian", "target_feature"];
@@ -47,6 +42,7 @@ struct Reach {
     nodes: Vec<ReachNode>,
     /// The functions whose every run is recorded, by the key that it is recorded under.
     recorded: HashMap<u64, FunctionId>,
+    features: Features,
 }
 
 struct ReachNode {
@@ -74,6 +70,7 @@ impl<'a> TestCfg<'a> {
     pub fn new(
         krate: &'a Crate,
         cfg: &Cfg,
+        features: Features,
         recorded: HashMap<u64, FunctionId>,
         callees: impl Fn(FunctionId) -> Vec<FunctionId>,
     ) -> Self {
@@ -81,6 +78,7 @@ impl<'a> TestCfg<'a> {
         let mut calls = Reach {
             nodes: Vec::new(),
             recorded,
+            features,
         };
         let mut functions = HashMap::<_, HashMap<_, Vec<_>>>::new();
         for (function, id) in krate.functions.iter().zip((0..).map(FunctionId)) {
@@ -152,10 +150,7 @@ impl CfgNeeds {
                 .filter(move |it| is_called || !is_of_instruction_set(it))
         });
         let needed: Predicates = of_functions.chain(&self.own).cloned().collect();
-        let kept = needed.difference(&self.granted);
-        kept.filter(|it| !is_implied(it, &needed))
-            .cloned()
-            .collect()
+        implied::fewest(&needed, &self.granted, &self.calls.features)
     }
 
     /// Whether such a test could disturb another in its process, or be disturbed.
@@ -188,16 +183,6 @@ fn is_of_instruction_set(predicate: &str) -> bool {
     let unquoted = predicate.split('"').step_by(2).flat_map(words);
     let mut options = unquoted.filter(|word| !["all", "any", "not"].contains(word));
     options.all(|option| INSTRUCTION_SETS.contains(&option))
-}
-
-/// An option with one value rules out its others by itself.
-fn is_implied(predicate: &str, all: &Predicates) -> bool {
-    SINGLE_VALUED.iter().any(|option| {
-        predicate.starts_with(&format!("not({option} = "))
-            && all
-                .iter()
-                .any(|other| other.starts_with(&format!("{option} = ")))
-    })
 }
 
 fn self_type(function: &Function) -> Option<String> {

@@ -149,11 +149,16 @@ impl Impls {
             bound => std::slice::from_ref(bound),
         };
         if matches!(goal.ty.head, Head::Param(_)) {
-            return traits
-                .iter()
-                .flat_map(|bound| self.of(bound))
-                .take(most)
-                .collect();
+            // `impl<S: Sink> Sink for &mut S` would be met by itself, as deep as the search goes.
+            let forwards = |it: &&Impl| {
+                goal.bound.item().is_some()
+                    && it
+                        .needs
+                        .iter()
+                        .any(|need| need.bound.head == goal.bound.head)
+            };
+            let all = traits.iter().flat_map(|bound| self.of(bound));
+            return all.take(most).sorted_by_key(forwards).collect();
         }
         let fitting = traits.iter().flat_map(|bound| {
             let [own, blanket] = [Some(goal.ty.head.clone()), None].map(|head| {

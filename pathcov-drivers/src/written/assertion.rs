@@ -10,8 +10,9 @@ use crate::generators::observations::{Check, Variant, View};
 use crate::generators::{Constructor, Generator, GeneratorId, Position, Typing};
 use crate::template::SCRATCH;
 
-/// Longer `Debug` text than this is read as text, since the parser recurses.
+/// Longer `Debug` text than this is read as text unless it has few groups, since the parser recurses.
 const MAX_LITERAL_BYTES: usize = 600;
+const MAX_GROUPS: usize = 4;
 
 /// The views of one value that the worker could observe, each with its text.
 pub type Observations<'a> = Vec<(&'a View, &'a str)>;
@@ -25,14 +26,13 @@ impl CallWriter {
         observations: &Observations,
     ) -> Option<String> {
         let (first, text) = observations[0];
-        if let (Check::Matched(patterns), 1, "$@") =
-            (&first.check, observations.len(), first.template.as_str())
-        {
+        if let (Some(pattern), 1, "$@") = (
+            first.pattern(text),
+            observations.len(),
+            first.template.as_str(),
+        ) {
             let wrap = |pattern, variant: &Variant| format!("{}({pattern})", variant.path);
-            let pattern = first
-                .within
-                .iter()
-                .rfold(chosen(patterns, text).to_owned(), wrap);
+            let pattern = first.within.iter().rfold(pattern.to_owned(), wrap);
             let statement = assert_match(subject, &printer.localise(&pattern));
             printer.statements.push(statement);
             return None;
@@ -70,10 +70,9 @@ impl CallWriter {
             &Check::Pattern(generator) => (self.read(generator, text))
                 .and_then(|value| printer.matching(&actual, generator, &value))
                 .map(|arguments| format!("assert!(matches!({arguments}));")),
-            Check::Matched(patterns) => Some(assert_match(
-                &actual,
-                &printer.localise(chosen(patterns, text)),
-            )),
+            Check::Matched(_) => {
+                (view.pattern(text)).map(|it| assert_match(&actual, &printer.localise(it)))
+            }
             Check::Displayed => (syn::parse_str::<syn::LitStr>(text).ok())
                 .map(|it| assert_text(&self.displayed(printer, &actual), &it.value())),
             Check::Duration => text.parse().ok().map(|nanoseconds| {
@@ -124,7 +123,7 @@ impl CallWriter {
 
     /// The value whose `Debug` text is `text`, if `generator` can read that.
     fn read(&self, generator: GeneratorId, text: &str) -> Option<Value> {
-        let is_flat = text.starts_with('"');
+        let is_flat = text.starts_with('"') || text.matches(['(', '[', '{']).count() <= MAX_GROUPS;
         if text.len() > MAX_LITERAL_BYTES && !is_flat || text.contains(HIDDEN) {
             return None;
         }
@@ -137,13 +136,6 @@ fn is_variable(code: &str) -> bool {
     code.starts_with(char::is_lowercase)
         && !matches!(code, "true" | "false")
         && code.chars().all(|c| c.is_alphanumeric() || c == '_')
-}
-
-/// The pattern at the position that the worker gave as `text`.
-fn chosen<'p>(patterns: &'p [String], text: &str) -> &'p str {
-    &patterns[text
-        .parse::<usize>()
-        .expect("`observations` has checked it")]
 }
 
 fn assert_match(actual: &str, pattern: &str) -> String {
@@ -169,12 +161,20 @@ fn comparison(printer: &mut ValuePrinter, actual: &str, id: GeneratorId, value: 
         (Generator::List { .. } | Generator::Borrow { is_slice: true, .. }, Value::List(items))
             if items.is_empty() =>
         {
-            return format!("assert!({}.is_empty());", actual.trim_start_matches('*'));
+            let items = actual.rsplit_once(".iter().collect::<");
+            return match items
+                .filter(|(_, rest)| rest.ends_with("Vec<_>>()") && rest.matches('(').count() == 1)
+            {
+                Some((collection, _)) => format!("assert_eq!({collection}.iter().next(), None);"),
+                None => format!("assert!({}.is_empty());", actual.trim_start_matches('*')),
+            };
         }
         (&Generator::List { item, is_array, .. }, Value::List(items)) => {
-            let text = item
-                .filter(|_| !is_array)
-                .and_then(|item| printer.text_in(item, items));
+            let text = item.and_then(|item| printer.text_in(item, items));
+            let text = match is_array {
+                true => (text.filter(|it| it.starts_with('b'))).map(|it| format!("*{it}")),
+                false => text,
+            };
             let place = Position::Array;
             text.unwrap_or_else(|| printer.value(id, value, Context { place, ..context }))
         }

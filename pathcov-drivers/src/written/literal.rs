@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::types::INTEGERS;
 
 const LONG_RUN: usize = 32;
+const MOST_UNGROUPED: usize = 6;
 
 /// `is_exact`: nothing else settles the type.
 pub fn integer(value: i128, name: &str, is_exact: bool) -> String {
@@ -20,11 +21,30 @@ pub fn integer(value: i128, name: &str, is_exact: bool) -> String {
         _ if is_wide && value == min && min < 0 => return format!("{name}::MIN"),
         _ => value.to_string(),
     };
+    let digits = grouped(&digits);
     if is_exact && name != "i32" {
         format!("{digits}_{name}")
     } else {
         digits
     }
+}
+
+/// A long number with its digits in threes.
+fn grouped(number: &str) -> String {
+    let digits = number.trim_start_matches('-');
+    if digits.len() <= MOST_UNGROUPED {
+        return number.to_owned();
+    }
+    let groups = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy);
+    format!(
+        "{}{}",
+        &number[..number.len() - digits.len()],
+        groups.format("_")
+    )
 }
 
 pub fn float(value: f64, is_single: bool, is_exact: bool) -> String {
@@ -54,9 +74,14 @@ pub fn duration(nanoseconds: u128) -> String {
     let fits = |(_, unit): &(_, u128)| {
         nanoseconds.is_multiple_of(*unit) && (*unit == SECOND || nanoseconds / unit < 10_000)
     };
+    let number = |it: u128| grouped(&it.to_string());
     let call = match units.into_iter().find(fits) {
-        Some((name, unit)) => format!("from_{name}({})", nanoseconds / unit),
-        None => format!("new({}, {})", nanoseconds / SECOND, nanoseconds % SECOND),
+        Some((name, unit)) => format!("from_{name}({})", number(nanoseconds / unit)),
+        None => format!(
+            "new({}, {})",
+            number(nanoseconds / SECOND),
+            number(nanoseconds % SECOND)
+        ),
     };
     format!("std::time::Duration::{call}")
 }
@@ -119,9 +144,12 @@ pub fn utf8(value: &[u8]) -> Option<String> {
 
 /// A byte string, if most of the bytes are text.
 pub fn bytes(value: &[u8]) -> Option<String> {
+    let has_sign = value.iter().any(u8::is_ascii_graphic);
     let printable = value
         .iter()
-        .filter(|byte| byte.is_ascii_graphic() || **byte == b' ')
+        .filter(|byte| {
+            byte.is_ascii_graphic() || **byte == b' ' || has_sign && b"\t\n\r".contains(byte)
+        })
         .count();
     (printable * 2 > value.len())
         .then(|| format!("b\"{}\"", value.escape_ascii()).replace("\\'", "'"))
@@ -136,7 +164,11 @@ mod tests {
         assert_eq!(integer(3, "u8", false), "3");
         assert_eq!(integer(3, "u8", true), "3_u8");
         assert_eq!(integer(i64::MIN.into(), "i64", true), "i64::MIN");
-        assert_eq!(integer(-2, "u128", false), (u128::MAX - 1).to_string());
+        assert_eq!(
+            integer(-2, "u128", false),
+            grouped(&(u128::MAX - 1).to_string())
+        );
+        assert_eq!(integer(-1_000_000, "i64", true), "-1_000_000_i64");
         assert_eq!(float(0.1, true, true), "0.1_f32");
         assert_eq!(float(1e300, true, false), "f32::INFINITY");
     }

@@ -2,6 +2,7 @@
 
 mod assertion;
 pub mod existing;
+mod gist;
 mod helper;
 mod lines;
 mod literal;

@@ -9,6 +9,7 @@ use pathcov_fuzzer::value::Value;
 
 use super::assertion::{Observations, assert_text};
 use super::printer::{Context, Lifetime, ValuePrinter};
+use super::wording::{Claim, Inputs};
 use super::{CallWriter, Helper, lines};
 use crate::driver::Formatting;
 use crate::driver::runtime::Runtime;
@@ -35,6 +36,9 @@ pub struct Test {
     pub statements: Vec<String>,
     /// What the statements must run in, as an `async` body.
     pub runtime: Option<Runtime>,
+    /// What its name may say of the result and of the arguments.
+    pub claim: Claim,
+    pub inputs: Inputs,
 }
 
 /// Why an input cannot become a test.
@@ -70,9 +74,12 @@ impl CallWriter {
         printer.statements.sort_by_key(|it| !it.starts_with("use "));
         let for_crate = PathShortener::for_prelude(self.has_std_prelude);
         let helper = |source: &String| Helper::new(source, &self.shortener, &for_crate);
+        let (claim, inputs) = self.gist(fields, observed);
         Ok(Test {
             entry: self.driver.entry,
             is_public: self.is_public(fields),
+            claim,
+            inputs,
             is_contrived: printer.is_contrived,
             runtime: (self.driver.runtime).filter(|it| it.is_always_needed || printer.awaits),
             helpers: printer.helpers.iter().map(helper).collect(),
@@ -163,9 +170,10 @@ impl CallWriter {
             .ok_or(Unwritable::NothingToAssert)?;
         let statement = if let "Full" | "Ignored" = ending {
             let question = if ending == "Full" { "is_err" } else { "is_ok" };
+            let call = self.formatted(printer, formatting, fields);
             format!(
                 "assert!({}.{question}());",
-                self.formatted(printer, formatting, fields)
+                printer.bind(&call, false, "result")
             )
         } else {
             // The writer never failed, so an unlimited writer takes the same path.
@@ -198,7 +206,7 @@ impl CallWriter {
 }
 
 /// Takes one text for each of `views`. If the whole value was shown, the others are dropped.
-fn observations<'a>(
+pub(super) fn observations<'a>(
     views: &'a [View],
     texts: &mut impl Iterator<Item = Option<&'a str>>,
 ) -> Observations<'a> {
@@ -207,7 +215,7 @@ fn observations<'a>(
         .zip(texts)
         .filter_map(|(view, text)| Some((view, text?)));
     let mut observations: Observations = said
-        .filter(|(view, text)| !view.is_match() || text.parse::<usize>().is_ok())
+        .filter(|(view, text)| !view.is_match() || view.pattern(text).is_some())
         .collect();
     if matches!(observations[..], [(view, _), ..] if view.is_whole()) {
         observations.truncate(1);

@@ -17,11 +17,11 @@ fn plan(subject: &Subject, name: &str) -> Result<Calls, Refusal> {
         .remove(0)
 }
 
-fn calls(source: &str, name: &str) -> Calls {
+pub fn calls(source: &str, name: &str) -> Calls {
     plan(&Subject::new(source, 2024), name).unwrap()
 }
 
-fn simplest(calls: &Calls) -> Value {
+pub fn simplest(calls: &Calls) -> Value {
     Space::new(&calls.shapes, calls.root).simplest(calls.root)
 }
 

@@ -3,3 +3,4 @@
 mod choices;
 mod contract;
 mod harness;
+mod written;

@@ -28,6 +28,8 @@ pub struct KillSearch {
     pub paths: Vec<Witness>,
     /// The paths that are tested already. Those of `paths` are independent of them.
     pub tested: Vec<PathVector>,
+    /// The shapes of the lists whose items are calls that set a value up, each a statement of a test.
+    pub setups: Vec<u32>,
 }
 
 impl KillSearch {
@@ -77,7 +79,7 @@ pub struct KillResult {
     pub hit_deadline: bool,
 }
 
-wire_struct!(KillSearch: search, changes, wraps, mutants, writable, varied, paths, tested);
+wire_struct!(KillSearch: search, changes, wraps, mutants, writable, varied, paths, tested, setups);
 wire_struct!(TargetMutant: number, approach);
 wire_struct!(Furthest: infection, input);
 wire_struct!(Judged: input, observed, kills);

@@ -1,4 +1,4 @@
-//! Values that hide faults: 0, 1 and the empty text, and one value in two places.
+//! Values that hide faults: 0, 1, the empty text or list, and one value in two places.
 
 use crate::job::Observed;
 use crate::search::operators::space::{Path, Space};
@@ -13,8 +13,8 @@ const PLAIN_RESULTS: [&str; 11] = [
     "0", "1", "-1", "0.0", "-0.0", "1.0", "-1.0", "NaN", "\"\"", "[]", "None",
 ];
 
-/// Where `input` has a plain value, or one that it had before.
-pub fn plain_values(space: &Space, input: &Value) -> Vec<Path> {
+/// Where `input` has a plain value, or one that it had before. `None`: it has too many to tell.
+pub fn plain_values(space: &Space, setups: &[u32], input: &Value) -> Option<Vec<Path>> {
     let (mut seen, mut plain) = (Vec::new(), Vec::new());
     space.walk(input, &mut |path, id, value| {
         let is_plain = match (space.shape(id), value) {
@@ -26,6 +26,11 @@ pub fn plain_values(space: &Space, input: &Value) -> Vec<Path> {
             (_, Value::Float(number)) => [0.0, 1.0].contains(&number.abs()),
             (_, Value::Text(text)) => text.is_empty(),
             (Shape::Char, _) => false,
+            (&Shape::List { max: 1.., .. }, Value::List(items))
+                if items.is_empty() && !setups.contains(&id.0) =>
+            {
+                return plain.push(path.to_vec());
+            }
             _ => return,
         };
         if seen.len() <= MOST_VALUES {
@@ -33,12 +38,11 @@ pub fn plain_values(space: &Space, input: &Value) -> Vec<Path> {
             seen.push(value);
         }
     });
-    plain.retain(|_| seen.len() <= MOST_VALUES);
-    plain
+    (seen.len() <= MOST_VALUES).then_some(plain)
 }
 
 /// What to try in place of a plain value of `shape`.
-pub fn alternatives(shape: &Shape) -> Vec<Value> {
+pub fn alternatives(space: &Space, shape: &Shape) -> Vec<Value> {
     let numbers = [2, 3, 5, 7, 11, 13, 20, 100, 1_000, -2, -3];
     let letters = 'a'..='f';
     match *shape {
@@ -47,6 +51,16 @@ pub fn alternatives(shape: &Shape) -> Vec<Value> {
             fitting.map(Value::Int).collect()
         }
         Shape::Float { .. } => numbers.map(|it| Value::Float(it as f64)).into(),
+        Shape::List { item, max, .. } => match space.shape(item) {
+            Shape::List { .. } | Shape::Choice(_) => Vec::new(),
+            item => {
+                let items = alternatives(space, item);
+                let lengths = [3, 1].into_iter().filter(|&it| it <= max.min(items.len()));
+                lengths
+                    .map(|it| Value::List(items[..it].to_vec()))
+                    .collect()
+            }
+        },
         Shape::Char => letters.map(|it| Value::Int(u32::from(it).into())).collect(),
         _ => letters.map(|it| Value::Text(it.into())).collect(),
     }
@@ -59,4 +73,10 @@ pub fn plain_results(observed: &Observed) -> usize {
         PLAIN_RESULTS.contains(&inner.trim_end_matches(')'))
     };
     observed.asserted().flatten().filter(is_plain).count()
+}
+
+/// Whether the call gave an `Err` or a `None`, which says nothing of the work that came before.
+pub fn is_failure(observed: &Observed) -> bool {
+    let result = observed.values.first().and_then(Option::as_deref);
+    result.is_some_and(|it| it.starts_with("Err(") || it == "None" || it == "Full")
 }

@@ -10,13 +10,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use pathcov::basis::Basis;
 use pathcov::vector::PathVector;
 
-use super::plainness::{alternatives, plain_results, plain_values};
+use super::legibility::{setup_calls, unprintable_bytes, written_size};
+use super::plainness::{alternatives, is_failure, plain_results, plain_values};
 use super::search::FUEL;
 use super::trial::{Expected, Trials};
 use crate::input::{Origin, variant};
 use crate::job::{KillSearch, Witness};
 use crate::mutant::{Infection, schemata};
 use crate::search::operators::Mutator;
+use crate::search::operators::space::Path;
 use crate::search::shrink;
 use crate::session::Session;
 use crate::value::Value;
@@ -28,20 +30,30 @@ const COST_PER_MUTANT: u64 = 200;
 const MOST_RETRIED: usize = 16;
 /// How much larger than the witness an input may be, so that its test stays easy to read.
 const MOST_GROWTH: usize = 16;
+/// How large an extra input may be.
+const LARGEST_EXTRA: usize = 48;
+/// So many calls may set a value up where the path does not need them: in an extra input, or to
+/// get a result that is not plain.
+const SPARE_CALLS: usize = 2;
+/// How many inputs are tried for a path that succeeds, in place of one that fails.
+const TRIES_FOR_SUCCESS: usize = 1_000;
 /// Greater numbers may be sizes to allocate, so they are run only if the witness has one.
 const LARGEST_NUMBER: u128 = 1 << 12;
 
 /// An extra input is worth a test if it is the first to kill so many mutants. A private call ties
-/// its test to the implementation, and so has to kill more.
+/// its test to the implementation, and a setup hides its point, so those have to kill more.
 const LEAST_PUBLIC_KILLS: usize = 2;
 const LEAST_PRIVATE_KILLS: usize = 4;
 
 /// Greater is better, field by field.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 struct Worth {
+    /// For its calls that set a value up. An extra input has none.
+    burden: Reverse<usize>,
     /// Of the mutants that no other path's input kills.
     first_kills: usize,
     plain_results: Reverse<usize>,
+    setup_calls: Reverse<usize>,
     repeated_kills: usize,
     plain_values: Reverse<usize>,
 }
@@ -75,6 +87,8 @@ pub struct Teller<'s, 'a> {
     /// What is asked of the input at hand. With no route, any untested path will do.
     route: Option<Route>,
     worst_origin: Origin,
+    largest: usize,
+    most_setup_calls: usize,
     best: Option<Candidate>,
 }
 
@@ -85,6 +99,7 @@ impl<'s, 'a> Teller<'s, 'a> {
         (killed, living): (Vec<u32>, Vec<u32>),
         killers: &'s [Value],
     ) -> Self {
+        session.runner.trace.paths.get_mut().last = Some(Vec::new());
         Teller {
             mutator: Mutator::new(session),
             session,
@@ -95,6 +110,8 @@ impl<'s, 'a> Teller<'s, 'a> {
             killers,
             route: None,
             worst_origin: Origin::Public,
+            largest: 0,
+            most_setup_calls: 0,
             best: None,
         }
     }
@@ -103,24 +120,59 @@ impl<'s, 'a> Teller<'s, 'a> {
     pub fn replace(&mut self, paths: &[Witness], index: usize) -> Told {
         let start = &paths[index];
         self.begin(paths[..index].iter().chain(&paths[index + 1..]));
-        if let Some((_, route, _)) = self.run(&start.input) {
-            (self.route, self.worst_origin) = (Some(route), self.origin());
-            self.offer(&start.input);
+        if let Some((expected, route, _)) = self.run(&start.input) {
+            self.worst_origin = self.origin();
+            self.largest = written_size(&start.input) + MOST_GROWTH;
+            self.most_setup_calls = self.setup_calls(&start.input).unwrap_or(0) + SPARE_CALLS;
+            let success = is_failure(&expected.observed).then(|| self.success(paths, index));
+            let (input, route) = success.flatten().unwrap_or((start.input.clone(), route));
+            self.route = Some(route);
+            self.offer(&input);
             self.improve();
         }
         self.finish().unwrap_or_else(|| (start.clone(), Vec::new()))
     }
 
+    /// An input like `paths[index]` that keeps their rank and does not fail. A witness often fails
+    /// after the branch that it is there for, and its test then says nothing of that branch.
+    fn success(&mut self, paths: &[Witness], index: usize) -> Option<(Value, Route)> {
+        let (start, mut child) = (&paths[index].input, Value::Int(0));
+        let end = self.session.runner.cost + BASE_COST;
+        for place in 0..TRIES_FOR_SUCCESS {
+            let mate = &self.mutator.rng.any(paths)?.input;
+            let [parent, mate] = if place % 3 == 0 {
+                [mate, start]
+            } else {
+                [start, mate]
+            };
+            self.mutator.breed(&mut child, place % 8, parent, mate);
+            if self.session.runner.cost >= end || self.is_late() {
+                break;
+            }
+            let may_run = self.is_legible(&child)
+                && (start.exceeds(LARGEST_NUMBER) || !child.exceeds(LARGEST_NUMBER));
+            let Some((expected, route, _)) = may_run.then(|| self.run(&child)).flatten() else {
+                continue;
+            };
+            let is_success = !is_failure(&expected.observed) && expected.observed.panic.is_none();
+            if is_success && self.origin() <= self.worst_origin {
+                return Some((child, route));
+            }
+        }
+        None
+    }
+
     /// An input of any untested path that kills several living mutants. A public one comes first.
     pub fn extra(&mut self) -> Option<Told> {
         let demands = [
-            (Origin::Public, LEAST_PUBLIC_KILLS),
-            (Origin::Private, LEAST_PRIVATE_KILLS),
+            (Origin::Public, 0, LEAST_PUBLIC_KILLS),
+            (Origin::Private, SPARE_CALLS, LEAST_PRIVATE_KILLS),
         ];
-        demands.into_iter().find_map(|(origin, least)| {
+        demands.into_iter().find_map(|(origin, calls, least)| {
             self.living.get(least - 1)?;
             self.begin([].iter());
-            self.worst_origin = origin;
+            (self.worst_origin, self.most_setup_calls) = (origin, calls);
+            self.largest = LARGEST_EXTRA;
             self.improve();
             (self.best).take_if(|it| it.first_kills.len() < least);
             self.finish()
@@ -147,6 +199,7 @@ impl<'s, 'a> Teller<'s, 'a> {
             self.climb(cost);
             self.replace_plain_values();
             self.shrink(cost);
+            self.replace_unprintable_bytes();
         }
     }
 
@@ -162,17 +215,51 @@ impl<'s, 'a> Teller<'s, 'a> {
     }
 
     fn replace_plain_values(&mut self) {
-        for path in plain_values(&self.mutator.space, &self.best().witness.input) {
+        for path in self
+            .plain_values(&self.best().witness.input)
+            .unwrap_or_default()
+        {
             let (mut input, before) = (self.best().witness.input.clone(), self.best().worth);
             let shape = self.mutator.space.shape_at(&input, &path);
             let shape = self.mutator.space.shape(shape.expect("only leaves change"));
-            for value in alternatives(shape) {
+            for value in alternatives(&self.mutator.space, shape) {
                 *input.at_mut(&path).expect("only leaves change") = value;
                 if self.offer(&input) && self.best().worth > before {
                     break;
                 }
             }
         }
+    }
+
+    fn replace_unprintable_bytes(&mut self) {
+        for (places, letters) in unprintable_bytes(&self.mutator.space, &self.best().witness.input)
+        {
+            let mut replace = |places: &[Path]| {
+                letters.iter().any(|letter| {
+                    let mut input = self.best().witness.input.clone();
+                    for place in places {
+                        *input.at_mut(place).expect("only leaves change") = letter.clone();
+                    }
+                    self.offer(&input)
+                })
+            };
+            if !replace(&places) {
+                (places.chunks(1).take(LARGEST_EXTRA)).for_each(|it| _ = replace(it));
+            }
+        }
+    }
+
+    fn plain_values(&self, input: &Value) -> Option<Vec<Path>> {
+        plain_values(&self.mutator.space, &self.job.setups, input)
+    }
+
+    fn setup_calls(&self, input: &Value) -> Option<usize> {
+        setup_calls(&self.mutator.space, &self.job.setups, input)
+    }
+
+    fn is_legible(&self, input: &Value) -> bool {
+        written_size(input) <= self.largest
+            && self.setup_calls(input) <= Some(self.most_setup_calls)
     }
 
     fn climb(&mut self, cost: u64) {
@@ -209,6 +296,11 @@ impl<'s, 'a> Teller<'s, 'a> {
         }
     }
 
+    /// The path of the last run's last call of the target.
+    fn last_path(&self) -> Option<PathVector> {
+        self.session.runner.trace.paths.borrow().last.clone()
+    }
+
     fn is_late(&self) -> bool {
         let header = self.session.runner.shared().header();
         header.past_deadline.load(Relaxed)
@@ -216,14 +308,17 @@ impl<'s, 'a> Teller<'s, 'a> {
 
     /// Makes `input` the best if it takes the path and is no worse, and says whether it did.
     fn offer(&mut self, input: &Value) -> bool {
+        if !self.is_legible(input) {
+            return false;
+        }
         let floor = self.best.as_ref().map(|best| best.worth);
-        let candidate = self.judge(input, floor.map_or(0, |it| it.first_kills));
+        let candidate = self.judge(input, floor);
         let candidate = candidate.filter(|it| Some(it.worth) >= floor);
         candidate.map(|it| self.best = Some(it)).is_some()
     }
 
-    /// `None` if it takes another path, or kills fewer of the living mutants than `least`.
-    fn judge(&mut self, input: &Value, least: usize) -> Option<Candidate> {
+    /// `None` if it takes another path, or is seen early on to be worth less than `floor`.
+    fn judge(&mut self, input: &Value, floor: Option<Worth>) -> Option<Candidate> {
         schemata::watch(self.job.numbers());
         let run = self.run(input);
         let infected = |numbers: &[u32]| -> Vec<u32> {
@@ -238,6 +333,19 @@ impl<'s, 'a> Teller<'s, 'a> {
         if !is_on_route || self.origin() > self.worst_origin {
             return None;
         }
+        let (calls, plain) = (self.setup_calls(input), plain_results(&expected.observed));
+        let is_idle = plain == expected.observed.asserted().flatten().count() && plain > 0;
+        // A result that is plain, or not of the path, weighs a little more than the spare calls.
+        let is_idle = is_idle || calls > Some(0) && self.last_path().as_ref() != Some(&vector);
+        let burden = (calls.filter(|_| self.route.is_some())).map_or(0, |calls| {
+            2 * calls + usize::from(is_idle) * (2 * SPARE_CALLS + 1)
+        });
+        let least = match floor {
+            Some(floor) if floor.burden.0 < burden => return None,
+            Some(floor) if floor.burden.0 == burden => floor.first_kills,
+            _ => 0,
+        };
+        let plain_values = Reverse(self.plain_values(input).map_or(usize::MAX, |it| it.len()));
         let mut kills =
             |number| (self.trials).kills(&mut self.session.runner, input, &expected, number);
         let (mut first_kills, mut spare) = (Vec::new(), living.len().checked_sub(least)?);
@@ -248,10 +356,12 @@ impl<'s, 'a> Teller<'s, 'a> {
             }
         }
         let worth = Worth {
+            burden: Reverse(burden),
             first_kills: first_kills.len(),
-            plain_results: Reverse(plain_results(&expected.observed)),
+            plain_results: Reverse(plain),
+            setup_calls: Reverse(calls.unwrap_or(0)),
             repeated_kills: retried.into_iter().filter(|&it| kills(it)).count(),
-            plain_values: Reverse(plain_values(&self.mutator.space, input).len()),
+            plain_values,
         };
         let input = input.clone();
         Some(Candidate {
@@ -265,7 +375,9 @@ impl<'s, 'a> Teller<'s, 'a> {
     fn run(&mut self, input: &Value) -> Option<(Expected, Route, PathVector)> {
         let (driver, _) = variant(input).filter(|_| self.job.can_write(input))?;
         let expected = Expected::of(&mut self.session.runner, input, FUEL)?;
-        let vector = self.session.runner.fresh_paths().pop_first()?;
+        let mut fresh = self.session.runner.fresh_paths();
+        let last = self.last_path().filter(|it| fresh.contains(it));
+        let vector = last.or_else(|| fresh.pop_first())?;
         let taken = vector.iter().map(|&count| count != 0).collect();
         Some((expected, Route { driver, taken }, vector))
     }

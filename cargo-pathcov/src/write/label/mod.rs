@@ -1,23 +1,26 @@
-//! Names a test for the path that it takes, in the source's words.
+//! Names a test for its result, and for its path or its arguments, in the source's words.
 
+mod cases;
 mod path;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use pathcov::vector::PathVector;
+use pathcov_drivers::Test;
 use pathcov_drivers::wording::{self, Outcomes};
 use pathcov_flow::graph::OutcomeId;
 use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Crate, Function};
 use pathcov_report::{Mutant, clip};
 
-use path::{clause, describe};
+use path::{Phrases, clause, describe};
 
 /// The most characters that a name takes from one decision, and the most that it should have in all.
 const MAX_PHRASE: usize = 32;
-const MAX_NAME: usize = 60;
+const MAX_NAME: usize = 66;
 
 /// What a test is called, and the comment above it.
 #[derive(Clone)]
@@ -26,6 +29,9 @@ pub struct Label {
     subject: String,
     /// The words that may follow, the best first. The later ones serve where a name is taken.
     cases: Vec<String>,
+    path: Phrases,
+    /// What a name may say of the result.
+    claims: Vec<String>,
     /// The function that the comment speaks of.
     function: String,
     /// Any text.
@@ -39,32 +45,29 @@ impl Label {
             subject: subject(function),
             function: short_name(function),
             cases,
+            path: Phrases::default(),
+            claims: Vec::new(),
             comment,
         }
     }
 
-    /// The label of a test with this `body`, which takes the path by calling `entry`.
-    pub fn of_test(mut self, entry: &Function, body: &[String]) -> Label {
+    /// The label of `test`, which takes the path by calling `entry`.
+    pub fn of_test(mut self, entry: &Function, test: &Test) -> Label {
         self.subject = subject(entry);
-        if short_name(entry) != self.function
-            && let Some(outcomes) = self.comment.strip_prefix("When ")
-        {
+        let is_direct = short_name(entry) == self.function;
+        if !is_direct && let Some(outcomes) = self.comment.strip_prefix("When ") {
             self.comment = format!("Reaches `{}`, where {outcomes}", self.function);
         }
-        let literals = wording::literals(&body.join(" ")).into_iter().unique();
-        let literals = literals.filter(|it| it.len() <= MAX_PHRASE / 2 - 4);
-        let examples = literals.take(3).scan("for".to_owned(), |all, word| {
-            *all += &format!(" {}", snake(&word, MAX_PHRASE / 2));
-            Some(all.clone())
-        });
-        let first = self.cases.first().cloned().unwrap_or_default();
-        if short_name(entry) != self.function {
-            let owner = entry.owner_name().unwrap_or_default() + "::";
-            let callee = self.function.strip_prefix(&owner).unwrap_or(&self.function);
-            self.cases.insert(1, format!("{first} in {callee}"));
-        }
+        let callee = self.function.rsplit("::").next().filter(|_| !is_direct);
         self.cases
-            .extend(examples.map(|it| format!("{first} {it}")));
+            .extend(cases::cases(&self.path, callee, &test.claim, &test.inputs));
+        let propagates = (test.claim.words == "fails").then(|| "propagates".to_owned());
+        self.claims = [&test.claim.words]
+            .into_iter()
+            .chain(&propagates)
+            .chain(&test.claim.detailed)
+            .cloned()
+            .collect();
         self
     }
 
@@ -87,41 +90,73 @@ impl Label {
             rest.replace(&it, "")
         });
         if rest.split_whitespace().all(|word| word == "and") {
-            (self.subject, self.cases, self.comment) = (name.into(), vec![String::new()], comment);
+            self.comment = comment;
+            if self.is_true(name) {
+                (self.subject, self.cases) = (name.into(), vec![String::new()]);
+            }
         }
     }
 
-    /// Identifiers in snake case, the best first and without end.
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        let name = |case: &str| match snake(case, usize::MAX) {
+    /// Whether `name` says nothing of the result that is not so.
+    fn is_true(&self, name: &str) -> bool {
+        let case = name
+            .strip_prefix(&self.subject)
+            .unwrap_or_default()
+            .trim_start_matches('_');
+        let starts_with = |words: &str| {
+            !words.is_empty() && format!("{case}_").starts_with(&(snake(words, usize::MAX) + "_"))
+        };
+        !wording::VERBS.into_iter().any(starts_with) || self.claims.iter().any(|it| starts_with(it))
+    }
+
+    /// Identifiers in snake case, the best first. Any that is long comes after those that are not.
+    fn names(&self) -> Vec<String> {
+        let names = self.cases.iter().map(|case| match snake(case, usize::MAX) {
             case if case.is_empty() => self.subject.clone(),
             case => format!("{}_{case}", self.subject),
-        };
-        let first = name(self.cases.first().map_or("", String::as_str));
-        let longest = MAX_NAME.max(first.len()) + MAX_PHRASE / 2;
-        let others = self
-            .cases
-            .iter()
-            .map(move |case| name(case))
-            .filter(move |it| it.len() <= longest);
-        let numbered = (2..).map(move |number| format!("{first}_case_{number}"));
-        others
+        });
+        let longest = MAX_NAME.max(self.subject.len() + MAX_PHRASE + MAX_PHRASE / 4);
+        let names = names
             .filter(|it| !pathcov_flow::names::is_keyword(it))
-            .chain(numbered)
+            .unique();
+        names.sorted_by_key(|it| it.len().max(longest)).collect()
     }
+}
+
+/// A name for each of `labels` that `is_free`. One that is true of another test too comes last,
+/// since it does not say what sets this one apart.
+pub fn names(labels: &[&Label], is_free: impl Fn(&str) -> bool) -> Vec<String> {
+    let choices = labels.iter().map(|it| it.names()).collect_vec();
+    let (claimants, mut taken) = (choices.iter().flatten().counts(), HashSet::new());
+    let choose = |(label, own): (&&Label, &Vec<String>)| {
+        let stem = own.first().unwrap_or(&label.subject);
+        // The subject alone says less than a case that is shared.
+        let ranked = own
+            .iter()
+            .sorted_by_key(|it| (**it == label.subject, claimants[it] > 1));
+        let mut all = ranked
+            .cloned()
+            .chain((2..).map(|number| format!("{stem}_case_{number}")));
+        all.find(|name| is_free(name) && taken.insert(name.clone()))
+            .expect("numbers do not run out")
+    };
+    labels.iter().zip(&choices).map(choose).collect()
 }
 
 /// Describes `path` by what tells it from `rivals`, the unit's other known paths.
 pub fn of(krate: &Crate, unit: &Unit, path: &PathVector, rivals: &[PathVector]) -> Label {
     let function = &krate.functions[unit.function.0];
-    let room = MAX_NAME.saturating_sub(subject(function).len());
-    let (cases, comment) = describe(&Outcomes::new(function, &unit.graph), path, rivals, room);
-    Label::new(krate, unit, cases, comment)
+    let said = Outcomes::new(function, &unit.graph);
+    let (path, comment) = describe(&said, path, rivals, &wording::parameters(function));
+    Label {
+        path,
+        ..Label::new(krate, unit, Vec::new(), comment)
+    }
 }
 
 /// Describes a test that is there only for its result.
 pub fn of_result(krate: &Crate, unit: &Unit) -> Label {
-    Label::new(krate, unit, vec![String::new()], String::new())
+    Label::new(krate, unit, Vec::new(), String::new())
 }
 
 /// Describes a test by a mutant of `unit` that it kills.
@@ -170,4 +205,53 @@ fn snake(text: &str, width: usize) -> String {
         text.truncate(text[..=width].rfind('_').unwrap_or(width));
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn label(cases: &[&str]) -> Label {
+        Label {
+            subject: "parse".into(),
+            cases: cases.iter().map(|it| it.to_string()).collect(),
+            path: Phrases::default(),
+            claims: vec!["returns 3".into()],
+            function: "parse".into(),
+            comment: String::new(),
+        }
+    }
+
+    #[test]
+    fn no_test_gets_a_name_that_fits_another_if_it_has_one_of_its_own() {
+        let labels = [
+            &["fails", "fails for a"][..],
+            &["fails", "fails for b"],
+            &["fails"],
+            &["fails"],
+        ]
+        .map(label);
+        assert_eq!(
+            names(&labels.each_ref(), |_| true),
+            [
+                "parse_fails_for_a",
+                "parse_fails_for_b",
+                "parse_fails",
+                "parse_fails_case_2"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_refreshed_test_keeps_its_name_unless_that_claims_the_old_result() {
+        for (old, new) in [
+            ("parse_when_empty", "parse_when_empty"),
+            ("parse_returns_3_for_a", "parse_returns_3_for_a"),
+            ("parse_returns_30_for_a", "parse_returns_3_for_a"),
+        ] {
+            let mut label = label(&["returns 3 for a"]);
+            label.succeed(old, "", &[]);
+            assert_eq!(label.names(), [new]);
+        }
+    }
 }

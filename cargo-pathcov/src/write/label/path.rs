@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use pathcov::vector::PathVector;
-use pathcov_drivers::wording::{self, Outcomes};
-use pathcov_flow::graph::{DecisionKind, OutcomeId};
+use pathcov_drivers::wording::{self, Clarity, Outcomes};
+use pathcov_flow::graph::{DecisionKind, Next, OutcomeId};
 use pathcov_report::clip;
 
 use super::{MAX_PHRASE, snake};
@@ -14,50 +14,65 @@ use super::{MAX_PHRASE, snake};
 const MAX_OUTCOMES: usize = 3;
 
 /// The most characters that a name takes from a condition, which is never cut.
-const MAX_CONDITION: usize = 40;
+const MAX_CONDITION: usize = 36;
 
-/// The words that may follow the subject in a name, and the comment. The first keep to `room` if they can.
+/// An outcome as a name says it.
+#[derive(Clone)]
+pub struct Phrase {
+    pub outcome: OutcomeId,
+    pub clarity: Clarity,
+    /// In a test that calls another function, whose reader knows none of this one's parameters.
+    pub clarity_in_callee: Clarity,
+    pub preposition: &'static str,
+    pub words: String,
+    /// How often it was taken, if that was not once.
+    pub times: &'static str,
+    /// The call ended after it.
+    pub is_last: bool,
+}
+
+/// What a name may say of a path.
+#[derive(Clone, Default)]
+pub struct Phrases {
+    /// Of the outcomes that set it apart, the most telling first.
+    pub telling: Vec<Phrase>,
+    /// Of the outcome that ended the call.
+    pub last: Option<Phrase>,
+}
+
+/// The phrases for `path`, and its comment.
 pub fn describe(
     said: &Outcomes,
     path: &PathVector,
     rivals: &[PathVector],
-    room: usize,
-) -> (Vec<String>, String) {
+    parameters: &[String],
+) -> (Phrases, String) {
     let outcomes = distinguishing_outcomes(path, rivals);
-    // Half of a condition says something else, so a name leaves a long one to the comment.
-    let named = outcomes
-        .iter()
-        .copied()
-        .filter(|&it| fits(said, it))
-        .collect_vec();
-    let case = |count: usize, is_exact: bool| {
-        let phrases = named[..count]
-            .iter()
-            .sorted()
-            .map(|&it| phrase(said, path, it, is_exact));
-        let phrases = phrases.unique().collect_vec();
-        let joint = phrases.first().map_or("", |it| it.0);
-        format!("{joint} {}", phrases.iter().map(|it| &it.1).join(" and "))
+    let phrase = |outcome: OutcomeId| {
+        let mut phrase = phrase(said, path, outcome, parameters);
+        // What every call does, such as leaving a loop, is no case.
+        let is_inevitable = !rivals.is_empty() && rivals.iter().all(|it| it[outcome] > 0);
+        if is_inevitable && rounds(said, path, outcome).is_none() {
+            phrase.clarity = Clarity::Obscure;
+        }
+        phrase
     };
-    let all = named.len();
-    let fitting = (2..=all.min(2)).rfind(|&count| case(count, false).len() < room);
-    let fewest = fitting.unwrap_or(all.min(1));
-    let cases = [
-        case(fewest, false),
-        case(fewest, true),
-        case(all.min(2), true),
-    ];
+    let mut taken = OutcomeId::all(path.len())
+        .skip(1)
+        .filter(|&it| path[it] > 0);
+    let phrases = Phrases {
+        telling: outcomes.iter().copied().map(phrase).collect(),
+        last: taken.find(|&it| ends_call(said, it)).map(phrase),
+    };
     let clauses = outcomes.iter().sorted().map(|&it| clause(said, path, it));
     let comment =
         (!outcomes.is_empty()).then(|| format!("When {}", clauses.unique().join(" and ")));
-    (cases.into(), comment.unwrap_or_default())
+    (phrases, comment.unwrap_or_default())
 }
 
-/// Whether a name has room for the words of `outcome`. Those of most kinds can be cut.
-fn fits(said: &Outcomes, outcome: OutcomeId) -> bool {
-    let (decision, side) = said.get(outcome);
-    decision.kind != DecisionKind::Condition
-        || snake(&wording::phrase(decision, side), usize::MAX).len() <= MAX_CONDITION
+fn ends_call(said: &Outcomes, outcome: OutcomeId) -> bool {
+    let next = said.get(outcome).0.next[usize::from(!outcome.split().1)];
+    !matches!(next, Next::Decision(_))
 }
 
 /// How often a `for` loop went round, if `outcome` is one of its two.
@@ -66,29 +81,40 @@ fn rounds(said: &Outcomes, path: &PathVector, outcome: OutcomeId) -> Option<u64>
     (said.get(outcome).0.kind == DecisionKind::For).then(|| path[decision.outcome(true)])
 }
 
-/// The word that leads to `outcome` in a name, and its own words.
-fn phrase(
-    said: &Outcomes,
-    path: &PathVector,
-    outcome: OutcomeId,
-    is_exact: bool,
-) -> (&'static str, String) {
+fn phrase(said: &Outcomes, path: &PathVector, outcome: OutcomeId, parameters: &[String]) -> Phrase {
     let (decision, side) = said.get(outcome);
-    let words = wording::phrase(decision, side);
+    let (mut clarity, preposition, words) = wording::clear_phrase(decision, side, parameters);
     let words = match decision.kind {
         // These end in what happened.
-        DecisionKind::Let | DecisionKind::Try | DecisionKind::Macro => last_words(&words),
-        DecisionKind::Condition => snake(&words, MAX_CONDITION),
-        _ => snake(&words, MAX_PHRASE),
+        DecisionKind::Try | DecisionKind::Macro => last_words(&words),
+        _ => snake(&words, usize::MAX),
     };
-    match (rounds(said, path, outcome), path[outcome]) {
-        (Some(0), _) => ("with", format!("no {words}")),
-        (Some(1), _) => ("with", format!("one {}", words.trim_end_matches('s'))),
-        (Some(count), _) if is_exact => ("with", format!("{count} {words}")),
-        (Some(_), _) => ("with", format!("several {words}")),
-        (None, 2) if is_exact => ("when", format!("{words} twice")),
-        (None, 3..) if is_exact => ("when", format!("{words} repeatedly")),
-        (None, _) => ("when", words),
+    let rounds = rounds(said, path, outcome);
+    // The rounds of an inner loop are summed over those of the outer one.
+    let is_inner_loop = rounds > Some(0) && decision.depth > 0;
+    if words.len() > MAX_CONDITION || is_inner_loop || rounds.is_some() && clarity > Clarity::Outer
+    {
+        clarity = Clarity::Obscure;
+    }
+    let (words, times) = match (rounds, path[outcome]) {
+        (Some(0), _) => (format!("no {words}"), ""),
+        (Some(1), _) => (format!("one {}", words.trim_end_matches('s')), ""),
+        (Some(_), _) => (format!("several {words}"), ""),
+        (None, 2) => (words, "twice"),
+        (None, 3..) => (words, "repeatedly"),
+        (None, _) => (words, ""),
+    };
+    Phrase {
+        outcome,
+        clarity,
+        clarity_in_callee: match wording::clear_phrase(decision, side, &[]) {
+            (own, same, _) if same == preposition && rounds.is_none() => own.max(Clarity::Inner),
+            _ => Clarity::Obscure,
+        },
+        preposition,
+        words,
+        times,
+        is_last: ends_call(said, outcome),
     }
 }
 
@@ -172,83 +198,4 @@ fn last_words(text: &str) -> String {
         .find_or_last(|it| it.len() <= MAX_PHRASE)
         .unwrap_or_default()
         .into()
-}
-
-#[cfg(test)]
-mod tests {
-    use pathcov_flow::graph::{Decision, Excerpt, Graph, Next, Region};
-
-    use super::DecisionKind::{Arm, Condition, For, Let, Try};
-    use super::*;
-    use crate::write::label::{Label, MAX_NAME};
-
-    fn label(decisions: &[(DecisionKind, &str)], path: &[u64], rivals: &[&[u64]]) -> Label {
-        let decision = |&(kind, text): &(_, &str)| Decision {
-            kind,
-            source: Excerpt {
-                text: text.into(),
-                region: Region::default(),
-            },
-            next: [Next::Return; 2],
-            depth: 0,
-            reaching_definitions: Vec::new(),
-            expansion: String::new(),
-        };
-        let graph = Graph {
-            entry: Next::Return,
-            decisions: decisions.iter().map(decision).collect(),
-            unsettled_macros: Vec::new(),
-        };
-        let rivals = rivals.iter().map(|rival| rival.to_vec()).collect_vec();
-        let (cases, comment) = describe(
-            &Outcomes::of_graph(&graph),
-            &path.to_vec(),
-            &rivals,
-            MAX_NAME,
-        );
-        let (subject, function) = ("f".into(), "f".into());
-        Label {
-            subject,
-            cases,
-            function,
-            comment,
-        }
-    }
-
-    #[test]
-    fn each_kind_of_decision_reads_as_words() {
-        #[rustfmt::skip]
-        let examples = [
-            (Condition, "self.len() >= -1", [1, 0, 1], "f_when_len_below_minus_1"),
-            (Condition, "!text.is_empty()", [1, 1, 0], "f_when_text_is_not_empty"),
-            (Condition, "unit == \"%\"", [1, 1, 0], "f_when_unit_is_percent"),
-            (Let, "let Some(x) = list.pop()", [1, 0, 1], "f_when_list_pop_is_none"),
-            (Arm, "'é' | '+'", [1, 1, 0], "f_when_u00e9_or_plus"),
-            (For, "for x in items.iter()", [1, 4, 1], "f_with_several_items"),
-            (For, "for x in items", [1, 0, 1], "f_with_no_items"),
-            (Condition, "left_items[i - 1] != right_items[j - 1]", [1, 1, 0], "f"),
-            (Try, "text.parse()?", [1, 0, 1], "f_when_text_parse_fails"),
-        ];
-        for (kind, text, path, expected) in examples {
-            assert_eq!(
-                label(&[(kind, text)], &path, &[]).names().next().unwrap(),
-                expected
-            );
-        }
-    }
-
-    #[test]
-    fn a_label_has_only_the_outcomes_that_set_its_path_apart() {
-        let decisions = [(Condition, "a"), (Condition, "b > 1")];
-        let (both, neither) = ([1, 1, 0, 1, 0], [1, 0, 1, 0, 1]);
-        let said = |rivals: &[&[u64]]| {
-            let label = label(&decisions, &[1, 1, 0, 0, 1], rivals);
-            format!("{}: {}", label.names().next().unwrap(), label.comment)
-        };
-        assert_eq!(said(&[&both]), "f_when_b_at_most_1: When `b <= 1`");
-        assert_eq!(
-            said(&[&both, &neither]),
-            "f_when_a_and_b_at_most_1: When `a` and `b <= 1`"
-        );
-    }
 }

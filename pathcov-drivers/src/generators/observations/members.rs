@@ -39,7 +39,8 @@ impl Generators<'_> {
         let named = |name: &str| methods.iter().find(|(_, method)| method.name == name);
         // What has a length has an end.
         let items = named("len").and(named("iter"));
-        if let Some(list) = items.and_then(|(_, method)| self.list_of(&method.output)) {
+        if let Some(item) = items.and_then(|(_, method)| self.item_of(&method.output)) {
+            let list = Ty::standard("Vec", [item]);
             return vec![self.shown("$@.iter().collect::<std::vec::Vec<_>>()", &list, from)];
         }
         let getters = methods.iter().filter(|(function, method)| {
@@ -83,12 +84,12 @@ impl Generators<'_> {
         instances.into_iter().next()
     }
 
-    /// A `Vec` of the items of `iterator`, if a test may assert that.
-    fn list_of(&self, iterator: &Ty) -> Option<Ty> {
+    /// The type of the items of `iterator`, if a test may assert them.
+    pub fn item_of(&self, iterator: &Ty) -> Option<Ty> {
         let parts = [iterator.clone(), Ty::standard("Iterator", [])];
         let item = (self.index).normalised(&Ty::new(Head::Projection("Item".into()), parts));
         let is_known = !matches!(item.head, Head::Projection(_));
-        (is_known && self.is_shown(&item)).then(|| Ty::standard("Vec", [item]))
+        (is_known && self.is_shown(&item)).then_some(item)
     }
 
     /// The views of each field that `from` can borrow.

@@ -126,7 +126,10 @@ impl Generators<'_> {
         let mut views = self.getter_views(item, owned, from);
         let has_own_debug = !self.derives(item, "Debug") && index.has_trait(owned, "Debug");
         if has_own_debug && self.has_assertable_text(ty) && views.is_empty() {
-            return vec![View::whole()];
+            return vec![View {
+                is_own_debug: true,
+                ..View::whole()
+            }];
         }
         if !has_own_debug || views.is_empty() {
             let is_new = |field: &View| {
@@ -177,6 +180,12 @@ impl Generators<'_> {
             ("Cow", [inside]) if inside.head == Head::Primitive("str") && ty == owned => {
                 vec![self.shown(WHOLE, &Ty::str_ref(), from)]
             }
+            ("Cow", [inside])
+                if inside.head == Head::Slice
+                    && matches!(inside.args[0].head, Head::Primitive(_)) =>
+            {
+                vec![self.shown("$@.to_vec()", inside, from)]
+            }
             ("Duration", _) => vec![View::new(copied, Check::Duration)],
             ("SystemTime", _) => vec![View::new(copied, Check::Time)],
             ("Path" | "PathBuf" | "OsStr" | "OsString", _) => {
@@ -197,7 +206,9 @@ impl Generators<'_> {
                 let content = self.part_views("*$@.get_ref()", inside, from, depth);
                 [position].into_iter().chain(content).collect()
             }
-            ("Cell", [inside]) if matches!(inside.head, Head::Primitive(_)) => {
+            ("NonZero", [inside]) | ("Cell", [inside])
+                if matches!(inside.head, Head::Primitive(_)) =>
+            {
                 vec![self.shown("$@.get()", inside, from)]
             }
             ("RefCell", [inside]) => self.part_views("*$@.borrow()", inside, from, depth),

@@ -16,6 +16,8 @@ pub struct View {
     pub check: Check,
     /// The private field that it reads.
     pub private_field: Option<String>,
+    /// It is the text of a struct's own `Debug` impl, which is written for its author.
+    pub is_own_debug: bool,
     /// The template of a field whose view this makes needless.
     pub stands_for: Option<String>,
 }
@@ -56,6 +58,7 @@ impl View {
             template: template.to_owned(),
             check,
             private_field: None,
+            is_own_debug: false,
             stands_for: None,
         }
     }
@@ -90,8 +93,18 @@ impl View {
             Check::Differs(other) => format!("({template} != {other})"),
             Check::Matched(patterns) => {
                 let arms = patterns.iter().enumerate();
-                let arms = arms.map(|(position, pattern)| format!("{pattern} => {position},"));
-                format!("(match &{template} {{ {} _ => -1 }})", arms.format(" "))
+                // The search for telling inputs knows a failure by its `Err`.
+                let arms = arms.map(|(position, pattern)| {
+                    let is_failure =
+                        pattern.ends_with("::Err(_)") || pattern.ends_with("Option::None");
+                    let variant = if is_failure { "Err" } else { "Ok" };
+                    format!("{pattern} => std::result::Result::{variant}({position}),")
+                });
+                let other = "std::result::Result::<i32, i32>::Ok(-1)";
+                format!(
+                    "(match &{template} {{ {} _ => {other} }})",
+                    arms.format(" ")
+                )
             }
         }
     }
@@ -100,6 +113,37 @@ impl View {
         self.within.is_empty()
             && self.template == WHOLE
             && !matches!(self.check, Check::Matched(_) | Check::Displayed)
+    }
+
+    /// The pattern that the worker's `text` says the value matches.
+    pub fn pattern(&self, text: &str) -> Option<&str> {
+        let Check::Matched(patterns) = &self.check else {
+            return None;
+        };
+        let position = text.split(['(', ')']).nth(1)?.parse::<usize>().ok()?;
+        patterns.get(position).map(String::as_str)
+    }
+
+    /// What the worker's `text` says of the whole value, as a `Debug` text with `_` for the rest.
+    pub fn summary(&self, text: &str) -> String {
+        let is_error = self.within.iter().any(|it| it.path.ends_with("Err"));
+        let inside = match &self.check {
+            _ if self.template != WHOLE && !is_error => "_",
+            Check::Matched(_) => self.pattern(text).unwrap_or("_"),
+            Check::Duration | Check::Time | Check::Differs(_) => "_",
+            _ => text,
+        };
+        (self.within.iter()).rfold(inside.to_owned(), |it, variant| {
+            format!("{}({it})", variant.path)
+        })
+    }
+
+    /// Whether code outside the crate could make it, and learn more than a variant or a size.
+    pub fn shows_content(&self) -> bool {
+        let is_size = [".len()", ".is_empty()"]
+            .iter()
+            .any(|it| self.template.ends_with(it));
+        self.private_field.is_none() && !self.is_match() && !is_size
     }
 
     /// Whether it tells only the variant.

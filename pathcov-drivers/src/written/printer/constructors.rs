@@ -89,7 +89,7 @@ impl ValuePrinter<'_> {
     }
 
     /// A pair of bounds as `0..2`, where a test may pass any type that has those bounds.
-    pub(super) fn range(&mut self, hole: &Hole, value: &Value) -> Option<String> {
+    pub fn range(&mut self, hole: &Hole, value: &Value) -> Option<String> {
         let is_generic = hole.typing == Some(Typing::Exact) && hole.place == Position::Argument;
         if !(self.is_for_test
             && is_generic

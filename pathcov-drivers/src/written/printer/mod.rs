@@ -256,12 +256,20 @@ impl<'a> ValuePrinter<'a> {
         self.bind(
             text,
             is_mutable,
-            if name.is_empty() {
+            if name.is_empty() || name == "this" {
                 &self.writer.entries[id.0].noun
             } else {
                 name
             },
         )
+    }
+
+    /// Adds `mut` to the declaration of `variable`, if that is one and lacks it.
+    fn make_mutable(&mut self, variable: &str) {
+        let declaration = format!("let {variable} =");
+        if let Some(it) = (self.statements.iter_mut()).find(|it| it.starts_with(&declaration)) {
+            it.insert_str("let ".len(), "mut ");
+        }
     }
 
     /// Declares a variable with a name that hides nothing.
@@ -271,7 +279,7 @@ impl<'a> ValuePrinter<'a> {
         let is_free = |name: &String| {
             !matches!(name.as_str(), "f" | SCRATCH | "self" | "super" | "crate")
                 && !self.variables.contains(name)
-                && !self.writer.shortener.is_reserved(name)
+                && !self.writer.shortener.may_be_value(name)
                 && !pathcov_flow::names::is_keyword(name)
         };
         let name = names.find(is_free).expect("the numbers do not end");

@@ -100,7 +100,7 @@ impl ValuePrinter<'_> {
             ..context
         };
         let text = self.value(owner, value, context);
-        let is_bound = self.variables.contains(&text) && is_mutable;
+        let is_bound = self.variables.contains(&text);
         if is_bound {
             text
         } else {
@@ -109,7 +109,13 @@ impl ValuePrinter<'_> {
     }
 
     /// Lends a variable or temporary as the reference `id`.
-    pub fn lend(&self, id: GeneratorId, owner: &str, context: Context) -> String {
+    pub fn lend(&mut self, id: GeneratorId, owner: &str, context: Context) -> String {
+        if let Generator::Borrow {
+            is_mutable: true, ..
+        } = self.generator(id)
+        {
+            self.make_mutable(owner);
+        }
         match *self.generator(id) {
             Generator::Borrow {
                 is_mutable,

@@ -56,7 +56,10 @@ impl ValuePrinter<'_> {
                 self.declare_before(&text, before);
             }
             if !constructor.is_chained && !is_bound {
-                text = self.bind_value(id, &text, true, context.name);
+                text = self.bind_value(id, &text, false, context.name);
+            }
+            if !constructor.is_chained && !constructor.is_shared {
+                self.make_mutable(&text);
             }
             let step = self.fill(constructor, &arguments, &text, true);
             is_bound = !constructor.is_chained;
@@ -83,9 +86,11 @@ impl ValuePrinter<'_> {
 
     /// Moves the statements from `first` on in front of `variable`, so that what they declare outlives it.
     fn declare_before(&mut self, variable: &str, first: usize) {
-        let declaration = format!("let mut {variable} =");
+        let declarations = ["let", "let mut"].map(|it| format!("{it} {variable} ="));
         let mut earlier = self.statements[..first].iter();
-        if let Some(at) = earlier.position(|statement| statement.starts_with(&declaration)) {
+        if let Some(at) =
+            earlier.position(|it| declarations.iter().any(|start| it.starts_with(start)))
+        {
             let added = self.statements.len() - first;
             self.statements[at..].rotate_right(added);
         }

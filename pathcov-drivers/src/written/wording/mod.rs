@@ -1,20 +1,27 @@
-//! Says an outcome in a few words for a test's name, and exactly for its comment.
+//! Says an outcome, the arguments and the result in a few words for a test's name, and an outcome
+//! exactly for its comment.
 
+mod arguments;
+mod claim;
+mod clarity;
 mod outcomes;
 mod terms;
 
 use heck::ToSnakeCase;
 use pathcov_flow::graph::{Decision, DecisionKind, Region};
 use pathcov_flow::source::{Function, Owner};
-use pathcov_flow::tokens::{flatten, words};
-use proc_macro2::TokenTree;
+use pathcov_flow::tokens::{last_name, words};
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{BinOp, Expr, Lit, Pat, UnOp};
+use syn::{BinOp, Expr, Pat, UnOp};
 
+pub use arguments::Inputs;
+pub(super) use arguments::{Argument, describe, flags};
+pub use claim::{Claim, ClaimKind, VERBS};
+pub use clarity::{Clarity, clear_phrase};
 pub use outcomes::Outcomes;
-use terms::{literal, noun, shape};
+use terms::{noun, shape};
 
 /// Each comparison and its opposite, as code and as words.
 const COMPARISONS: [[(&str, &str); 2]; 3] = [
@@ -27,7 +34,7 @@ const COMPARISONS: [[(&str, &str); 2]; 3] = [
 const OPPOSITES: [[&str; 2]; 2] = [["is_some", "is_none"], ["is_ok", "is_err"]];
 
 /// The words for one side of `decision`. A loop's are those for what it goes through.
-pub fn phrase(decision: &Decision, side: bool) -> String {
+fn phrase(decision: &Decision, side: bool) -> String {
     let text = decision.source.text.as_str();
     let read = match decision.kind {
         DecisionKind::Condition | DecisionKind::Let => expression(text).map(|it| claim(&it, side)),
@@ -113,7 +120,22 @@ pub fn function(function: &Function) -> String {
         }
         (None, name) => name,
     };
-    format!("{} {own}", function.owner_name().unwrap_or_default())
+    match function.owner_name().unwrap_or_default() {
+        owner if owner.ends_with(&own) => owner,
+        // Of a blanket impl, such as that for `&mut S`.
+        owner if let (1, Some(it)) = (owner.len(), implemented) => format!("{} {own}", it.ident),
+        owner => format!("{owner} {own}"),
+    }
+}
+
+/// The names that the signature of `function` binds.
+pub fn parameters(function: &Function) -> Vec<String> {
+    let patterns = function.sig.inputs.iter().filter_map(|input| match input {
+        syn::FnArg::Typed(it) => Some(crate::tokens::source(&it.pat)),
+        syn::FnArg::Receiver(_) => None,
+    });
+    let patterns = patterns.collect::<Vec<_>>().join(" ");
+    words(&patterns).map(String::from).collect()
 }
 
 /// The words for the innermost operation or pattern of `function` at a line and a column.
@@ -153,17 +175,6 @@ pub fn at(function: &Function, line: u32, column: u32) -> Option<String> {
     innermost.1
 }
 
-/// The words for each literal in `code`, in order.
-pub fn literals(code: &str) -> Vec<String> {
-    let tokens = flatten(code.parse().unwrap_or_default());
-    let words = tokens.filter_map(|token| match token {
-        TokenTree::Literal(it) => Some(literal(&Lit::new(it))),
-        TokenTree::Ident(it) if it == "true" || it == "false" => Some(it.to_string()),
-        _ => None,
-    });
-    words.collect()
-}
-
 fn expression(text: &str) -> Option<Expr> {
     syn::parse_str(text).ok()
 }
@@ -196,6 +207,12 @@ fn claim(condition: &Expr, side: bool) -> String {
             value => format!("{value} is {}", matched(&it.pat, side)),
         },
         Expr::Binary(it) => match comparison(&it.op, side) {
+            Some(("==", _)) if is_variable(&it.right) => {
+                format!("{} equals {}", noun(&it.left), noun(&it.right))
+            }
+            Some(("!=", _)) if is_variable(&it.right) => {
+                format!("{} differs from {}", noun(&it.left), noun(&it.right))
+            }
             Some((_, verb)) => format!("{} {verb} {}", noun(&it.left), noun(&it.right)),
             None => negated(noun(condition), side),
         },
@@ -210,6 +227,11 @@ fn claim(condition: &Expr, side: bool) -> String {
             }
         }
     }
+}
+
+fn is_variable(value: &Expr) -> bool {
+    matches!(value, Expr::Field(_))
+        || matches!(value, Expr::Path(it) if last_name(&it.path).starts_with(char::is_lowercase))
 }
 
 fn matched(pattern: &Pat, side: bool) -> String {

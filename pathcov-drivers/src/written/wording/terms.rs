@@ -6,6 +6,11 @@ use syn::{BinOp, Expr, Lit, Pat, UnOp};
 
 use super::comparison;
 
+/// The longest text that a name spells, and the longest in which it names each sign.
+const LONGEST_TEXT: usize = 30;
+const LONGEST_WITH_SIGNS: usize = 8;
+const MOST_SIGNS: usize = 3;
+
 /// Methods that say nothing of the value.
 #[rustfmt::skip]
 const FILLERS: &[&str] = &[
@@ -52,15 +57,33 @@ pub fn shape(pattern: &Pat) -> String {
             words if words.is_empty() => format!("slice of {}", it.elems.len()),
             words => words,
         },
-        Pat::Or(it) => it.cases.iter().take(2).map(shape).join(" or "),
+        Pat::Or(it) => match it.cases.iter().take(2).map(shape).collect_vec() {
+            // The second is then only another spelling.
+            cases if cases.len() > 1 && cases[0].starts_with(&cases[1]) => cases[0].clone(),
+            cases => cases.join(" or "),
+        },
         Pat::Paren(it) => shape(&it.pat),
         Pat::Reference(it) => shape(&it.pat),
         Pat::Range(it) => match [&it.start, &it.end].map(|end| end.as_deref().map(noun)) {
+            [Some(start), Some(end)] if let Some(class) = class(it, &start, &end) => {
+                class.to_owned()
+            }
             [Some(start), Some(end)] => format!("{start} to {end}"),
             [Some(start), None] => format!("from {start}"),
             [None, end] => format!("up to {}", end.unwrap_or_default()),
         },
         _ => String::new(),
+    }
+}
+
+/// The name of a well-known range of characters.
+fn class(range: &syn::ExprRange, start: &str, end: &str) -> Option<&'static str> {
+    let is_text = matches!(range.start.as_deref()?, Expr::Lit(it) if matches!(it.lit, Lit::Char(_) | Lit::Byte(_)));
+    match (start, end) {
+        ("0", "9") if is_text => Some("digit"),
+        ("a", "z") if is_text => Some("lowercase"),
+        ("capital A", "capital Z") => Some("uppercase"),
+        _ => None,
     }
 }
 
@@ -145,7 +168,7 @@ fn operator(operator: &BinOp) -> &'static str {
     }
 }
 
-pub fn literal(literal: &Lit) -> String {
+pub(super) fn literal(literal: &Lit) -> String {
     match literal {
         Lit::Str(it) => text(&it.value()),
         Lit::ByteStr(it) => text(&String::from_utf8_lossy(&it.value())),
@@ -153,7 +176,9 @@ pub fn literal(literal: &Lit) -> String {
         Lit::Byte(it) => text(&char::from(it.value()).to_string()),
         Lit::Bool(it) => it.value.to_string(),
         Lit::Int(it) => it.base10_digits().replace('-', "minus "),
-        Lit::Float(it) => (it.base10_digits().trim_end_matches(".0")).replace('-', "minus "),
+        Lit::Float(it) => (it.base10_digits().trim_end_matches(".0"))
+            .replace('-', "minus ")
+            .replace('.', " point "),
         _ => "literal".to_owned(),
     }
 }
@@ -162,10 +187,8 @@ pub fn literal(literal: &Lit) -> String {
 fn text(value: &str) -> String {
     let words = value.split(|c: char| !c.is_ascii_alphanumeric());
     let words = words.filter(|it| !it.is_empty()).take(2).join(" ");
-    let name = |character: char| match CHARACTERS.iter().find(|it| it.0 == character) {
-        Some((_, name)) => (*name).to_owned(),
-        None => format!("u{:04x}", u32::from(character)),
-    };
+    let name =
+        |it: char| character(it).map_or_else(|| format!("u{:04x}", u32::from(it)), String::from);
     match value {
         "" => "empty".to_owned(),
         _ if words.is_empty() => value.chars().take(2).map(name).join(" "),
@@ -174,4 +197,28 @@ fn text(value: &str) -> String {
         }
         _ => words.chars().take(16).collect(),
     }
+}
+
+pub fn character(character: char) -> Option<&'static str> {
+    (CHARACTERS.iter().find(|it| it.0 == character)).map(|it| it.1)
+}
+
+/// All of a text as words, if it is short. A longer one may have only separators between its words.
+pub fn spelt(value: &str) -> Option<String> {
+    let is_sign = |it: char| !it.is_ascii_alphanumeric();
+    if value.is_empty() {
+        return Some("empty text".to_owned());
+    }
+    if value.len() <= LONGEST_WITH_SIGNS && value.matches(is_sign).count() <= MOST_SIGNS {
+        let word = |it: char| match is_sign(it) {
+            true => Some(format!(" {} ", character(it)?)),
+            false => Some(it.to_ascii_lowercase().to_string()),
+        };
+        return value.chars().map(word).collect();
+    }
+    let is_word =
+        |it: &str| !it.is_empty() && !it.contains(is_sign) && it.len() <= LONGEST_TEXT / 2 + 4;
+    let words = value.split([' ', '-', ':', '.', '/', '_']).collect_vec();
+    (value.len() <= LONGEST_TEXT && words.iter().all(|it| is_word(it)))
+        .then(|| words.join(" ").to_lowercase())
 }

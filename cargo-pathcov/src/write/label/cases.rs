@@ -1,0 +1,246 @@
+//! Puts together the words after a name's subject: what the call gives, and in which case.
+
+use itertools::Itertools;
+use pathcov_drivers::wording::{Claim, ClaimKind, Clarity, Inputs};
+
+use super::path::{Phrase, Phrases};
+
+/// Two conditions are named together if that takes no more characters than this.
+const MAX_PAIR: usize = 36;
+
+/// Each is true of the test, and the best is first. `callee` is the function that `path` lies in,
+/// unless the test calls that itself.
+pub fn cases(path: &Phrases, callee: Option<&str>, claim: &Claim, inputs: &Inputs) -> Vec<String> {
+    let is_failure = claim.kind == ClaimKind::Failure;
+    let verb = match claim.kind {
+        ClaimKind::Value => "",
+        _ => &claim.words,
+    };
+    // A failure is named for its cause, which is the last outcome.
+    let first = path.telling.first();
+    let cause = match (is_failure, callee) {
+        (true, None) => path.last.as_ref(),
+        (true, Some(_)) => first.filter(|it| it.is_last),
+        (false, _) => first,
+    };
+    let clarity =
+        |it: &Phrase| match callee.map_or(it.clarity, |_| it.clarity.max(it.clarity_in_callee)) {
+            Clarity::Negative if !verb.is_empty() && it.is_last => Clarity::Inner,
+            clarity => clarity,
+        };
+    let is_clear = |it: &&Phrase| clarity(it) <= Clarity::Inner;
+    let other = |it: &&Phrase| cause.is_some_and(|cause| cause.outcome != it.outcome);
+    let second = path.telling.iter().filter(other).find(is_clear);
+    let conditions: Vec<String> = cause.filter(is_clear).map_or(Vec::new(), |cause| {
+        let verb = if cause.is_last { verb } else { "" };
+        let alone = match cause.words.strip_suffix("_fails").filter(|_| is_failure) {
+            Some(source) if verb == "fails" => format!("propagates error from {source}"),
+            Some(source) => format!("{verb} from {source}"),
+            None => format!("{verb} {}", said(&[cause])),
+        };
+        let pair = second.map(|second| said(&[cause, second]));
+        let is_short = |it: &&String| it.len() <= MAX_PAIR && !is_failure;
+        let early = pair
+            .iter()
+            .filter(is_short)
+            .map(|it| format!("{verb} {it}"));
+        let late = pair.iter().map(|it| format!("{verb} {it}"));
+        early.chain([alone]).chain(late).collect()
+    });
+    // `with empty inputs` says more than `when b is empty` does.
+    let says_more = |it: &Phrase| it.words.ends_with("empty") && inputs.notable.is_some();
+    let is_outer = cause.is_some_and(|it| clarity(it) == Clarity::Outer && !says_more(it));
+    let (outer, inner) = conditions.split_at(if is_outer { conditions.len() } else { 0 });
+
+    let given = |it: &String| format!("{verb} {it}");
+    let relation = inputs.relation.iter().filter(|_| !is_failure);
+    let notable = inputs
+        .notable
+        .iter()
+        .chain(relation)
+        .map(given)
+        .collect_vec();
+    let mut cases = [outer, &notable, inner].concat();
+    cases.extend((is_failure && verb.contains(' ')).then(|| verb.to_owned()));
+    let is_telling =
+        |it: &String| verb == "panics" || it.contains(" at ") || it.starts_with("writes");
+    cases.extend(claim.detailed.clone().filter(is_telling));
+    cases.extend(
+        inputs
+            .spelt
+            .iter()
+            .map(|it| format!("{} {it}", claim.words)),
+    );
+    cases.extend(inputs.spelt.iter().map(given));
+    cases.extend(claim.detailed.clone().filter(|_| is_failure));
+    let shortest = conditions.iter().min_by_key(|it| it.len());
+    for start in notable.first().into_iter().chain(shortest) {
+        cases.extend(inputs.others.iter().map(|it| joined(start, it)));
+    }
+    cases.extend(inputs.others.iter().map(given));
+    cases.extend(claim.detailed.clone());
+    let pairs = inputs
+        .spelt
+        .iter()
+        .chain(&inputs.others)
+        .tuple_combinations();
+    cases.extend(pairs.map(|(one, other)| joined(&given(one), other)));
+    if let Some((start, cause)) = conditions.first().zip(cause) {
+        cases.push(format!("{start} {}", cause.times));
+        cases.extend(callee.map(|it| format!("{start} in {it}")));
+    }
+    cases.extend(
+        first
+            .filter(|it| clarity(it) < Clarity::Obscure)
+            .map(|it| said(&[it])),
+    );
+    cases.extend(callee.map(|it| format!("{verb} in {it}")));
+    cases.extend((!claim.words.is_empty()).then(|| claim.words.clone()));
+    // Even the body's own words say more than a number does.
+    let obscure = path
+        .telling
+        .iter()
+        .chain(&path.last)
+        .filter(|it| it.words.len() <= MAX_PAIR);
+    cases.extend(obscure.map(|it| said(&[it])));
+    cases.push(String::new());
+    cases
+}
+
+fn joined(first: &str, second: &str) -> String {
+    match second
+        .strip_prefix("with ")
+        .filter(|_| first.contains("with "))
+    {
+        Some(rest) => format!("{first} and {rest}"),
+        None => format!("{first} {second}"),
+    }
+}
+
+/// In the order of the source.
+fn said(phrases: &[&Phrase]) -> String {
+    let mut preposition = "";
+    let phrases = phrases.iter().sorted_by_key(|it| it.outcome).map(|it| {
+        match std::mem::replace(&mut preposition, it.preposition) == it.preposition {
+            true => it.words.clone(),
+            false => format!("{} {}", it.preposition, it.words),
+        }
+    });
+    phrases.unique().join(" and ")
+}
+
+#[cfg(test)]
+mod tests {
+    use pathcov_drivers::wording::Outcomes;
+    use pathcov_flow::graph::DecisionKind::{self, Arm, Condition, For, Let, Try};
+    use pathcov_flow::graph::{Decision, DecisionId, Excerpt, Graph, Next, Region};
+
+    use super::super::{path, snake};
+    use super::*;
+
+    /// The best case and the comment, for a function of `text`, `items` and `b` whose decisions
+    /// follow each other. Its test has the argument `7`.
+    fn label(
+        decisions: &[(DecisionKind, &str)],
+        path: &[u64],
+        rivals: &[&[u64]],
+        result: &str,
+    ) -> (String, String) {
+        let decision = |(index, &(kind, text)): (usize, &(_, &str))| Decision {
+            kind,
+            source: Excerpt {
+                text: text.into(),
+                region: Region::default(),
+            },
+            next: match index + 1 < decisions.len() {
+                true => [Next::Decision(DecisionId(index + 1)); 2],
+                false => [Next::Return; 2],
+            },
+            depth: 0,
+            reaching_definitions: Vec::new(),
+            expansion: String::new(),
+        };
+        let graph = Graph {
+            entry: Next::Return,
+            decisions: decisions.iter().enumerate().map(decision).collect(),
+            unsettled_macros: Vec::new(),
+        };
+        let rivals = rivals.iter().map(|rival| rival.to_vec()).collect_vec();
+        let (said, parameters) = (
+            Outcomes::of_graph(&graph),
+            ["text", "items", "b"].map(String::from),
+        );
+        let (phrases, comment) = path::describe(&said, &path.to_vec(), &rivals, &parameters);
+        let inputs = Inputs {
+            spelt: Some("for 7".into()),
+            ..Inputs::default()
+        };
+        let cases = cases(&phrases, None, &Claim::of_value(result), &inputs);
+        (snake(&cases[0], usize::MAX), comment)
+    }
+
+    #[test]
+    fn each_kind_of_decision_reads_as_words() {
+        #[rustfmt::skip]
+        let examples = [
+            (Condition, "self.len() >= -1", [1, 0, 1], "when_len_below_minus_1"),
+            (Condition, "!text.is_empty()", [1, 1, 0], "when_text_is_not_empty"),
+            (Condition, "unit == \"%\"", [1, 1, 0], "when_unit_is_percent"),
+            (Condition, "self.config.encode_padding()", [1, 0, 1], "without_encode_padding"),
+            (Condition, "c.is_whitespace()", [1, 1, 0], "on_whitespace"),
+            (Let, "let Some(x) = list.pop()", [1, 0, 1], "when_list_pop_is_none"),
+            (Let, "let '0'..='9' = c", [1, 1, 0], "on_digit"),
+            (Arm, "'é' | '+'", [1, 1, 0], "on_u00e9_or_plus"),
+            (For, "for x in items.iter()", [1, 4, 1], "with_several_items"),
+            (For, "for x in items", [1, 0, 1], "with_no_items"),
+            (Try, "text.parse()?", [1, 0, 1], "when_text_parse_fails"),
+        ];
+        for (kind, text, path, expected) in examples {
+            assert_eq!(label(&[(kind, text)], &path, &[], "3").0, expected);
+        }
+    }
+
+    #[test]
+    fn the_arguments_stand_for_a_decision_that_only_the_body_explains() {
+        for (kind, text) in [
+            (Condition, "items[i - 1] == items[j]"),
+            (Condition, "lo >= t"),
+            (Let, "let '|' | '&' | ';' = b"),
+            (Condition, "sim > 0.7"),
+            (Condition, "high != MAX"),
+            (For, "for i in 0..n"),
+        ] {
+            assert_eq!(
+                label(&[(kind, text)], &[1, 1, 0], &[], "3").0,
+                "returns_3_for_7"
+            );
+        }
+    }
+
+    #[test]
+    fn a_failure_is_named_for_the_outcome_that_ended_the_call() {
+        let decisions = [(Condition, "month == 4"), (Condition, "text[4] != b'-'")];
+        let (name, _) = label(
+            &decisions,
+            &[1, 1, 0, 1, 0],
+            &[&[1, 0, 1, 1, 0], &[1, 0, 1, 0, 1]],
+            "Err(BadFormat)",
+        );
+        assert_eq!(name, "reports_bad_format_without_minus_at_4");
+    }
+
+    #[test]
+    fn a_label_has_only_the_outcomes_that_set_its_path_apart() {
+        let decisions = [(Condition, "odd"), (Condition, "b > 1")];
+        let (both, neither) = ([1, 1, 0, 1, 0], [1, 0, 1, 0, 1]);
+        let said = |rivals: &[&[u64]]| {
+            let (name, comment) = label(&decisions, &[1, 1, 0, 0, 1], rivals, "3");
+            format!("{name}: {comment}")
+        };
+        assert_eq!(said(&[&both]), "when_b_at_most_1: When `b <= 1`");
+        assert_eq!(
+            said(&[&both, &neither]),
+            "when_odd_and_b_at_most_1: When `odd` and `b <= 1`"
+        );
+    }
+}

@@ -1,0 +1,226 @@
+//! Words for what a call gave, read from the text that its test asserts.
+
+use itertools::Itertools;
+use pathcov_flow::tokens::words;
+
+use super::arguments::{Argument, has_byte_at};
+use super::terms::spelt;
+
+/// The first word of each claim. A name that has one after its subject makes that claim.
+pub const VERBS: [&str; 6] = [
+    "fails",
+    "panics",
+    "propagates",
+    "reports",
+    "returns",
+    "writes",
+];
+
+/// The most words that are taken from a message.
+const MESSAGE_WORDS: usize = 5;
+const MOST_DIGITS: usize = 6;
+const PREPOSITIONS: [&str; 7] = ["after", "at", "before", "for", "in", "when", "while"];
+/// The fields in which an error says where it lies.
+const PLACES: [&str; 7] = [
+    "at", "column", "index", "offset", "pos", "position", "start",
+];
+
+/// What a test's name may say of its result.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Claim {
+    /// Such as `reports invalid byte`. It may be empty.
+    pub words: String,
+    pub kind: ClaimKind,
+    /// A longer form, for where `words` are true of several tests.
+    pub detailed: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ClaimKind {
+    /// An error, a panic or `None`.
+    Failure,
+    /// One of a few results: a variant, or a `bool`.
+    Category,
+    /// A number or a text, which says something only beside the arguments.
+    #[default]
+    Value,
+}
+
+impl Claim {
+    fn new(kind: ClaimKind, words: impl Into<String>, detailed: Option<String>) -> Claim {
+        let words = words.into();
+        Claim {
+            words,
+            kind,
+            detailed,
+        }
+    }
+
+    pub fn of_panic(message: &str) -> Claim {
+        let detailed = opening(message).map(|it| format!("panics with {it}"));
+        Claim::new(ClaimKind::Failure, "panics", detailed)
+    }
+
+    /// Of formatting, by the worker's text for how that ended, and the room that the writer had.
+    pub fn of_formatting(ending: &str, room: Option<usize>) -> Claim {
+        match (
+            ending,
+            string(ending.trim_start_matches("Wrote(").trim_end_matches(')')),
+        ) {
+            (_, Some(text)) => Claim::new(
+                ClaimKind::Value,
+                "",
+                spelt(&text).map(|it| format!("writes {it}")),
+            ),
+            ("Full", _) => {
+                let detailed = room.map(|it| format!("reports full buffer of size {it}"));
+                Claim::new(ClaimKind::Failure, "reports full buffer", detailed)
+            }
+            ("Failed", _) => Claim::new(ClaimKind::Failure, "fails", None),
+            _ => Claim::default(),
+        }
+    }
+
+    /// Of a value, by its `Debug` text or its pattern. A `Display` text is quoted.
+    pub fn of_value(text: &str) -> Claim {
+        let (head, inside) = match text
+            .split_once(['(', '{'])
+            .filter(|_| !text.starts_with(['"', '\'', '[']))
+        {
+            Some((head, inside)) => (
+                head.trim(),
+                inside.strip_suffix([')', '}']).unwrap_or(inside),
+            ),
+            None => (text, ""),
+        };
+        let name = head.rsplit("::").next().unwrap_or(head);
+        let is_number = |it: &str| it.len() <= MOST_DIGITS && it.parse::<i64>().is_ok();
+        match (name, string(text)) {
+            (_, Some(text)) => Claim::new(
+                ClaimKind::Value,
+                "",
+                spelt(&text).map(|it| format!("returns {it}")),
+            ),
+            ("Err", _) => Claim::of_error(inside),
+            ("None", _) => Claim::new(ClaimKind::Failure, "returns none", None),
+            ("Ok" | "Some", _) => {
+                let mut claim = Claim::of_value(inside);
+                claim.detailed.get_or_insert(format!("returns {name}"));
+                claim
+            }
+            ("true" | "false", _) => {
+                Claim::new(ClaimKind::Category, format!("returns {name}"), None)
+            }
+            ("[]", _) => Claim::new(ClaimKind::Category, "returns nothing", None),
+            _ if is_number(name.trim_end_matches(".0")) => {
+                let number = name.trim_end_matches(".0").replace('-', "minus ");
+                Claim::new(ClaimKind::Value, format!("returns {number}"), None)
+            }
+            // With fields it may be a struct, whose name says nothing new.
+            _ if name.starts_with(char::is_uppercase) && (inside.is_empty() || head != name) => {
+                Claim::new(ClaimKind::Category, format!("returns {name}"), None)
+            }
+            _ => Claim::default(),
+        }
+    }
+
+    /// Says where an error lies, if its numbers are a place in one of `arguments` and the byte there.
+    pub(crate) fn located(mut self, arguments: &[Argument]) -> Claim {
+        let numbers = self
+            .detailed
+            .iter()
+            .flat_map(|it| words(it))
+            .filter_map(|it| it.parse().ok());
+        if let (Some((one, other)), ClaimKind::Failure) = (numbers.collect_tuple(), self.kind) {
+            let mut orders = [(one, other), (other, one)].into_iter();
+            let place = orders.find(|&(place, byte)| has_byte_at(arguments, place, byte));
+            self.detailed = place
+                .map(|it| format!("{} at {}", self.words, it.0))
+                .or(self.detailed);
+        }
+        self
+    }
+
+    fn of_error(error: &str) -> Claim {
+        let names = error.split(['"', '\'']).next().unwrap_or_default();
+        let is_variant =
+            |it: &&str| it.starts_with(char::is_uppercase) && !["None", "Some"].contains(it);
+        let what = match string(error) {
+            Some(message) => opening(&message),
+            None => words(names).filter(is_variant).last().map(String::from),
+        };
+        let Some(what) = what else {
+            return Claim::new(ClaimKind::Failure, "fails", None);
+        };
+        let what = if what == "Other" {
+            "error".into()
+        } else {
+            what
+        };
+        let mut fields = words(error).tuple_windows();
+        let place =
+            fields.find(|(name, value)| PLACES.contains(name) && value.parse::<u32>().is_ok());
+        let numbers =
+            words(names).filter(|it| it.len() <= MOST_DIGITS && it.parse::<u32>().is_ok());
+        let detailed = match (place, numbers.take(2).join(" ")) {
+            (Some((_, place)), _) => Some(format!("reports {what} at {place}")),
+            (None, numbers) => (!numbers.is_empty()).then(|| format!("reports {what} {numbers}")),
+        };
+        Claim::new(ClaimKind::Failure, format!("reports {what}"), detailed)
+    }
+}
+
+fn string(source: &str) -> Option<String> {
+    Some(syn::parse_str::<syn::LitStr>(source).ok()?.value())
+}
+
+/// The first clause of a message, if that is short or can be cut before a preposition.
+fn opening(message: &str) -> Option<String> {
+    let clause = message.split([':', ',', ';', '(', '`', '"', '.']).next()?;
+    let mut words = words(clause.split(" '").next()?).collect_vec();
+    if words.len() > MESSAGE_WORDS {
+        words.truncate(words.iter().position(|it| PREPOSITIONS.contains(it))?);
+    }
+    (1..=MESSAGE_WORDS)
+        .contains(&words.len())
+        .then(|| words.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_that_names_a_byte_of_the_input_says_where() {
+        let argument = Argument {
+            name: "input".into(),
+            source: r#"b"ab!""#.into(),
+            is_receiver: false,
+            is_changed: false,
+            is_bytes: true,
+        };
+        let claim = Claim::of_value("Err(BadByte(2, 33))").located(&[argument]);
+        assert_eq!(claim.detailed.unwrap(), "reports BadByte at 2");
+    }
+
+    #[test]
+    fn a_claim_names_the_error_the_variant_or_a_short_value() {
+        for (text, expected) in [
+            ("Err(Slice(InvalidByte(4, 0)))", "reports InvalidByte"),
+            ("Err(crate::Error::Empty { .. })", "reports Empty"),
+            (r#"Err("missing quote: at 3")"#, "reports missing quote"),
+            (
+                r#"Err("invalid leading zero in patch version")"#,
+                "reports invalid leading zero",
+            ),
+            ("Err(3)", "fails"),
+            ("std::option::Option::None", "returns none"),
+            ("Ok(Some(-2))", "returns minus 2"),
+            ("Less", "returns Less"),
+            ("Point { x: 1 }", ""),
+            ("0.7777777777777777", ""),
+        ] {
+            assert_eq!(Claim::of_value(text).words, expected);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! How a written test sets its values up, makes its call and asserts the result.
+
+use itertools::Itertools;
+use pathcov_fuzzer::job::Observed;
+
+use crate::choices::{calls, simplest};
+use crate::harness::inputs;
+
+/// The test of the simplest call of `name`, of which the worker has shown `texts`.
+fn test(source: &str, name: &str, texts: &[&str]) -> String {
+    let calls = calls(source, name);
+    let observed = Observed {
+        values: texts.iter().map(|it| Some(it.to_string())).collect(),
+        ..Observed::default()
+    };
+    calls
+        .test(&simplest(&calls), &observed)
+        .unwrap()
+        .statements
+        .join(" ")
+}
+
+/// Some calls of `name`.
+fn some_calls(source: &str, name: &str) -> String {
+    let calls = calls(source, name);
+    inputs(&calls).iter().map(|it| calls.source(it)).join("\n")
+}
+
+#[test]
+fn a_step_has_no_needless_mut_or_let() {
+    let source = "pub struct Tally(std::cell::Cell<u8>);
+        impl Tally {
+            pub fn new() -> Self { Tally(0.into()) }
+            pub fn add(&self) -> u8 { self.0.replace(self.0.get() + 1) }
+        }
+        pub fn read(tally: &Tally) -> u8 { tally.0.get() }";
+    let written = some_calls(source, "read");
+    assert!(written.contains(" tally.add();"), "{written}");
+    assert!(
+        !written.contains("mut") && !written.contains("let _"),
+        "{written}"
+    );
+    assert_eq!(calls(source, "read").setups().len(), 1);
+}
+
+#[test]
+fn a_trait_in_scope_is_called_as_a_method_of_a_plain_type() {
+    let source = "pub trait Sink { fn put(&self) -> u8; }
+        impl<S: Sink> Sink for &S { fn put(&self) -> u8 { (**self).put() } }
+        pub struct Null;
+        impl Sink for Null { fn put(&self) -> u8 { 0 } }
+        pub fn feed<S: Sink>(sink: S) -> u8 { sink.put() }";
+    assert_eq!(
+        test(source, "<Null as Sink>::put", &["0"]),
+        "assert_eq!(Null.put(), 0);"
+    );
+    assert_eq!(test(source, "feed", &["0"]), "assert_eq!(feed(Null), 0);");
+}
+
+#[test]
+fn private_fields_are_asserted_only_where_nothing_else_shows_the_call() {
+    let source = "#[derive(Default)] pub struct Walk { at: u8 }
+        impl Walk {
+            pub fn step(&mut self) -> u8 { self.at += 1; self.at }
+            pub fn skip(&mut self) { self.at += 2 }
+        }";
+    assert!(!test(source, "step", &["1", "1"]).contains(".at"));
+    assert!(test(source, "skip", &["2"]).ends_with("assert_eq!(walk.at, 2);"));
+}
+
+#[test]
+fn an_iterator_is_asserted_by_its_items() {
+    let source = "pub struct Down { left: u8 }
+        impl Iterator for Down {
+            type Item = u8;
+            fn next(&mut self) -> Option<u8> { self.left = self.left.checked_sub(1)?; Some(self.left) }
+        }
+        pub fn down() -> Down { Down { left: 3 } }";
+    assert_eq!(
+        test(source, "down", &["[2]"]),
+        "assert_eq!(down().take(1).collect::<Vec<_>>(), [2]);"
+    );
+}
+
+#[test]
+fn bytes_and_numbers_are_compared_as_values_however_they_are_held() {
+    let zeros = format!("{:?}", [0; 256]);
+    for (ty, text, expected) in [
+        (
+            "std::borrow::Cow<'static, [u8]>",
+            "[97, 10]",
+            r#"f().to_vec(), b"a\n""#,
+        ),
+        ("[u8; 2]", "[97, 98]", r#"f(), *b"ab""#),
+        ("[u8; 256]", &zeros, "f(), [0; 256]"),
+        ("std::num::NonZeroU8", "7", "f().get(), 7"),
+    ] {
+        let source = format!("pub fn f() -> {ty} {{ todo!() }}");
+        assert_eq!(
+            test(&source, "f", &[text]),
+            format!("assert_eq!({expected});")
+        );
+    }
+}
