@@ -9,7 +9,7 @@
 //! 5. `project`: the crates under test, and the selected units.
 //! 6. `instrument` makes edits, `recording` runs the tests, and `harness` builds and runs workers.
 //! 7. `analysis` owns all that is derived from a build, `mcdc` judges conditions, and `measurement` has all that is known of a unit.
-//! 8. The `history` of earlier runs, the stages `search`, `prove` and `mutants`, and the `pipeline` that runs them.
+//! 8. The stages `search`, `prove` and `mutants`, the `history` of earlier runs, and the `pipeline` that runs them.
 //! 9. `verdict`, `goal` and `write` use the results.
 //! 10. `cli`, `commands`, and the `wrapper` that cargo runs.
 

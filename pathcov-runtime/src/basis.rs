@@ -14,6 +14,8 @@ pub struct Basis {
     rows: SystemVec<Row>,
     /// A pseudo-random vector that is orthogonal to every row.
     null: SystemVec<u64>,
+    /// By column: whether the `rest` of some row has it.
+    is_shared: SystemVec<bool>,
 }
 
 #[derive(Clone)]
@@ -29,6 +31,7 @@ impl Basis {
         Basis {
             rows: SystemVec::new(),
             null: (0..columns as u64).map(|n| scramble(n) % PRIME).collect(),
+            is_shared: (0..columns).map(|_| false).collect(),
         }
     }
 
@@ -78,17 +81,22 @@ impl Basis {
         };
         let scale = inverse(lead);
         let rest = entries.map(|(column, entry)| (column, multiply_add(entry, scale, 0)));
-        self.rows.push(Row {
-            pivot,
-            rest: rest.collect(),
-        });
-        self.solve_pivots();
+        let rest: SystemVec<_> = rest.collect();
+        (rest.iter()).for_each(|&(column, _)| self.is_shared[column] = true);
+        self.rows.push(Row { pivot, rest });
+        // No earlier row has the column of a `match`'s new arm, which keeps a long one from cubic time.
+        let changed = if self.is_shared[pivot] {
+            self.rank()
+        } else {
+            1
+        };
+        self.solve_pivots(changed);
         true
     }
 
-    /// Makes `null` orthogonal to every row again. Its other columns keep their random values.
-    fn solve_pivots(&mut self) {
-        for row in self.rows.iter().rev() {
+    /// Makes `null` orthogonal to the last `count` rows again. Its other columns keep their random values.
+    fn solve_pivots(&mut self, count: usize) {
+        for row in self.rows.iter().rev().take(count) {
             self.null[row.pivot] = row.rest.iter().fold(0, |sum, &(column, entry)| {
                 multiply_add(PRIME - entry, self.null[column], sum)
             });
