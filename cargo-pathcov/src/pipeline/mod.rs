@@ -1,5 +1,6 @@
 //! Runs the stages on each build: search and proofs, then the kill search for mutants.
 
+mod direct_faults;
 mod expressions;
 mod findings;
 mod foreign_panics;
@@ -117,6 +118,7 @@ fn complete_with<'a: 'm, 'm>(
         .collect_vec();
     if !searched.is_empty() {
         stages::run(analysis, &mut searched, settings)?;
+        direct_faults::rule_out(analysis, &mut searched)?;
     }
     tasks.retain(|task| task.has_news);
     proving::note_code(analysis, tasks.iter_mut())?;

@@ -113,7 +113,7 @@ impl Proof {
     }
 
     /// Whether it says nothing of a direct call by a test or a search.
-    pub(super) fn rests_on_callers(&self) -> bool {
+    pub fn rests_on_callers(&self) -> bool {
         self.context().any(|it| matches!(it, Premise::Callers(_)))
     }
 

@@ -41,6 +41,20 @@ fn a_private_function_is_proved_for_its_callers_and_says_so() {
 }
 
 #[test]
+fn a_fault_that_only_a_direct_call_shows_leaves_nothing_open_if_no_caller_can_cause_it() {
+    let project = Project::library(
+        "fn guarded(n: u8) -> u8 { if n < 16 { n } else { 1 / (n - n) } }
+        fn exposed(n: u8) -> u8 { if n < 16 { n } else { 1 / (n - n) } }
+        pub fn call(n: u8) -> u8 { guarded(n & 15) ^ exposed(n & 15) }
+        pub fn rarely() -> u8 { exposed(std::hint::black_box(15)) }",
+    );
+    let report = project.json(&["--all-functions"]).exits(1).report();
+    let statuses = ["guarded", "exposed"].map(|name| function(&report, name).status);
+    assert_eq!(statuses, [Status::Covered, Status::Open]);
+    assert_eq!(function(&report, "exposed").excused.len(), 1);
+}
+
+#[test]
 fn no_near_miss_is_proved_and_each_has_a_witness() {
     check_against(&CONTEXT, "context", "writers.rs");
     // A run that contradicts a false proof would hide it from the bound.
