@@ -11,7 +11,7 @@ from typing import Any
 
 from harness import fetch, heading, pathcov, row, timed
 
-CRATES = ["semver@1.0.28", "hexyl@0.17.0", "regex-syntax@0.8.5", "shlex@2.0.1", "httpdate@1.0.4"]
+CRATES = ["semver@1.0.28", "hexyl@0.17.0", "regex-syntax@0.8.5", "ipnet@2.12.3", "strsim@0.11.1"]
 GATE = ["test", "--all-functions", "--format", "json"]
 
 # Each `@` is a number that an edit may change. Low and high numbers make different relations true.

@@ -59,3 +59,20 @@ fn each_finding_stands_once_at_the_users_line_until_it_is_accepted() {
     project.edit("Cargo.toml", "…", " ");
     project.pathcov(&[]).exits(2).says("needs a reason");
 }
+
+#[test]
+fn an_unwinding_that_is_no_panic_is_not_taken_for_an_earlier_one() {
+    let project = Project::library(
+        "pub fn f(x: u8) -> u8 { if x == 200 { std::panic::resume_unwind(Box::new(1)) } 9 / x }",
+    );
+    let report = project.json(&["--all-functions"]).exits(1).report();
+    let findings = function(&report, "f").findings.iter();
+    let described = findings.map(|it| (&*it.message, it.place.is_some()));
+    assert_eq!(
+        described.sorted().collect_vec(),
+        [
+            ("attempt to divide by zero", true),
+            ("it unwinds by `resume_unwind`", false)
+        ]
+    );
+}

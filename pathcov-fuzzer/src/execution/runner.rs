@@ -221,7 +221,7 @@ impl<'a> Runner<'a> {
         match ending {
             Ending::OutOfFuel => finding.kind == FindingKind::Hang,
             Ending::Panicked => {
-                LAST_PANIC.with_borrow(|panic| finding.place.as_ref() == Some(&panic.place))
+                LAST_PANIC.with_borrow(|panic| finding.place.as_ref() == panic.place())
             }
             _ => false,
         }
@@ -232,7 +232,8 @@ impl<'a> Runner<'a> {
         let (kind, message, place) = match ending {
             Ending::Panicked => {
                 let panic = LAST_PANIC.with_borrow(Clone::clone);
-                (FindingKind::Panic, panic.message, Some(panic.place))
+                let place = panic.place().cloned();
+                (FindingKind::Panic, panic.message, place)
             }
             Ending::OutOfFuel => {
                 let message = format!("had not ended after {} decisions and calls", self.work);

@@ -50,7 +50,14 @@ pub enum Stop {
 #[derive(Clone, Debug, Default)]
 pub struct Panic {
     pub message: String,
+    /// Its file is empty where it is not known.
     pub place: PanicPlace,
+}
+
+impl Panic {
+    pub fn place(&self) -> Option<&PanicPlace> {
+        Some(&self.place).filter(|it| !it.file.is_empty())
+    }
 }
 
 pub struct Trace {
@@ -143,6 +150,16 @@ pub fn note_panics() {
     });
 }
 
+/// `resume_unwind` calls no hook, so the last panic would be that of an earlier execution.
+#[cold]
+fn note_silent_unwinding() {
+    LAST_PANIC.with_borrow_mut(|last| {
+        last.message
+            .replace_range(.., "it unwinds by `resume_unwind`");
+        last.place.file.clear();
+    });
+}
+
 fn note_panic(info: &PanicHookInfo) {
     PANICS.set(PANICS.get().wrapping_add(1));
     // This fails only on a thread that is ending, whose panics nobody reads.
@@ -208,8 +225,12 @@ impl Trace {
             paths.fresh.0.clear();
         }
         CURRENT.set(self);
+        let earlier_panics = panics();
         let result = panic::catch_unwind(panic::AssertUnwindSafe(execute)).ok();
         CURRENT.set(std::ptr::null());
+        if result.is_none() && panics() == earlier_panics && self.stop.get().is_none() {
+            note_silent_unwinding();
+        }
         if let Some(hits) = other_threads::collect() {
             self.add_other_threads(hits);
         }
