@@ -81,6 +81,8 @@ pub struct Instance {
     pub only_for: Option<String>,
     /// Its type arguments stand for all types.
     pub has_stand_ins: bool,
+    /// What has rustc confirm that.
+    generality: Option<Box<instance::Generality>>,
 }
 
 /// A crate's names, types and callers, indexed once.

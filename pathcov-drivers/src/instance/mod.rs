@@ -2,6 +2,7 @@
 //! types that stand for all of them, or that the user has named.
 
 mod edge_cases;
+mod generality;
 mod stand_in;
 
 use itertools::Itertools;
@@ -18,6 +19,7 @@ use crate::types::printer::TypePrinter;
 use crate::types::signature::Signature;
 use crate::types::{Head, Ty};
 pub use edge_cases::Special;
+pub use generality::Generality;
 
 const VIA: &str = "write a function that takes plain arguments and calls it, and add `#[pathcov(via = that_function)]`";
 
@@ -112,10 +114,17 @@ impl Index<'_> {
         instances
             .first()
             .and_then(|instance| self.spell_instance(instance))
-            .map(|instance| Instance {
-                only_for,
-                has_stand_ins,
-                ..instance
+            .and_then(|instance| {
+                let generality = match has_stand_ins {
+                    true => Some(Box::new(self.generality(signature)?)),
+                    false => None,
+                };
+                Some(Instance {
+                    only_for,
+                    has_stand_ins,
+                    generality,
+                    ..instance
+                })
             })
             .ok_or_else(|| Refusal {
                 reason: "a type in its signature cannot be named".to_owned(),
@@ -155,6 +164,7 @@ impl Index<'_> {
                 .collect(),
             only_for: None,
             has_stand_ins: false,
+            generality: None,
         })
     }
 

@@ -1,5 +1,6 @@
 //! Chooses, for each generic parameter, a type that can do whatever any type with its bounds can.
 
+use itertools::Itertools;
 use pathcov_flow::RUNTIME;
 
 use crate::types::signature::Signature;
@@ -33,24 +34,32 @@ const OPAQUE_TRAITS: &[&str] = &[
 
 const ITERATOR_TRAITS: &[&str] = &["DoubleEndedIterator", "ExactSizeIterator", "Iterator"];
 
+/// What the runtime's opaque types convert into by an impl of their own. Any other is a blanket impl.
+const CONVERSIONS: &[&str] = &[
+    "f32", "f64", "i32", "i64", "u8", "u16", "u32", "u64", "usize",
+];
+
+/// Those of `signature`, and the associated types that only its bounds name.
+pub fn params(signature: &Signature) -> impl Iterator<Item = &Ty> + Clone {
+    let in_goals = signature.goals.iter().flat_map(|it| [&it.ty, &it.bound]);
+    let hidden = in_goals.flat_map(Ty::parts);
+    let hidden = hidden.filter(|it| matches!(it.head, Head::Param(_)));
+    (signature.params.iter().chain(hidden).unique().collect_vec()).into_iter()
+}
+
 /// Each parameter and its stand-in, or the first parameter that has none.
 pub fn stand_ins(signature: &Signature) -> Result<Vec<(Ty, Ty)>, &Ty> {
     // A bound on a larger type may select an impl that only some arguments have.
     let is_indirect = |goal: &&Goal| {
-        !signature.params.contains(goal.ty.referent())
+        !matches!(goal.ty.referent().head, Head::Param(_))
             || goal.ty.is_reference() && goal.bound.std_name() != "IntoIterator"
     };
     if let Some(param) = signature.goals.iter().filter(is_indirect).find_map(|goal| {
-        signature
-            .params
-            .iter()
-            .find(|param| goal.ty.contains(param) || goal.bound.contains(param))
+        params(signature).find(|param| goal.ty.contains(param) || goal.bound.contains(param))
     }) {
         return Err(param);
     }
-    signature
-        .params
-        .iter()
+    params(signature)
         .map(|param| {
             let goals = signature
                 .goals
@@ -92,8 +101,12 @@ fn stand_in(bounds: &[&Ty]) -> Option<Ty> {
         }
         name if OPAQUE_TRAITS.contains(&name) || ITERATOR_TRAITS.contains(&name) => true,
         "IntoIterator" => !has(ITERATOR_TRAITS),
-        // Into itself, a type goes by std's impl, which does nothing.
-        "Into" | "Borrow" => !bound.is_generic(),
+        "Into" => bound.args.iter().all(|target| {
+            target.std_name() == "String"
+                || matches!(target.head, Head::Primitive(name) if CONVERSIONS.contains(&name))
+        }),
+        // A type borrows itself by std's impl, which does nothing.
+        "Borrow" => !bound.is_generic(),
         _ => {
             bound.std_path() == Some("fmt::Write") || bound.head == Head::Projection("Item".into())
         }

@@ -242,15 +242,20 @@ impl<'a> Site<'a> {
 
     /// Keeps the function itself in the static `kept`.
     fn original(&self, kept: &str) -> Edit {
-        let trait_path = self.instance.trait_path.as_deref();
-        let path = match (&self.instance.self_type, trait_path) {
-            // rustc lets no path name this method.
-            (Some(self_type), Some(path)) if path.rsplit("::").next() == Some("Drop") => {
-                format!("{RUNTIME}::proof::drop_in_place::<{self_type}>")
+        let path_of = |instance: &Instance| {
+            let trait_path = instance.trait_path.as_deref();
+            match (&instance.self_type, trait_path) {
+                // rustc lets no path name this method.
+                (Some(self_type), Some(path)) if path.rsplit("::").next() == Some("Drop") => {
+                    format!("{RUNTIME}::proof::drop_in_place::<{self_type}>")
+                }
+                _ => path(instance, trait_path, self.text(&self.function.sig.ident)),
             }
-            _ => self.path(trait_path, self.text(&self.function.sig.ident)),
         };
-        insert(self.after_owner(), &self.keep(kept, &path))
+        let mut items = self.keep(kept, &path_of(&self.instance));
+        let generality = self.instance.generality.iter();
+        items.extend(generality.map(|it| it.items(&path_of(&it.instance))));
+        insert(self.after_owner(), &items)
     }
 
     /// Adds a copy called `name`, and keeps it in the static `kept`. All that is added stands after
@@ -266,7 +271,7 @@ impl<'a> Site<'a> {
                 )]
             }
             _ => {
-                let path = self.path(self.instance.trait_path.as_deref(), name);
+                let path = path(&self.instance, self.instance.trait_path.as_deref(), name);
                 vec![
                     insert(end, &copy),
                     insert(self.after_owner(), &self.keep(kept, &path)),
@@ -286,18 +291,6 @@ impl<'a> Site<'a> {
 
     fn keep(&self, kept: &str, path: &str) -> String {
         self.harness.item(kept, self.function, &self.instance, path)
-    }
-
-    fn path(&self, trait_path: Option<&str>, name: &str) -> String {
-        let owner = match (&self.instance.self_type, trait_path) {
-            (Some(self_type), Some(trait_path)) => format!("<{self_type} as {trait_path}>::"),
-            (Some(self_type), None) => format!("<{self_type}>::"),
-            (None, _) => String::new(),
-        };
-        match &self.instance.type_arguments[..] {
-            [] => format!("{owner}{name}"),
-            arguments => format!("{owner}{name}::<{}>", arguments.join(", ")),
-        }
     }
 
     /// The function's text up to `end`, with `edits`, without attributes, visibility and `const`.
@@ -335,7 +328,11 @@ impl<'a> Site<'a> {
             self_type = self.text(&block.self_ty),
             harness = self.keep(
                 kept,
-                &self.path(Some(&format!("PathcovCopy<{inferred}>")), name)
+                &path(
+                    &self.instance,
+                    Some(&format!("PathcovCopy<{inferred}>")),
+                    name
+                )
             ),
         )
     }
@@ -376,6 +373,19 @@ impl<'a> Site<'a> {
 
     fn text(&self, node: &impl Spanned) -> &'a str {
         &self.file()[range(node)]
+    }
+}
+
+/// That of the function called `name`, for `instance`.
+fn path(instance: &Instance, trait_path: Option<&str>, name: &str) -> String {
+    let owner = match (&instance.self_type, trait_path) {
+        (Some(self_type), Some(trait_path)) => format!("<{self_type} as {trait_path}>::"),
+        (Some(self_type), None) => format!("<{self_type}>::"),
+        (None, _) => String::new(),
+    };
+    match &instance.type_arguments[..] {
+        [] => format!("{owner}{name}"),
+        arguments => format!("{owner}{name}::<{}>", arguments.join(", ")),
     }
 }
 

@@ -101,7 +101,20 @@ macro_rules! std_traits {
 
         impl<Role, Item> FromIterator<Item> for $opaque<Role> {
             fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
-                unknown(&mut items.into_iter() as &mut dyn Iterator<Item = Item>)
+                // Unknown code decides whether `into_iter` is called at all, and what is dropped.
+                let mut items = Some(items);
+                let mut start = || {
+                    let mut items = items.take().map(I::into_iter);
+                    unknown::<_, ()>(items.as_mut().map(|it| it as &mut dyn Iterator<Item = Item>));
+                    if unknown(()) {
+                        std::mem::forget(items);
+                    }
+                };
+                let made = unknown(&mut start as &mut dyn FnMut());
+                if unknown(()) {
+                    std::mem::forget(items);
+                }
+                made
             }
         }
 
