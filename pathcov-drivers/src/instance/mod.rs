@@ -91,9 +91,11 @@ impl Index<'_> {
         let named = self.named_types(id)?;
         let instances = match signature.open_param(named.iter().map(|(param, _)| param)) {
             Some(open) if !named.is_empty() => return Err(self.generic_refusal(open)),
-            Some(_) => {
-                let stand_ins =
-                    stand_in::stand_ins(signature).map_err(|param| self.generic_refusal(param))?;
+            Some(open) => {
+                // The user can name no associated type.
+                let nameable = |param| signature.params.iter().find(|&it| it == param);
+                let stand_ins = stand_in::stand_ins(signature)
+                    .map_err(|param| self.generic_refusal(nameable(param).unwrap_or(open)))?;
                 self.instances_within(signature, &stand_ins, &[])
             }
             None if signature.params.is_empty() => vec![signature.clone()],
