@@ -263,3 +263,33 @@ fn merged_shards_have_the_mutants_of_one_whole_run() {
     let merged = project.json(&["merge", "2.json", "1.json"]).exits(0);
     assert_eq!(all_mutants(merged.report()), whole);
 }
+
+#[test]
+fn a_costly_caller_that_hides_a_fault_leaves_turns_for_direct_calls() {
+    let project = Project::library(
+        "#[derive(Default)]
+struct Table { slots: Vec<u32> }
+impl Table {
+    fn put(&mut self, key: u32) { self.slots.push(key) }
+    fn find(&self, key: u32) -> usize {
+        if self.slots[2] == key { 1 } else { key as usize % 8 * 5 + 3 }
+    }
+}
+pub fn is_stable(key: u32) -> bool {
+    let mut table = Table::default();
+    table.put(9);
+    table.put(7);
+    table.put(5);
+    (0..12_000).all(|_| table.find(key) == table.find(key))
+}
+",
+    );
+    let report = project
+        .json(&["find", "--all-functions", "--mutants"])
+        .report();
+    let all = mutants(&report, "find");
+    assert!(
+        all.iter().all(|it| it.state == MutantState::Killed),
+        "{all:#?}"
+    );
+}

@@ -40,6 +40,8 @@ struct KillFitness {
     /// It is a run that a test could assert on.
     is_clean: bool,
     infection: Infection,
+    /// It calls the function itself, so no caller can hide what the mutant did.
+    is_direct: bool,
     /// The mutant changed the flow of control.
     diverged: bool,
     /// How many outcomes of the target path it took, if it did not get to the end.
@@ -130,7 +132,13 @@ impl<'s, 'a> KillSearcher<'s, 'a> {
         let tracked = &mut self.mutants[index];
         tracked.turns += 1;
         let best = tracked.best.as_ref().map(|(_, input)| input.clone());
+        let is_indirect = matches!(best, Some(Value::Variant(1.., _)));
         match tracked.turns % 4 {
+            // A caller's runs can be so costly that no turn would be left for a direct call.
+            _ if is_indirect && self.state.session.spent() > self.state.deadline / 2 => {
+                let direct = self.state.mutator.input_of(0);
+                self.breed(Some(index), Some(direct));
+            }
             1 => self.steer(index, best),
             3 => self.breed(Some(index), None),
             _ => self.breed(Some(index), best),
@@ -351,6 +359,7 @@ impl<'s, 'a> KillSearcher<'s, 'a> {
         let progress = KillFitness {
             is_clean: diverged.is_some(),
             infection,
+            is_direct: matches!(input, Value::Variant(0, _)),
             diverged: diverged == Some(true),
             approach: tracked.mutant.approach.iter().filter(taken).count(),
         };
