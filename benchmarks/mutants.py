@@ -37,7 +37,8 @@ def without_tests(crate: str, into: Path) -> Path:
     else:
         folder = fetch(*crate.split("@"), into=into)
     for file in folder.glob("src/**/*.rs"):
-        file.write_text(OWN_TEST.sub("#[cfg(any())]", file.read_text()))
+        # cargo-mutants knows only the first as a test's, and would mutate the dead code.
+        file.write_text(OWN_TEST.sub("#[cfg(test)] #[cfg(any())]", file.read_text()))
     manifest = folder / "Cargo.toml"
     manifest.write_text(DEV_DEPENDENCY.sub("", manifest.read_text()))
     return folder
