@@ -2,7 +2,6 @@
 
 use pathcov_flow::names::ModuleId;
 
-use crate::generators::observations::View;
 use crate::generators::{Constructor, Generators, Typing};
 use crate::template::HELPERS;
 use crate::types::{Head, Ty};
@@ -38,8 +37,11 @@ impl Generators<'_> {
         let holds_closure = ty.item().is_some() && ty.parts().any(|part| part.head == Head::Impl);
         if ty.item().is_some() && self.index.has_trait(ty, "Iterator") {
             let item = (self.item_of(ty)).map(|it| Ty::new(Head::Binding("Item".into()), [it]));
-            let is_opaque =
-                item.is_some() && !self.views(ty, module).iter().any(View::shows_content);
+            let is_opaque = item.is_some()
+                && !self
+                    .views(ty, module)
+                    .iter()
+                    .any(|it| it.shows_content() && !it.is_own_debug);
             traits.extend((holds_closure || is_opaque).then(|| Ty::standard("Iterator", item)));
         }
         (traits.iter())

@@ -253,6 +253,14 @@ fn align<'e>(pattern: &Expr, expr: &'e Expr, found: &mut [Option<&'e Expr>]) -> 
                 && align(&pattern.receiver, &call.receiver, found)
                 && align_all(&pattern.args, &call.args, found)
         }
+        // A trait's method may be called by its path or with a `.`.
+        (Expr::Call(pattern), Expr::MethodCall(call)) => {
+            let arguments = [&*call.receiver].into_iter().chain(&call.args);
+            matches!(&*pattern.func, Expr::Path(it) if it.path.segments.len() > 1 && call.method == last_name(&it.path))
+                && pattern.args.len() == call.args.len() + 1
+                && (pattern.args.iter().zip(arguments))
+                    .all(|(pattern, it)| align(pattern, it, found))
+        }
         (Expr::Assign(pattern), Expr::Assign(step)) => {
             align(&pattern.left, &step.left, found) && align(&pattern.right, &step.right, found)
         }

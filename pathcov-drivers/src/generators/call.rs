@@ -86,6 +86,7 @@ impl Generators<'_> {
             text = format!("{HELPERS}::block_on({text})$?");
         }
         Some(Constructor {
+            io_method: self.io_method(signature),
             is_private: !signature.is_public(&self.index.names),
             ..Constructor::speculative(text, holes)
         })
@@ -121,6 +122,15 @@ impl Generators<'_> {
                 }
             });
         holes.collect()
+    }
+
+    fn io_method(&self, signature: &Signature) -> Option<String> {
+        let (own, bound) = (signature.self_ty.as_ref()?, signature.bound.as_ref()?);
+        let path = bound.std_path().filter(|it| it.starts_with("io::"))?;
+        (own.item().is_some()
+            && signature.has_receiver
+            && !self.index.has_inherent(own, &signature.name))
+        .then(|| format!("std::{path}::{}", signature.name))
     }
 
     fn own_turbofish(&self, signature: &Signature, from: ModuleId) -> String {

@@ -101,6 +101,8 @@ pub struct Constructor {
     pub is_chained: bool,
     /// Whether it is a step that changes the value through a shared reference.
     pub is_shared: bool,
+    /// The path of the trait's method that it calls, if a test may import the trait and use a `.`.
+    pub io_method: Option<String>,
     /// Whether it coerces to the type, and has that type only where it is expected.
     pub coerces: bool,
     pub priority: Priority,

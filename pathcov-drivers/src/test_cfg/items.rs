@@ -94,7 +94,10 @@ impl ItemPredicates {
     /// Those on, around and in `function`, and those of the items that it names.
     pub fn of_function(&self, krate: &Crate, function: &Function) -> Predicates {
         let source = &krate.files[function.file.0].text[function.range.clone()];
-        let mut predicates = self.named_in(source, function.module);
+        let mut code = source
+            .lines()
+            .filter(|it| !it.trim_start().starts_with("//"));
+        let mut predicates = self.named_in(&code.join("\n"), function.module);
         // Such an item has a twin on every other target, and few tests could tell the two apart.
         predicates.retain(|it| !it.contains("target_"));
         predicates.extend(self.of_module(function.module).iter().cloned());
@@ -197,5 +200,26 @@ fn names(item: &Item, module: ModuleId) -> Vec<(ItemName, Span)> {
             Vec::from_iter(name.map(|name| (ItemName::Item(name), block.impl_token.span)))
         }
         _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_a_comment_nor_a_namesake_in_another_body_brings_a_predicate() {
+        let source = "#[cfg(unix)] use std::fs::File;
+            #[cfg(unix)] fn other() { enum Void {} }
+            /// Unlike a `File`.
+            fn plain() { enum Void {} }
+            fn opens(_: File) {}";
+        let folder = tempfile::tempdir().unwrap();
+        let (root, cfg) = (folder.path().join("lib.rs"), Cfg::parse("unix"));
+        std::fs::write(&root, source).unwrap();
+        let krate = Crate::load("user", &root, 2024, &cfg).unwrap();
+        let items = ItemPredicates::new(&krate, &cfg);
+        let counts = (krate.functions.iter()).map(|it| items.of_function(&krate, it).len());
+        assert_eq!(counts.collect_vec(), [1, 0, 1]);
     }
 }

@@ -75,6 +75,9 @@ fn an_iterator_is_asserted_by_its_items() {
             type Item = u8;
             fn next(&mut self) -> Option<u8> { self.left = self.left.checked_sub(1)?; Some(self.left) }
         }
+        impl std::fmt::Debug for Down {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { f.write_str(stringify!(Down)) }
+        }
         pub fn down() -> Down { Down { left: 3 } }";
     assert_eq!(
         test(source, "down", &["[2]"]),
@@ -101,4 +104,21 @@ fn bytes_and_numbers_are_compared_as_values_however_they_are_held() {
             format!("assert_eq!({expected});")
         );
     }
+}
+
+#[test]
+fn a_stream_is_used_through_its_trait_and_that_call_reads_back() {
+    let source = "pub struct Count(pub usize);
+        impl std::io::Write for Count {
+            fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> { Ok(bytes.len()) }
+            fn flush(&mut self) -> std::io::Result<()> { self.0 = 0; Ok(()) }
+        }";
+    let written = test(source, "flush", &["Ok(0)", "0", "0"]);
+    assert!(written.starts_with("use std::io::Write as _;"), "{written}");
+    assert!(written.contains("count.flush()"), "{written}");
+    assert!(
+        calls(source, "flush")
+            .input_of(&format!("fn t() {{ {written} }}"))
+            .is_some()
+    );
 }

@@ -32,8 +32,8 @@ const MOST_RETRIED: usize = 16;
 const MOST_GROWTH: usize = 16;
 /// How large an extra input may be.
 const LARGEST_EXTRA: usize = 48;
-/// So many calls may set a value up where the path does not need them: in an extra input, or to
-/// get a result that is not plain.
+/// So many calls may set a value up where the path does not need them, to get a result that is not
+/// plain. An extra input may have twice as many.
 const SPARE_CALLS: usize = 2;
 /// How many inputs are tried for a path that succeeds, in place of one that fails.
 const TRIES_FOR_SUCCESS: usize = 1_000;
@@ -64,8 +64,7 @@ struct Candidate {
     first_kills: Vec<u32>,
 }
 
-/// What an input must share with the witness: its driver, and the outcomes that it takes.
-#[derive(PartialEq)]
+/// What an input must share with the witness: the outcomes that it takes, and its driver or an earlier one.
 struct Route {
     driver: u32,
     taken: Vec<bool>,
@@ -166,7 +165,7 @@ impl<'s, 'a> Teller<'s, 'a> {
     pub fn extra(&mut self) -> Option<Told> {
         let demands = [
             (Origin::Public, 0, LEAST_PUBLIC_KILLS),
-            (Origin::Private, SPARE_CALLS, LEAST_PRIVATE_KILLS),
+            (Origin::Private, 2 * SPARE_CALLS, LEAST_PRIVATE_KILLS),
         ];
         demands.into_iter().find_map(|(origin, calls, least)| {
             self.living.get(least - 1)?;
@@ -329,7 +328,9 @@ impl<'s, 'a> Teller<'s, 'a> {
         let retried = infected(&self.killed[..self.killed.len().min(MOST_RETRIED)]);
         schemata::switch_off();
         let (expected, route, vector) = run?;
-        let is_on_route = self.route.as_ref().is_none_or(|wanted| *wanted == route);
+        // An earlier driver has plainer types, such as a slice for a reader that fails.
+        let is_on_route = (self.route.as_ref())
+            .is_none_or(|wanted| wanted.taken == route.taken && wanted.driver >= route.driver);
         if !is_on_route || self.origin() > self.worst_origin {
             return None;
         }

@@ -108,9 +108,12 @@ pub fn cases(path: &Phrases, callee: Option<&str>, claim: &Claim, inputs: &Input
 }
 
 fn joined(first: &str, second: &str) -> String {
+    if first.ends_with(second) {
+        return first.to_owned();
+    }
     match second
         .strip_prefix("with ")
-        .filter(|_| first.contains("with "))
+        .filter(|_| first.contains("with ") && !first.contains("starts with"))
     {
         Some(rest) => format!("{first} and {rest}"),
         None => format!("{first} {second}"),
@@ -209,6 +212,7 @@ mod tests {
             (Condition, "sim > 0.7"),
             (Condition, "high != MAX"),
             (For, "for i in 0..n"),
+            (For, "for entry in &mut self.entries"),
         ] {
             assert_eq!(
                 label(&[(kind, text)], &[1, 1, 0], &[], "3").0,

@@ -16,6 +16,9 @@ const MAX_OUTCOMES: usize = 3;
 /// The most characters that a name takes from a condition, which is never cut.
 const MAX_CONDITION: usize = 36;
 
+/// Of a longer `?`, a comment has only the function that is called.
+const LONGEST_TRY: usize = 64;
+
 /// An outcome as a name says it.
 #[derive(Clone)]
 pub struct Phrase {
@@ -98,7 +101,7 @@ fn phrase(said: &Outcomes, path: &PathVector, outcome: OutcomeId, parameters: &[
     }
     let (words, times) = match (rounds, path[outcome]) {
         (Some(0), _) => (format!("no {words}"), ""),
-        (Some(1), _) => (format!("one {}", words.trim_end_matches('s')), ""),
+        (Some(1), _) => (format!("one {}", singular(&words)), ""),
         (Some(_), _) => (format!("several {words}"), ""),
         (None, 2) => (words, "twice"),
         (None, 3..) => (words, "repeatedly"),
@@ -115,6 +118,13 @@ fn phrase(said: &Outcomes, path: &PathVector, outcome: OutcomeId, parameters: &[
         words,
         times,
         is_last: ends_call(said, outcome),
+    }
+}
+
+fn singular(noun: &str) -> String {
+    match noun.strip_suffix("ies") {
+        Some(stem) => format!("{stem}y"),
+        None => noun.trim_end_matches('s').to_owned(),
     }
 }
 
@@ -146,6 +156,13 @@ pub fn clause(said: &Outcomes, path: &PathVector, outcome: OutcomeId) -> String 
                 quoted(pattern),
                 times(count)
             )
+        }
+        (_, DecisionKind::Try)
+            if text.len() > LONGEST_TRY
+                && let Some((callee, _)) = text.split_once('(') =>
+        {
+            let verb = if side { "succeeds" } else { "fails" };
+            format!("{} {verb}{}", quoted(&format!("{callee}(…)")), times(count))
         }
         _ => {
             clip(

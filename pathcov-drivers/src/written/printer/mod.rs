@@ -182,7 +182,7 @@ impl<'a> ValuePrinter<'a> {
         self.awaits |= awaited.is_some();
         let text = self.localise(awaited.as_ref().unwrap_or(&constructor.text));
         let turbofish = self.localise(if is_exact { &constructor.turbofish } else { "" });
-        pieces(&text)
+        let code: String = pieces(&text)
             .map(|piece| match piece {
                 Piece::Text(text) => text,
                 Piece::Hole(position) => &arguments[position],
@@ -190,7 +190,28 @@ impl<'a> ValuePrinter<'a> {
                 Piece::Current => subject,
                 Piece::Turbofish => &turbofish,
             })
-            .collect()
+            .collect();
+        let method = constructor.io_method.as_ref().filter(|_| self.is_for_test);
+        method
+            .and_then(|it| self.as_method(&code, it))
+            .unwrap_or(code)
+    }
+
+    /// `code` with its call of `method` on a variable written as `variable.method(…)`.
+    fn as_method(&mut self, code: &str, method: &str) -> Option<String> {
+        let ((path, name), local) = (method.rsplit_once("::")?, self.localise(method));
+        let (before, arguments) = code.split_once(&format!("{local}(&mut "))?;
+        let (variable, rest) = arguments.split_at(arguments.find([',', ')'])?);
+        if !self.variables.contains(variable) {
+            return None;
+        }
+        if local.matches("::").count() > 1 {
+            self.import(&format!("use {path} as _;"));
+        }
+        Some(format!(
+            "{before}{variable}.{name}({}",
+            rest.trim_start_matches(", ")
+        ))
     }
 
     pub fn value(&mut self, id: GeneratorId, value: &Value, context: Context) -> String {

@@ -56,7 +56,8 @@ enum Seen {
     Text(String),
     /// The source of each item.
     List(Vec<String>),
-    Range(String),
+    /// Its kind, and its limits if they are short.
+    Range(&'static str, Option<String>),
     /// A variant or a constant.
     Named(String),
     /// A phrase for how it was made, and what from.
@@ -97,7 +98,7 @@ pub fn describe(arguments: &[Argument]) -> Inputs {
         .collect_vec();
     let sizes = match &sizes[..] {
         [(first, unit), (second, other)] if unit == other => {
-            vec![format!("{first} and {second} {unit}s")]
+            vec![format!("lengths {first} and {second}")]
         }
         _ => (sizes.iter().map(|&(count, unit)| counted(count, unit))).collect(),
     };
@@ -109,8 +110,7 @@ pub fn describe(arguments: &[Argument]) -> Inputs {
     let holds = holds
         .filter_map(|(it, seen)| size(it, seen))
         .map(|(count, unit)| format!("on {}", counted(count, unit)));
-    let others = signs
-        .into_iter()
+    let others = (overlap(&read_only).into_iter().chain(signs))
         .chain(with(sizes))
         .chain(settings)
         .chain(holds);
@@ -118,7 +118,7 @@ pub fn describe(arguments: &[Argument]) -> Inputs {
         notable,
         relation: relation(&read_only),
         spelt,
-        others: others.collect(),
+        others: others.unique().collect(),
     }
 }
 
@@ -186,10 +186,34 @@ fn size(argument: &Argument, seen: &Seen) -> Option<(usize, &'static str)> {
     Some((items(seen)?.len(), unit))
 }
 
-/// How two sequences stand to each other, if they are the only ones.
+/// The name and the items of each sequence, if there are two.
+fn pair<'a>(arguments: &[&(&'a Argument, Seen)]) -> Option<[(&'a str, Vec<String>); 2]> {
+    let sequences =
+        (arguments.iter()).filter_map(|(it, seen)| Some((it.name.as_str(), items(seen)?)));
+    sequences.collect_array()
+}
+
+/// What two sequences have in common, where they have no [`relation`].
+fn overlap(arguments: &[&(&Argument, Seen)]) -> Option<String> {
+    let [(_, first), (_, second)] = pair(arguments).filter(|_| relation(arguments).is_none())?;
+    let shared = |own: &[String], other: &[String]| {
+        own.iter()
+            .filter(|it| other.contains(it))
+            .unique()
+            .join(" ")
+    };
+    let words = match () {
+        _ if first.first()? == second.first()? => "common prefix",
+        _ if shared(&first, &second) != shared(&second, &first) => "transposed items",
+        _ if first.last() == second.last() => "common suffix",
+        _ => "partial overlap",
+    };
+    Some(format!("with {words}"))
+}
+
+/// How two sequences stand to each other.
 fn relation(arguments: &[&(&Argument, Seen)]) -> Option<String> {
-    let sequences = (arguments.iter()).filter_map(|(it, seen)| Some((&it.name, items(seen)?)));
-    let ((a, first), (b, second)) = sequences.collect_tuple()?;
+    let [(a, first), (b, second)] = pair(arguments)?;
     Some(match () {
         _ if first.is_empty() || second.is_empty() => return None,
         _ if first == second => "with equal inputs".to_owned(),
@@ -211,7 +235,7 @@ fn edge(name: &str, seen: &Seen) -> Option<String> {
     };
     let adjective = match seen {
         Seen::Extreme(words) => words,
-        Seen::Range(words) => return Some(words.clone()),
+        Seen::Range(kind, _) => return Some(kind.to_string()),
         Seen::List(items) if items.is_empty() => "empty",
         Seen::Text(text) if text.is_empty() => "empty",
         Seen::Text(text) if text.trim().is_empty() => "blank",
@@ -231,7 +255,9 @@ fn values(arguments: &[&(&Argument, Seen)]) -> Option<String> {
             }
             Seen::Number(it) | Seen::Extreme(it) => words.push(it.clone()),
             Seen::Text(text) => words.push(spelt(text)?),
-            Seen::List(..) | Seen::Range(_) => return None,
+            Seen::Range(_, limits) => words.push(limits.clone()?),
+            Seen::List(..) => return None,
+            Seen::Made(how, _) if how.contains(|it: char| it.is_ascii_digit()) => return None,
             Seen::Made(_, parts) => parts.iter().try_for_each(|it| add("", it, words))?,
             Seen::Flag(_) | Seen::Named(_) => {}
         }
@@ -295,7 +321,7 @@ fn see(value: &Expr) -> Option<Seen> {
             let tokens = &it.mac.tokens;
             see(&syn::parse2(quote::quote!([#tokens])).ok()?)?
         }
-        Expr::Range(it) => Seen::Range(range(it).into()),
+        Expr::Range(it) => Seen::Range(range(it), limits(it)),
         Expr::Path(it) => match last_name(&it.path).as_str() {
             "NEG_INFINITY" => Seen::Extreme("negative infinite".into()),
             "INFINITY" => Seen::Extreme("infinite".into()),
@@ -390,6 +416,31 @@ fn range(range: &syn::ExprRange) -> &'static str {
     }
 }
 
+fn limits(range: &syn::ExprRange) -> Option<String> {
+    let is_closed = matches!(range.limits, syn::RangeLimits::Closed(_));
+    let ends = [
+        ("from", &range.start),
+        (if is_closed { "up to" } else { "below" }, &range.end),
+    ];
+    let words = ends
+        .into_iter()
+        .filter_map(|(word, end)| Some((word, end.as_deref()?)))
+        .map(|(word, end)| {
+            let limit = match see(end)? {
+                // Without its suffix.
+                Seen::Number(it) => it.rsplit_once(' ')?.0.to_owned(),
+                Seen::Extreme(it) if !it.starts_with("large") => it,
+                Seen::Text(it) => spelt(&it)?,
+                _ => return None,
+            };
+            Some(format!("{word} {limit}"))
+        });
+    Some(format!(
+        "range {}",
+        words.collect::<Option<Vec<_>>>()?.join(" ")
+    ))
+}
+
 fn call(call: &syn::ExprCall) -> Option<Seen> {
     let Expr::Path(function) = &*call.func else {
         return None;
@@ -406,7 +457,7 @@ fn call(call: &syn::ExprCall) -> Option<Seen> {
         _ if name.starts_with(char::is_uppercase) => Seen::Named(name),
         (_, name, _) => match (made_by(name, "from"), &parts[..]) {
             _ if ["new", "from", "default"].contains(&name) => Seen::Made(String::new(), parts),
-            (how, [Seen::Number(value)]) if name.starts_with("with_") => {
+            (how, [Seen::Number(value), ..]) if name.contains('_') => {
                 Seen::Made(format!("{how} {value}"), parts)
             }
             (how, _) => Seen::Made(how, parts),
@@ -483,15 +534,16 @@ mod tests {
     fn arguments_are_described_by_edge_case_then_by_value_then_by_size() {
         #[rustfmt::skip]
         let examples: &[(&[&str], &str)] = &[
-            (&[r#"a: "ab""#, r#"b: "ba""#], "with reordered inputs, for ab and ba, with 2 and 2 chars"),
-            (&["a: &vec![2_i32, 3]", "b: &vec![2]"], "when a starts with b, with 2 and 1 items"),
+            (&[r#"a: "ab""#, r#"b: "ba""#], "with reordered inputs, for ab and ba, with lengths 2 and 2"),
+            (&["a: &vec![2_i32, 3]", "b: &vec![2]"], "when a starts with b, with lengths 2 and 1"),
             (&["input: &[0_u8; 0][..]", "out: &mut String::new()"], "with empty input, with 0 bytes"),
             (&["len: usize::MAX", "is_padded: false"], "with max len, for len max, without padded"),
             (&[r#"s: "a\\""#], "for a backslash, with backslash, with 2 chars"),
-            (&["self: Rng::with_seed(2)", "range: ..=3"], "with only an inclusive end, with_seed 2"),
+            (&["self: Rng::with_seed(2)", "range: ..=3"], "with only an inclusive end, for range up to 3, with_seed 2"),
             (&[r#"self: "1d".parse::<Span>().unwrap()"#], "for 1d, with 2 chars"),
             (&["self: { let mut it = Stack::new(); it.push(2); it }"], "after push"),
             (&["self: Rule { op: Op::Tilde, minor: None }"], "with Tilde without minor"),
+            (&["a: &[0, 1]", "b: &[1, 0, 2]"], "with transposed items, with lengths 2 and 3"),
             (&["n: -100_i16", "mode: Mode::Fast"], "for minus 100 i16, with Fast"),
         ];
         for (arguments, expected) in examples {

@@ -37,6 +37,8 @@ pub fn clear_phrase(
     let (text, words) = (decision.source.text.as_str(), phrase(decision, side));
     let (clarity, preposition) = match (decision.kind, expression(text)) {
         (DecisionKind::For, _) => match expression(&format!("{text} {{}}")) {
+            // What is left of an iterator says nothing of what the test began with.
+            Some(Expr::ForLoop(_)) if text.contains("&mut self.") => (Clarity::Obscure, "with"),
             Some(Expr::ForLoop(it)) if !text.contains("..") && words.len() >= SHORTEST_NAME => {
                 (of(&it.expr, parameters), "with")
             }
