@@ -31,7 +31,7 @@ libfuzzer_sys::fuzz_target!(
             std::process::exit(0);
         }
     })),
-    |input: @TAKES@| { _ = std::panic::catch_unwind(|| { std::hint::black_box(@CALL@); }); }
+    |input: @TAKES@| { _ = std::panic::catch_unwind(|| { _ = std::hint::black_box(@CALL@); }); }
 );"""
 
 
