@@ -48,6 +48,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+pub use instance::GENERAL_PARAMETER;
 use pathcov_flow::lower::Refusal;
 pub use pathcov_flow::names::Library;
 use pathcov_flow::source::{Crate, FunctionId};

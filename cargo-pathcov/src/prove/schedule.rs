@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use pathcov_drivers::GENERAL_PARAMETER;
 use pathcov_drivers::proof::Site;
 use pathcov_solver::DEFAULT_CONFLICTS;
 
@@ -205,6 +206,9 @@ impl<'a> Schedule<'a> {
         };
         self.site = match setback.clone() {
             ProofResult::Judged(_) => return,
+            ProofResult::Rejected(message) if message.contains(GENERAL_PARAMETER) => {
+                site.erase(site.not_parametric("it has a bound that no stand-in is known to cover"))
+            }
             ProofResult::Rejected(message) => {
                 let reason = format!("its proof build does not compile: {message}");
                 site.step_down().or_else(|_| site.erase(reason))

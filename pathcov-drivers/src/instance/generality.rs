@@ -1,9 +1,11 @@
-//! Has rustc confirm that a function's bounds are only those that its stand-ins were chosen for.
+//! Has rustc confirm that a function's bounds are just those that its stand-ins were chosen for.
 //!
-//! Bounds are read from syntax, which can miss one or mistake its trait. A stand-in might still meet
-//! it through a blanket impl, whose code the proof would then take for that of every type.
+//! Bounds are read from syntax, which can miss one or mistake a name. A stand-in might still meet the
+//! true bound through a blanket impl, whose code the proof would then take for that of every type. So
+//! each of the two sets of bounds must imply the other.
 
 use itertools::Itertools;
+use pathcov_flow::names::escaped;
 
 use super::stand_in;
 use crate::Instance;
@@ -13,16 +15,19 @@ use crate::types::printer::TypePrinter;
 use crate::types::signature::Signature;
 use crate::types::{Head, Substitution, Ty};
 
-/// A function that is generic under the known bounds alone, and so can call only one that has no more.
+/// Starts the name of each parameter of the checks, which rustc's errors then have.
+pub const GENERAL_PARAMETER: &str = "__Pathcov";
+
+/// The bounds as they were read, on parameters of their own.
 #[derive(Clone, Debug)]
 pub struct Generality {
-    /// Its parameters, and the predicates of its `where` clause.
-    pub parameters: Vec<String>,
-    pub predicates: Vec<String>,
+    /// Each with the user's name for it, or `_`.
+    parameters: Vec<(String, String)>,
+    predicates: Vec<String>,
+    /// The name and the type of each argument that holds an `impl Trait`.
+    unnamed: Vec<(String, String)>,
     /// The user's function for those parameters.
     pub instance: Instance,
-    /// The paths of the traits in the predicates.
-    pub traits: Vec<String>,
 }
 
 impl Index<'_> {
@@ -34,8 +39,17 @@ impl Index<'_> {
             (signature.goals.iter()).partition(|it| is_projection(&it.bound));
         let is_projected = |param: &Ty| projections.iter().any(|it| it.bound.contains(param));
         for param in stand_in::params(signature).filter(|it| !is_projected(it)) {
-            let own = parameters.push_mut(format!("__Pathcov{}", renaming.len()));
-            renaming.insert(name_of(param)?, named(own.clone()));
+            let (name, own) = (
+                name_of(param)?,
+                format!("{GENERAL_PARAMETER}{}", renaming.len()),
+            );
+            let users = if name.contains('#') {
+                "_".into()
+            } else {
+                escaped(&name)
+            };
+            renaming.insert(name, named(own.clone()));
+            parameters.push((own, users));
         }
         let shortener = PathShortener::for_mirror();
         let printer = TypePrinter::new(&self.names, signature.module).with_lifetime("'static");
@@ -46,10 +60,16 @@ impl Index<'_> {
         }
         let known = goals.iter().filter(|it| it.ty.is_generic());
         let spell = |ty: &Ty| Some(shortener.apply(&printer.ty(&ty.substitute(&renaming))?));
-        let predicates = (known.clone())
+        let predicates = known
             .map(|it| Some(format!("{}: {}", spell(&it.ty)?, spell(&it.bound)?)))
             .collect::<Option<_>>()?;
-        let traits = known.filter_map(|it| Some(shortener.apply(&printer.name(&it.bound)?)));
+        let is_unnamed = |ty: &Ty| name_of(ty).is_some_and(|it| it.starts_with("impl "));
+        let unnamed = (signature
+            .inputs
+            .iter()
+            .filter(|it| it.ty.parts().any(is_unnamed)))
+        .map(|it| Some((escaped(&it.name), spell(&it.ty)?)))
+        .collect::<Option<_>>()?;
         let mut general = signature.clone();
         let inputs = general.inputs.iter_mut().map(|it| &mut it.ty);
         let types = inputs.chain(&mut general.own_params);
@@ -60,7 +80,7 @@ impl Index<'_> {
             parameters,
             predicates,
             instance: self.spell_instance(&general)?,
-            traits: traits.unique().collect(),
+            unnamed,
         })
     }
 }
@@ -73,26 +93,41 @@ fn name_of(param: &Ty) -> Option<String> {
 }
 
 impl Generality {
-    /// Items that compile only if the bounds were read rightly. `path` names the user's function.
-    pub fn items(&self, path: &str) -> String {
+    /// An item that compiles only if these bounds imply those of the function that `path` names.
+    pub fn sufficiency(&self, path: &str) -> String {
         let runtime = pathcov_flow::RUNTIME;
-        let parameters = self.parameters.iter().map(|it| format!("{it}: 'static"));
         let arguments = self.instance.parameters.iter();
-        let arguments = arguments.map(|it| format!("{runtime}::proof::any::<{it}>()"));
-        // Two globs make a name ambiguous unless both mean one item, whatever macro declared it.
-        let names = self.traits.iter().enumerate().map(|(number, path)| {
-            let name = path.rsplit("::").next().unwrap_or_default();
-            format!(
-                "mod __pathcov_{number} {{ mod own {{ pub use {path}; }} \
-                 use super::*; use self::own::*; use self::{name} as _; }}"
+        let mut arguments = arguments.map(|it| format!("{runtime}::proof::any::<{it}>()"));
+        let body = format!("let _ = unsafe {{ {path}({}) }};", arguments.join(", "));
+        format!("const _: () = {{ {} }};", self.function("", &body))
+    }
+
+    /// Statements for the start of the function's body, which compile only if its bounds imply these.
+    /// They are unreachable and have no turbofish on the call, so that lifetimes are not checked.
+    pub fn necessity(&self) -> String {
+        let marker = format!("{}::input::std::marker::PhantomData", pathcov_flow::RUNTIME);
+        let named = (self.parameters.iter()).map(|(own, users)| {
+            (
+                format!("_: {marker}<{own}>"),
+                format!("{marker}::<{users}>"),
             )
         });
+        let unnamed =
+            (self.unnamed.iter()).map(|(name, ty)| (format!("_: &{ty}"), format!("&{name}")));
+        let (inputs, arguments): (Vec<_>, Vec<_>) = named.chain(unnamed).unzip();
+        let function = self.function(&inputs.join(", "), "");
         format!(
-            "const _: () = {{ fn __pathcov_general<{}>() where {} {{ let _ = unsafe {{ {path}({}) }}; }} {} }};",
-            parameters.format(", "),
+            "loop {{}} {function} __pathcov_general({});",
+            arguments.join(", ")
+        )
+    }
+
+    fn function(&self, inputs: &str, body: &str) -> String {
+        let parameters = self.parameters.iter();
+        format!(
+            "fn __pathcov_general<{}>({inputs}) where {} {{ {body} }}",
+            (parameters.map(|it| format!("{}: 'static + ?Sized", it.0))).format(", "),
             self.predicates.iter().format(", "),
-            arguments.format(", "),
-            names.format(" "),
         )
     }
 }

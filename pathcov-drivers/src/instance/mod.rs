@@ -19,7 +19,7 @@ use crate::types::printer::TypePrinter;
 use crate::types::signature::Signature;
 use crate::types::{Head, Ty};
 pub use edge_cases::Special;
-pub use generality::Generality;
+pub use generality::{GENERAL_PARAMETER, Generality};
 
 const VIA: &str = "write a function that takes plain arguments and calls it, and add `#[pathcov(via = that_function)]`";
 

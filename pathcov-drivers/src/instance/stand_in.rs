@@ -65,6 +65,11 @@ pub fn stand_ins(signature: &Signature) -> Result<Vec<(Ty, Ty)>, &Ty> {
                 .goals
                 .iter()
                 .filter(|goal| goal.ty.referent() == param);
+            // `T`, `&T` and `&mut T` may have different items, and a stand-in has one for all.
+            let iterables = (goals.clone()).filter(|it| it.bound.std_name() == "IntoIterator");
+            if !iterables.map(|it| &it.ty).all_equal() {
+                return Err(param);
+            }
             let bounds: Vec<&Ty> = goals.map(|goal| &goal.bound).collect();
             Ok((param.clone(), stand_in(&bounds).ok_or(param)?))
         })

@@ -221,7 +221,7 @@ impl<'a> Site<'a> {
     pub fn edits(&self, number: usize, frame: &str) -> Vec<Edit> {
         let probes = self.unit.probes(frame);
         match self.placement {
-            Placement::InPlace => probes.into_iter().chain([self.original(KEPT)]).collect(),
+            Placement::InPlace => [probes, self.original(KEPT, number)].concat(),
             Placement::Erased => {
                 let constness = self.function.sig.constness.iter();
                 let blanks = constness.map(|it| Edit::replace(range(it), Layer::Item, "     "));
@@ -236,12 +236,12 @@ impl<'a> Site<'a> {
         let statics = ["ORIGINAL", "UNPROBED"].map(|kind| format!("__PATHCOV_{kind}_{number}"));
         let name = format!("__pathcov_unprobed_{number}");
         let mut edits = self.copy(&name, &statics[1], Vec::new());
-        edits.push(self.original(&statics[0]));
+        edits.extend(self.original(&statics[0], number));
         CopyCheck { edits, statics }
     }
 
-    /// Keeps the function itself in the static `kept`.
-    fn original(&self, kept: &str) -> Edit {
+    /// Keeps the function itself in the static `kept`, and has the bounds of its stand-ins checked.
+    fn original(&self, kept: &str, number: usize) -> Vec<Edit> {
         let path_of = |instance: &Instance| {
             let trait_path = instance.trait_path.as_deref();
             match (&instance.self_type, trait_path) {
@@ -253,9 +253,20 @@ impl<'a> Site<'a> {
             }
         };
         let mut items = self.keep(kept, &path_of(&self.instance));
-        let generality = self.instance.generality.iter();
-        items.extend(generality.map(|it| it.items(&path_of(&it.instance))));
-        insert(self.after_owner(), &items)
+        let mut edits = Vec::new();
+        if let Some(generality) = &self.instance.generality {
+            items += &generality.sufficiency(&path_of(&generality.instance));
+            let start = self.function.block.brace_token.span.open().byte_range().end;
+            let inner = self.function.attrs.iter().map(|it| range(it).end);
+            let check = Edit::insert(
+                inner.fold(start, usize::max),
+                Layer::Item,
+                generality.necessity(),
+            );
+            edits = self.copy(&format!("__pathcov_bounded_{number}"), KEPT, vec![check]);
+        }
+        edits.push(insert(self.after_owner(), &items));
+        edits
     }
 
     /// Adds a copy called `name`, and keeps it in the static `kept`. All that is added stands after

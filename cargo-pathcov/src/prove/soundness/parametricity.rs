@@ -113,13 +113,6 @@ const SIZE_PRESERVING: &[&str] = &[
     "core::slice::iter",
 ];
 
-/// Provided methods that no type can override, since only they can make their result. An
-/// adapter that has `Default`, as `Enumerate` and `Rev` have, can be made by an override too.
-#[rustfmt::skip]
-const FINAL: &[Functions] = &[("core::iter::traits::iterator::Iterator", &[
-    "filter", "filter_map", "map", "peekable", "skip", "skip_while", "take", "take_while",
-])];
-
 pub fn has_stand_in(symbol: Symbol) -> bool {
     symbol.mentions(STAND_INS) || symbol.mentions(BOXED_MARK)
 }
@@ -159,7 +152,7 @@ fn check(
     own_hash: Option<&String>,
 ) -> Result<(), String> {
     let heir = symbol.inheriting_type().unwrap_or_default();
-    if is_stand_in(&heir) && !symbol.is_among(FINAL) {
+    if is_stand_in(&heir) {
         return Err("a type may override it".to_owned());
     }
     if symbol.is_among(ENGINE) {
