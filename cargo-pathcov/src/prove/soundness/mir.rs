@@ -1,11 +1,12 @@
 //! Finds, in the crate's generic MIR, the ways to tell types apart that leave no call in the IR.
 //!
-//! There are two. A constant is evaluated for each type, as `Wrapper::<T>::IS_LARGE` or
-//! `const { size_of::<T>() }` is. And a cast or a union can read a value as another type. MIR has
-//! both with macros expanded and names resolved. Its text is not stable, so only known forms are
+//! There are three. A constant is evaluated for each type, as `Wrapper::<T>::IS_LARGE` or
+//! `const { size_of::<T>() }` is. And a cast or a union can read a value as another type. And a raw
+//! pointer can measure a layout, or reach memory that another pointer has under another type. MIR has
+//! all with macros expanded and names resolved. Its text is not stable, so only known forms are
 //! accepted, and the canary checks that the others are still found.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::mir_text::{
     Body, Cast, PRIMITIVES, Paths, bodies, head, is_in_concrete_field, is_promoted,
@@ -31,6 +32,7 @@ impl<'a> Mir<'a> {
                 }
                 doubt_in(line, is_promoted(body.header)).or_else(|| union_in(&body, line, paths))
             });
+            let doubt = doubt.or_else(|| has_pointer(&body).then(|| "it has a raw pointer".into()));
             for name in body.names() {
                 let known = doubts.entry(name).or_default();
                 *known = known.take().or(doubt.clone());
@@ -47,6 +49,17 @@ impl<'a> Mir<'a> {
             None => Err("its MIR was not found".to_owned()),
         }
     }
+}
+
+/// rustc makes a fake one to read the length of a slice.
+fn has_pointer(body: &Body) -> bool {
+    let is_pointer = |ty: &str| ty.contains("*const ") || ty.contains("*mut ");
+    let fakes = body
+        .statements
+        .iter()
+        .filter(|it| it.contains(" = &raw const (fake) "));
+    let fakes: HashSet<_> = fakes.filter_map(|it| it.split(' ').next()).collect();
+    (body.locals.iter()).any(|(local, ty)| is_pointer(ty) && !fakes.contains(local))
 }
 
 /// A union without type arguments has the same layout in every instance.

@@ -27,7 +27,8 @@ pub struct Body<'a> {
     pub header: &'a str,
     /// With the labels of blocks, and without declarations.
     pub statements: Vec<&'a str>,
-    locals: HashMap<&'a str, &'a str>,
+    /// The type of each, by its name.
+    pub locals: HashMap<&'a str, &'a str>,
 }
 
 /// `_1 = operand as target (kind);`

@@ -27,12 +27,12 @@ const BOXED_MARK: &str = "RefUnwindSafe";
 const ENGINE: &[Functions] = &[("__pathcov", &[]), ("__pathcov_runtime", &[])];
 
 /// Code of std that only moves values, and calls their traits' methods. It does not allocate, since
-/// a stand-in needs no memory and another type does.
+/// a stand-in needs no memory and another type does. Nor are cells here: one may be another's under
+/// its own type, and a stand-in is stored with no write.
 #[rustfmt::skip]
 const PARAMETRIC: &[Functions] = &[
     ("core::bool", &[]),
     ("core::borrow", &[]),
-    ("core::cell", &[]),
     ("core::clone::impls", &[]),
     ("core::cmp", &[]),
     ("core::convert", &[]),
