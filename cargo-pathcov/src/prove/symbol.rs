@@ -51,6 +51,11 @@ impl<'a> Symbol<'a> {
         Some(rest.starts_with('Y').then(|| self.provided_for())??.0)
     }
 
+    /// The `Self` type, if this is a trait's method, whether an `impl` or the trait has its code.
+    pub fn implementing_type(self) -> Option<String> {
+        Some(self.provided_for()?.0)
+    }
+
     /// The name of the function, or of the one that a closure is in.
     pub fn function_name(self) -> Option<String> {
         let text = self.demangled()?;

@@ -40,7 +40,7 @@ fn a_goal_is_reached_or_blocked_or_dead() {
     let project = Project::library(SOURCE);
     let arguments = |line| ["explain", "vault", "--budget", "5000", "--goal", line];
     let goal = |line| project.pathcov(&arguments(line));
-    goal("4").exits(0).says("vault(987654321, 0)");
+    goal("4").exits(0).says("vault(987_654_321, 0)");
     goal("13").exits(1).says("dead src/lib.rs:13");
     goal("17")
         .exits(0)
@@ -108,8 +108,8 @@ fn what_the_brief_search_ran_refutes_waivers_and_stays_a_finding_under_any_strat
     assert_eq!((waived.status, waived.rank), (Status::Refuted, 1));
     assert!(!waived.taken[1]);
     let refuter = waived.relations[0].refuted_by.as_deref();
-    assert_eq!(refuter, Some("waived(123456789)"));
+    assert_eq!(refuter, Some("waived(123_456_789)"));
     let findings = &function(&report, "faulty").findings;
     let calls: Vec<_> = findings.iter().map(|finding| &finding.call).collect();
-    assert_eq!(calls, ["faulty(987654321, true)"]);
+    assert_eq!(calls, ["faulty(987_654_321, true)"]);
 }

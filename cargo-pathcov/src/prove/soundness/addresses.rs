@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use itertools::Itertools;
+
 use crate::prove::ir::{Assignment, Function, Line, Module, NONDETERMINISTIC, names_in, rename};
 use crate::prove::symbol::{Functions, Symbol};
 
@@ -58,7 +60,7 @@ fn is_debug_check(function: &Function, symbol: Symbol) -> bool {
 }
 
 fn hide_observations(function: &mut Function, added: &mut BTreeSet<String>) {
-    let mut beyond_null_tests = None;
+    let (mut beyond_null_tests, holders) = (None, pointer_holders(&function.body));
     for at in 0..function.body.len() {
         let Some(Assignment {
             result,
@@ -80,17 +82,35 @@ fn hide_observations(function: &mut Function, added: &mut BTreeSet<String>) {
                 if uses.get(result) == Some(&1) {
                     continue;
                 }
-                // The pointer is handed over, since the number may be made a pointer again.
-                let name = format!("@\"pathcov.address.{integer}\"");
-                added.insert(format!(
-                    "declare noundef {integer} {name}(ptr) {NONDETERMINISTIC}"
-                ));
-                format!("{integer} {name}({pointer})")
+                unknown_address(pointer, integer, added)
             }
+            // This is what std's `NonNull::addr` comes to.
+            ("load", _) => match operands.split(", ").next_tuple() {
+                Some((integer, place)) if integer.starts_with('i') && holders.contains(place) => {
+                    unknown_address(place, integer, added)
+                }
+                _ => continue,
+            },
             _ => continue,
         };
         function.body[at] = format!("  {result} = call {call}").into();
     }
+}
+
+/// The pointer is handed over, since the number may be made a pointer again.
+fn unknown_address(pointer: &str, integer: &str, added: &mut BTreeSet<String>) -> String {
+    let name = format!("@\"pathcov.address.{integer}\"");
+    added.insert(format!(
+        "declare noundef {integer} {name}(ptr) {NONDETERMINISTIC}"
+    ));
+    format!("{integer} {name}({pointer})")
+}
+
+/// The operands to which `body` stores a pointer.
+fn pointer_holders(body: &[Line]) -> HashSet<String> {
+    let stores = body.iter().filter_map(|it| it.strip_prefix("  store ptr "));
+    let places = stores.filter_map(|it| it.rsplit(", ").find(|it| it.starts_with("ptr %")));
+    places.map(String::from).collect()
 }
 
 /// Of the operands of an `icmp`.

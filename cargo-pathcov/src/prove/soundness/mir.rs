@@ -111,7 +111,7 @@ fn generic_constant(operand: &str, is_callee: bool) -> Option<&str> {
     let is_option = path.starts_with("Option::<") || path.starts_with("std::option::Option::<");
     let is_value = is_option && path.ends_with(">::None")
         || path.ends_with('>')
-        || path.ends_with(CLAIMS)
+        || (path.strip_suffix(CLAIMS)).is_some_and(|function| !function.ends_with('>'))
         || rest.starts_with('(')
         || rest.starts_with(" {{");
     let is_read_apart = path.contains("::promoted[");
@@ -156,6 +156,7 @@ mod tests {
             "_1 = const m::<impl W<T>>::LARGE as u8 (IntToInt);",
             "_1 = const <T as Pick>::F() -> [return: bb1, unwind continue];",
             "_1 = const Option::<T>::LARGE;",
+            "_1 = const W::<T>::PathcovClaims;",
             "_2 = move _3 as *const u8 (PtrToPtr);",
         ] {
             assert!(doubt_in(line, false).is_some(), "{line}");

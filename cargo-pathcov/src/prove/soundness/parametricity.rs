@@ -163,6 +163,10 @@ fn check(
         if hashes.iter().any(|hash| Some(hash) != own_hash) {
             return Err("it may be of another crate with the same name".to_owned());
         }
+        // A `dyn` of that trait would be called through its vtable, whatever blanket impl it fits.
+        if (symbol.implementing_type()).is_some_and(|it| is_stand_in(&it) && !it.starts_with('&')) {
+            return Err("a trait object may not use its blanket impl".to_owned());
+        }
         // What `unsafe` code may do with a value is as typed as the rest, unless it casts.
         return mir.check(&symbol.function_name().unwrap_or_default());
     }

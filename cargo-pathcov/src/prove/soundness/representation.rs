@@ -28,6 +28,7 @@ const CASTING_CALLS: [&str; 4] = [
 ];
 
 const FOLDED_NAN: &str = "rustc may have chosen the bits of a NaN in it";
+const DISTANCE: &str = "it measures the distance between two pointers";
 const READ_ADDRESS: &str = "it may read an address as another type";
 
 /// What the crate's functions do before rustc folds anything, by name. It has those that macros
@@ -62,7 +63,10 @@ impl Survey {
                     .flatten()
                     .chain(reinterpreted(&body, it, &survey.paths))
             });
+            // The distance between two fields is that of one instance's layout.
+            let measures = body.statements.iter().any(|it| it.contains("offset_from"));
             let doubt = match types.map(is_plain_data).min() {
+                _ if measures => Some(DISTANCE),
                 Some(false) => Some(READ_ADDRESS),
                 Some(true) if computes => Some(FOLDED_NAN),
                 _ => None,
