@@ -502,7 +502,6 @@ fn a_test_that_is_being_rehearsed_ends_with_pathcov() {
     let project = Project::library(
         r#"pub fn linger(x: i8) -> bool {
             if std::thread::current().name().is_some_and(|name| name.contains("_cases_")) {
-                std::os::unix::fs::symlink(format!("/proc/{}", std::process::id()), "test").ok();
                 std::thread::sleep(std::time::Duration::from_secs(60));
             }
             x < 0
@@ -511,8 +510,14 @@ fn a_test_that_is_being_rehearsed_ends_with_pathcov() {
     let mut command = project.command(&[&WRITE[..], &["--budget", "100"]].concat());
     let mut pathcov = command.stderr(Stdio::null()).spawn().unwrap();
     let pause = || std::thread::sleep(Duration::from_millis(20));
-    // A process that has ended has no folder of its own, even before it is reaped.
-    let is_running = || project.root.join("test/cwd").exists();
+    // A process that has ended has no program, even before it is reaped.
+    let is_test = |process: std::path::PathBuf| {
+        let program = std::fs::read_link(process.join("exe")).unwrap_or_default();
+        let arguments = std::fs::read_to_string(process.join("cmdline")).unwrap_or_default();
+        program.starts_with(&project.root) && arguments.contains("_cases_")
+    };
+    let is_running =
+        || (std::fs::read_dir("/proc").unwrap().flatten()).any(|it| is_test(it.path()));
     while !is_running() {
         assert!(pathcov.try_wait().unwrap().is_none(), "no test ran");
         pause();
