@@ -89,6 +89,15 @@ pub struct Module<'a> {
     index: Index<'a>,
 }
 
+/// What the offsets and strides in a function's IR say of the code that a question is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Exact,
+    /// They are those of one instance of generic code. Under another, other fields may coincide, so
+    /// a write at an unknown distance from a read makes that any value.
+    Typical,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     /// No execution reaches the call.
@@ -114,7 +123,7 @@ impl<'a> Module<'a> {
     /// way as an SMT-LIB script, with the verdict as its `:status`. Another solver can check those.
     pub fn transcript(&self, symbol: &str, conflicts: u64) -> (Answer, Vec<String>) {
         let transcript = Transcript::default();
-        let answer = self.answer(symbol, conflicts, Some(&transcript));
+        let answer = self.answer(symbol, Layout::Exact, conflicts, Some(&transcript));
         (answer, transcript.take())
     }
 
@@ -126,7 +135,12 @@ impl<'a> Module<'a> {
     /// Whether any function of the module, with any arguments, can call `symbol`. Each function
     /// that calls it may take about `conflicts` conflicts.
     pub fn can_call(&self, symbol: &str, conflicts: u64) -> Answer {
-        self.answer(symbol, conflicts, None)
+        self.can_call_under(Layout::Exact, symbol, conflicts)
+    }
+
+    /// The same, where the layout may not be exact.
+    pub fn can_call_under(&self, layout: Layout, symbol: &str, conflicts: u64) -> Answer {
+        self.answer(symbol, layout, conflicts, None)
     }
 
     /// The functions that call `symbol`, as text that other code in the module does not change. Two
@@ -137,7 +151,13 @@ impl<'a> Module<'a> {
         (users.map(|user| self.index.anonymous_text(user.function, symbol))).collect()
     }
 
-    fn answer(&self, symbol: &str, conflicts: u64, transcript: Option<&Transcript>) -> Answer {
+    fn answer(
+        &self,
+        symbol: &str,
+        layout: Layout,
+        conflicts: u64,
+        transcript: Option<&Transcript>,
+    ) -> Answer {
         let Some(mentions) = self.index.mentions(symbol) else {
             return Answer::Unreachable;
         };
@@ -147,7 +167,7 @@ impl<'a> Module<'a> {
         // One caller that is not cleared is enough to leave the question open.
         (mentions.users.iter())
             .map(|user| {
-                self.ask(user, symbol, conflicts, transcript)
+                self.ask(user, symbol, layout, conflicts, transcript)
                     .unwrap_or(Answer::Unknown)
             })
             .find(|answer| *answer != Answer::Unreachable)
@@ -159,6 +179,7 @@ impl<'a> Module<'a> {
         &self,
         user: &User,
         symbol: &str,
+        layout: Layout,
         conflicts: u64,
         transcript: Option<&Transcript>,
     ) -> Option<Answer> {
@@ -178,6 +199,7 @@ impl<'a> Module<'a> {
             shape: &shape,
             regions: &Regions::new(&self.index, &function, &shape),
             symbol,
+            layout,
             transcript,
         };
         Some(strategy::answer(&question, conflicts))

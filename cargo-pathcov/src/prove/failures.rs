@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use itertools::Itertools;
-use pathcov_solver::{Answer, Module};
+use pathcov_solver::{Answer, Layout, Module};
 
 use super::obligation::Verdict;
 use crate::cache::{Cache, Entry, hash_of};
@@ -46,14 +46,16 @@ impl Failures {
     }
 
     /// Whether `module` can call `marker`. The solver is asked unless it has failed on the same code.
-    pub fn ask(&self, module: &Module, marker: &str, conflicts: u64) -> Verdict {
-        let question = hash_of(&(module.subject(marker), conflicts));
+    pub fn ask(&self, module: &Module, layout: Layout, marker: &str, conflicts: u64) -> Verdict {
+        let question = hash_of(&(module.subject(marker), layout as u8, conflicts));
         let verdict = match self.by_question.get(&question) {
-            Some(Verdict::Proved) | None => match module.can_call(marker, conflicts) {
-                Answer::Unreachable => return Verdict::Proved,
-                Answer::Suggestion { arguments, .. } => Verdict::CounterExample(arguments),
-                Answer::Unknown => Verdict::Unknown,
-            },
+            Some(Verdict::Proved) | None => {
+                match module.can_call_under(layout, marker, conflicts) {
+                    Answer::Unreachable => return Verdict::Proved,
+                    Answer::Suggestion { arguments, .. } => Verdict::CounterExample(arguments),
+                    Answer::Unknown => Verdict::Unknown,
+                }
+            }
             Some(failure) => failure.clone(),
         };
         let mut latest = self.latest.lock().expect("no panic while it is locked");
@@ -81,8 +83,9 @@ mod tests {
 
     #[test]
     fn a_failure_is_recalled_for_the_same_code_under_another_name_and_for_no_other() {
-        let ask =
-            |failures: &Failures, text: String| failures.ask(&Module::parse(&text), "marker", 999);
+        let ask = |failures: &Failures, text: String| {
+            failures.ask(&Module::parse(&text), Layout::Exact, "marker", 999)
+        };
         let first = Failures::default();
         let found = ask(&first, overflow("f", ""));
         assert_eq!(found, Verdict::CounterExample(vec![Some(255)]));

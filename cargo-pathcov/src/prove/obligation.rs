@@ -5,7 +5,7 @@ use itertools::Itertools;
 use pathcov_drivers::proof::{ERASED_FRAME, Placement, Site};
 use pathcov_flow::RUNTIME;
 use pathcov_flow::edit::Edit;
-use pathcov_solver::Module;
+use pathcov_solver::{Layout, Module};
 use serde::{Deserialize, Serialize};
 
 use super::erased::probes::Claims;
@@ -111,6 +111,7 @@ pub struct Markers {
     /// Each is called where its relation is broken.
     relations: Vec<String>,
     conflicts: u64,
+    layout: Layout,
 }
 
 impl Markers {
@@ -122,6 +123,10 @@ impl Markers {
             control: format!("pathcov.{number}.control"),
             relations: relations.collect(),
             conflicts: obligation.conflicts,
+            layout: match obligation.site.instance.has_stand_ins {
+                true => Layout::Typical,
+                false => Layout::Exact,
+            },
         }
     }
 
@@ -153,7 +158,7 @@ impl Markers {
                 return Verdict::Unknown;
             }
             questions += 1;
-            let verdict = failures.ask(module, marker, self.conflicts);
+            let verdict = failures.ask(module, self.layout, marker, self.conflicts);
             counter_examples += usize::from(matches!(verdict, Verdict::CounterExample(_)));
             unsettled += usize::from(verdict == Verdict::Unknown);
             verdict
@@ -172,6 +177,7 @@ mod tests {
             control: "control".to_owned(),
             relations: vec!["broken".to_owned()],
             conflicts: 0,
+            layout: Layout::Exact,
         };
         let text = format!("define void @f() {{\nstart:\n  {calls}\n  ret void\n}}\n");
         match markers.judge(&Module::parse(&text), &Failures::default()) {

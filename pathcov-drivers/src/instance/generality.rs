@@ -18,6 +18,10 @@ use crate::types::{Head, Substitution, Ty};
 /// Starts the name of each parameter of the checks, which rustc's errors then have.
 pub const GENERAL_PARAMETER: &str = "__Pathcov";
 
+/// Stands for every lifetime. So a `'static` bound fails the check, as it must: through `Any`, such a
+/// parameter can be taken for a concrete type, whose size a stand-in does not have.
+const LIFETIME: &str = "'pathcov";
+
 /// The bounds as they were read, on parameters of their own.
 #[derive(Clone, Debug)]
 pub struct Generality {
@@ -52,7 +56,7 @@ impl Index<'_> {
             parameters.push((own, users));
         }
         let shortener = PathShortener::for_mirror();
-        let printer = TypePrinter::new(&self.names, signature.module).with_lifetime("'static");
+        let printer = TypePrinter::new(&self.names, signature.module).with_lifetime(LIFETIME);
         for goal in projections {
             let (associated, param) = goal.bound.bindings().next()?;
             let owner = printer.ty(&goal.ty.substitute(&renaming))?;
@@ -125,8 +129,8 @@ impl Generality {
     fn function(&self, inputs: &str, body: &str) -> String {
         let parameters = self.parameters.iter();
         format!(
-            "fn __pathcov_general<{}>({inputs}) where {} {{ {body} }}",
-            (parameters.map(|it| format!("{}: 'static + ?Sized", it.0))).format(", "),
+            "fn __pathcov_general<{LIFETIME}, {}>({inputs}) where {} {{ {body} }}",
+            (parameters.map(|it| format!("{}: {LIFETIME} + ?Sized", it.0))).format(", "),
             self.predicates.iter().format(", "),
         )
     }

@@ -4,6 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::Layout;
 use crate::regions::Region;
 use crate::term::{Op, Term, Terms};
 
@@ -49,6 +50,7 @@ pub struct History<'t> {
     /// The choices between versions that lead to some of `writes`.
     joins: HashSet<Term>,
     reads: HashMap<(Term, Place), Term>,
+    layout: Layout,
 }
 
 /// How much further a read may go.
@@ -72,8 +74,9 @@ impl Memory {
 }
 
 impl<'t> History<'t> {
-    pub fn new(terms: &'t Terms) -> Self {
+    pub fn new(terms: &'t Terms, layout: Layout) -> Self {
         History {
+            layout,
             terms,
             writes: HashMap::new(),
             joins: HashSet::new(),
@@ -105,7 +108,10 @@ impl<'t> History<'t> {
     pub fn read(&mut self, memory: &Memory, place: Place) -> Term {
         let reach = Reach {
             steps: MAX_STEPS,
-            comparisons: MAX_COMPARISONS,
+            comparisons: match self.layout {
+                Layout::Exact => MAX_COMPARISONS,
+                Layout::Typical => 0,
+            },
         };
         self.recall(memory.0[place.region], place, reach)
     }

@@ -21,6 +21,7 @@ use memory::{History, Memory};
 use path::{Path, Paths};
 use value::{Value, is_in_range};
 
+use crate::Layout;
 use crate::control_flow::ControlFlow;
 use crate::ghosts;
 use crate::ir::Name;
@@ -38,6 +39,7 @@ pub struct Question<'f, 'a> {
     pub shape: &'f ControlFlow,
     pub regions: &'f Regions<'f, 'a>,
     pub symbol: &'f str,
+    pub layout: Layout,
     pub transcript: Option<&'f Transcript>,
 }
 
@@ -95,7 +97,7 @@ pub fn encode(terms: &Terms, question: &Question, plan: &[Treatment]) -> Option<
         symbol: question.symbol,
         plan,
         regions: question.regions,
-        history: History::new(terms),
+        history: History::new(terms, question.layout),
         knows_keys: !{ instructions }.any(|it| it.operation.calls(ghosts::KEYS_UNKNOWN)),
         paths: Paths::new(terms),
         globals: HashMap::new(),

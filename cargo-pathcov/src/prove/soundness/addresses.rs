@@ -84,6 +84,11 @@ fn hide_observations(function: &mut Function, added: &mut BTreeSet<String>) {
                 }
                 unknown_address(pointer, integer, added)
             }
+            // Wrapping arithmetic, after which a test for null would compare two addresses.
+            ("getelementptr", _) => match wrapping_base(operands) {
+                Some(base) => unknown_address(base, "ptr", added),
+                None => continue,
+            },
             // This is what std's `NonNull::addr` comes to.
             ("load", _) => match operands.split(", ").next_tuple() {
                 Some((integer, place)) if integer.starts_with('i') && holders.contains(place) => {
@@ -104,6 +109,26 @@ fn unknown_address(pointer: &str, integer: &str, added: &mut BTreeSet<String>) -
         "declare noundef {integer} {name}(ptr) {NONDETERMINISTIC}"
     ));
     format!("{integer} {name}({pointer})")
+}
+
+/// The pointer among the operands of a `getelementptr` that may leave its allocation. From null it
+/// only makes a pointer of a number.
+fn wrapping_base(operands: &str) -> Option<&str> {
+    // A struct's type may have pointers among its fields.
+    let mut starts = operands
+        .match_indices(", ptr ")
+        .map(|(at, _)| &operands[at + ", ptr ".len()..]);
+    let rest = starts.find(|rest| !rest.starts_with('}'))?;
+    let start = operands.len() - rest.len() - "ptr ".len();
+    // A constant expression has commas of its own, and the indices follow it.
+    let closed = rest
+        .rfind(')')
+        .map_or(start, |at| operands.len() - rest.len() + at);
+    let end = operands[closed..]
+        .find(", ")
+        .map_or(operands.len(), |at| closed + at);
+    let base = &operands[start..end];
+    (!operands.starts_with("inbounds ") && base != "ptr null").then_some(base)
 }
 
 /// The operands to which `body` stores a pointer.
@@ -155,4 +180,23 @@ fn hide_constant_addresses(line: &mut Line, statics: &HashSet<&str>, added: &mut
             symbol
         })
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_arithmetic_that_may_leave_an_allocation_has_a_wrapping_base() {
+        let constant = "ptr getelementptr (i8, ptr @a, i64 1)";
+        for (operands, base) in [
+            ("i8, ptr %p, i64 %n", Some("ptr %p")),
+            ("{ i8, i8 }, ptr %p, i64 0, i32 1", Some("ptr %p")),
+            (&format!("i8, {constant}, i64 %n"), Some(constant)),
+            ("inbounds i8, ptr %p, i64 %n", None),
+            ("i8, ptr null, i64 %n", None),
+        ] {
+            assert_eq!(wrapping_base(operands), base, "{operands}");
+        }
+    }
 }

@@ -25,6 +25,7 @@
 //! | The code is the code that is tested | The build replays cargo's command, and under `test` a proof must hold with and without `cfg(test)` | `rustc`, `pipeline::proving` |
 //! | All arguments are considered | The function's address is kept in a `#[used]` static; a future is polled and may be dropped at each wait | `pathcov_drivers::proof` |
 //! | A stand-in meets no bound through a blanket impl | The bounds that were read and the function's own must imply each other | `pathcov_drivers::instance::generality` |
+//! | Two references may overlap as any type's layout lets them | With stand-ins, a write at an unknown distance makes a read any value | `pathcov_solver::Layout` |
 //! | Probes move no `column!()` | Nothing that is added may stand before a macro call on its line, but for std's | `pathcov_drivers::proof` |
 //! | Every whole path is checked | Sums are checked as the frame drops, and unwinding is always on | `pathcov::proof` |
 //! | No claim is assumed | Markers return, and `requires` only gates them | `pathcov::proof` |

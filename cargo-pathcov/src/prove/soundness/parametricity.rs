@@ -164,7 +164,9 @@ fn check(
             return Err("it may be of another crate with the same name".to_owned());
         }
         // A `dyn` of that trait would be called through its vtable, whatever blanket impl it fits.
-        if (symbol.implementing_type()).is_some_and(|it| is_stand_in(&it) && !it.starts_with('&')) {
+        let may_be_dyn =
+            |ty: String| !ty.starts_with('&') && is_stand_in(&ty) || ty.starts_with("dyn ");
+        if symbol.implementing_type().is_some_and(may_be_dyn) {
             return Err("a trait object may not use its blanket impl".to_owned());
         }
         // What `unsafe` code may do with a value is as typed as the rest, unless it casts.
