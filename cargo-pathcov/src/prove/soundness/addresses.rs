@@ -89,10 +89,13 @@ fn hide_observations(function: &mut Function, added: &mut BTreeSet<String>) {
                 Some(base) => unknown_address(base, "ptr", added),
                 None => continue,
             },
-            // This is what std's `NonNull::addr` comes to.
+            // This is what std's `NonNull::addr` comes to, and how some structs are returned.
             ("load", _) => match operands.split(", ").next_tuple() {
                 Some((integer, place)) if integer.starts_with('i') && holders.contains(place) => {
-                    unknown_address(place, integer, added)
+                    // Unlike the others it may read memory, so the stored pointer escapes.
+                    let name = format!("@pathcov.read.{integer}");
+                    added.insert(format!("declare {integer} {name}(ptr)"));
+                    format!("{integer} {name}({place})")
                 }
                 _ => continue,
             },

@@ -122,6 +122,7 @@ pub fn enforce(compiled: &Compiled, bodies: &[ProbedBody]) -> (String, Vec<Optio
     export_closures_given_to(&mut module, &holders, &hidden);
     environment::enforce(&mut module);
     addresses::enforce(&mut module);
+    parametricity::forget_extents(&mut module);
     floats::enforce(&mut module);
 
     let violation = |((body, holders), is_copy_safe): ((&ProbedBody, Vec<&str>), bool)| {

@@ -144,6 +144,17 @@ pub fn enforce<'a>(module: &mut Module<'a>, compiled: &Compiled) -> HashMap<&'a 
     hidden
 }
 
+/// For after the rule on addresses, which takes an offset without `inbounds` for wrapping arithmetic.
+pub fn forget_extents(module: &mut Module) {
+    for function in &mut module.functions {
+        let is_instance = has_stand_in(Symbol::new(function.name));
+        let lines = function.body.iter_mut().chain([&mut function.header]);
+        let concerned =
+            lines.filter(|it| is_instance || it.contains(STAND_INS) || it.contains(BOXED_MARK));
+        concerned.for_each(sizes::forget_extents);
+    }
+}
+
 /// Why the instance may tell types apart, if it may.
 fn check(
     symbol: Symbol,

@@ -1,10 +1,10 @@
 //! rustc and std tell LLVM how long a slice can be, from the size of its items. But a stand-in may
 //! give an item a size that another type does not: `Option<T>` takes a byte, and none if `T` has no
-//! values. So no instance with a stand-in keeps such a limit.
+//! values. So no instance with a stand-in keeps such a limit, nor a promise of how far a pointer reaches.
 
 use std::collections::HashSet;
 
-use crate::prove::ir::{Assignment, Function, Module, names_in, remove_all};
+use crate::prove::ir::{Assignment, Function, Line, Module, names_in, remove_all};
 
 /// The IR's name for `usize`.
 pub fn length_type(module: &Module) -> &'static str {
@@ -21,6 +21,18 @@ pub fn forget_ranges(function: &mut Function, length: &str) {
     let attribute = format!(" range({length} ");
     for line in function.body.iter_mut().chain([&mut function.header]) {
         remove_all(line, &attribute, ')');
+    }
+}
+
+/// The optimiser would hold these against the size of a variable, to rule out that a pointer leads into it.
+pub fn forget_extents(line: &mut Line) {
+    for attribute in [" dereferenceable(", " dereferenceable_or_null("] {
+        remove_all(line, attribute, ')');
+    }
+    for promise in ["getelementptr inbounds nuw ", "getelementptr inbounds "] {
+        if line.contains(promise) {
+            *line = line.replace(promise, "getelementptr ").into();
+        }
     }
 }
 
