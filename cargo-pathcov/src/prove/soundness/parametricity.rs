@@ -146,7 +146,8 @@ pub fn enforce<'a>(module: &mut Module<'a>, compiled: &Compiled) -> HashMap<&'a 
 
 /// For after the rule on addresses, which takes an offset without `inbounds` for wrapping arithmetic.
 pub fn forget_extents(module: &mut Module) {
-    for function in &mut module.functions {
+    // Contracts read the extents in a declaration, and the optimiser has no body to use them in.
+    for function in module.functions.iter_mut().filter(|it| !it.body.is_empty()) {
         let is_instance = has_stand_in(Symbol::new(function.name));
         let lines = function.body.iter_mut().chain([&mut function.header]);
         let concerned =

@@ -29,10 +29,11 @@ pub fn forget_extents(line: &mut Line) {
     for attribute in [" dereferenceable(", " dereferenceable_or_null("] {
         remove_all(line, attribute, ')');
     }
-    for promise in ["getelementptr inbounds nuw ", "getelementptr inbounds "] {
-        if line.contains(promise) {
-            *line = line.replace(promise, "getelementptr ").into();
-        }
+    // `nuw` stays, which keeps an offset from a reference from being null.
+    if line.contains("getelementptr inbounds ") {
+        *line = line
+            .replace("getelementptr inbounds ", "getelementptr ")
+            .into();
     }
 }
 
