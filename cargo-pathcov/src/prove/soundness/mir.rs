@@ -16,6 +16,13 @@ use crate::prove::symbol::with_depths;
 /// The unit struct that the runtime's `claims!` declares in a probed function.
 const CLAIMS: &str = "::PathcovClaims";
 
+/// Where std has the constants of its primitives, as MIR prints them.
+#[rustfmt::skip]
+const PRIMITIVE_MODULES: &[&str] = &[
+    "char::methods", "core::char::methods", "core::f32", "core::f64", "core::num",
+    "std::char::methods", "std::f32", "std::f64",
+];
+
 /// For each name of a function, what is doubtful in any function of that name, in their closures
 /// or in their promoted constants.
 pub struct Mir<'a>(HashMap<&'a str, Option<String>>);
@@ -104,10 +111,11 @@ fn generic_constant(operand: &str, is_callee: bool) -> Option<&str> {
     let is_end = |&(_, it, depth): &(usize, char, i32)| depth == 0 && " ,;()\"'".contains(it);
     let end = with_depths(operand).find(is_end);
     let (path, rest) = operand.split_at(end.map_or(operand.len(), |(at, ..)| at));
-    let is_primitive = |arguments: &str| {
-        let ty = arguments.split('>').next().unwrap_or_default();
-        (ty.strip_prefix("impl ")).is_some_and(|ty| PRIMITIVES.contains(&ty))
-    };
+    // Elsewhere `<impl u8>` may be an argument's type, under a trait of that name.
+    let is_of_primitive = path.split_once("::<impl ").is_some_and(|(module, rest)| {
+        let (ty, name) = rest.split_once('>').unwrap_or_default();
+        PRIMITIVE_MODULES.contains(&module) && PRIMITIVES.contains(&ty) && !name.contains('<')
+    });
     let is_option = path.starts_with("Option::<") || path.starts_with("std::option::Option::<");
     let is_value = is_option && path.ends_with(">::None")
         || path.ends_with('>')
@@ -115,7 +123,7 @@ fn generic_constant(operand: &str, is_callee: bool) -> Option<&str> {
         || rest.starts_with('(')
         || rest.starts_with(" {{");
     let is_read_apart = path.contains("::promoted[");
-    let is_generic = path.contains("{constant#") || !path.split('<').skip(1).all(is_primitive);
+    let is_generic = path.contains("{constant#") || path.contains('<') && !is_of_primitive;
     ((is_callee || !is_value) && !is_read_apart && is_generic).then_some(path)
 }
 
@@ -156,6 +164,7 @@ mod tests {
             "_1 = const m::<impl W<T>>::LARGE as u8 (IntToInt);",
             "_1 = const <T as Pick>::F() -> [return: bb1, unwind continue];",
             "_1 = const Option::<T>::LARGE;",
+            "_1 = const W::<impl u16>::LARGE;",
             "_1 = const W::<T>::PathcovClaims;",
             "_2 = move _3 as *const u8 (PtrToPtr);",
         ] {
