@@ -65,6 +65,11 @@ pub fn stand_ins(signature: &Signature) -> Result<Vec<(Ty, Ty)>, &Ty> {
                 .goals
                 .iter()
                 .filter(|goal| goal.ty.referent() == param);
+            // A trait object has methods and associated types of its own, whatever blanket impl it fits.
+            let is_declared = matches!(&param.head, Head::Param(name) if !name.contains('#'));
+            if is_declared && goals.clone().all(|it| it.bound.std_name() != "Sized") {
+                return Err(param);
+            }
             // `T`, `&T` and `&mut T` may have different items, and a stand-in has one for all.
             let iterables = (goals.clone()).filter(|it| it.bound.std_name() == "IntoIterator");
             if !iterables.map(|it| &it.ty).all_equal() {

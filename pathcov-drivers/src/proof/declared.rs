@@ -118,6 +118,15 @@ impl Declared {
     }
 }
 
+/// Whether MIR may start the path of one of the crate's items as it does that of one of std's.
+pub(super) fn has_module_named_as_of_std(krate: &Crate) -> bool {
+    let at_root = krate
+        .modules
+        .iter()
+        .filter(|it| it.parent == Some(ModuleId(0)));
+    (at_root.flat_map(|it| it.name.as_deref())).any(|it| it == "char" || STD_CRATES.contains(&it))
+}
+
 /// Each keyword in `text` that may declare a name, with the name after it. Macros' text is included.
 fn declarations(text: &str) -> Vec<(String, String)> {
     const KEYWORDS: [&str; 6] = ["const", "enum", "mod", "struct", "trait", "union"];

@@ -242,6 +242,7 @@ fn a_stand_in_is_refused_where_none_has_the_bounds() {
     for source in [
         "fn f<T: std::any::Any>(a: T) {}",
         "fn f<const N: usize>() {}",
+        "fn f<T: ?Sized>(a: &T) {}",
         "fn f<T>(a: T) where Vec<T>: PartialEq<u8> {}",
         "fn f<T>(a: T) where f64: std::ops::Mul<T, Output = T> {}",
         "fn f<A: std::ops::Neg<Output = B>, B: std::ops::Neg<Output = A>>(a: A, b: B) {}",
