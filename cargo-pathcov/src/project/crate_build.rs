@@ -1,9 +1,11 @@
 //! One build of a library or binary: its sources under one `cfg`, its units and its cache.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use itertools::Itertools;
+use pathcov_drivers::proof::Declared;
 use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Crate, FunctionId, normalise};
 use pathcov_flow::uncounted::Uncounted;
@@ -38,6 +40,7 @@ pub struct CrateBuild {
     pub folder: PathBuf,
     /// The folder of the mirrors of all builds.
     pub(super) mirrors: PathBuf,
+    declared: OnceLock<Declared>,
 }
 
 /// What this run reports from one build.
@@ -104,7 +107,13 @@ impl CrateBuild {
             corpus: corpus.join(format!("{}.jsonl", target.name)),
             folder,
             mirrors,
+            declared: OnceLock::new(),
         })
+    }
+
+    /// Only proofs need it, and finding it lexes the whole crate.
+    pub fn declared(&self) -> &Declared {
+        self.declared.get_or_init(|| Declared::new(&self.krate))
     }
 
     pub fn selected_units(&self) -> impl Iterator<Item = &Unit> + Clone {

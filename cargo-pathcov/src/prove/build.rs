@@ -1,12 +1,11 @@
 //! One proof build: compiles obligations together to optimised LLVM IR, and judges each.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
-use pathcov_drivers::proof::{Declared, Placement, Site, functions_with_unsafe};
-use pathcov_flow::edit::{Edit, Layer};
+use pathcov_drivers::proof::{Placement, Site, functions_with_unsafe};
+use pathcov_flow::edit::Edit;
 use pathcov_flow::source::{FileId, Tokens};
 use pathcov_solver::Module;
 use rayon::prelude::*;
@@ -15,8 +14,8 @@ use super::erased_build;
 use super::failures::Failures;
 use super::obligation::{Markers, Obligation, ProofResult, Variation};
 use super::soundness::canary::Toolchain;
-use super::soundness::mir_text::{Paths, fault_of};
-use super::soundness::{self, Compiled, ProbedBody, Survey};
+use super::soundness::{self, Compiled, ProbedBody};
+use super::survey::{at_root, survey};
 use crate::cache::hash_of;
 use crate::project::CrateBuild;
 use crate::rustc::Diagnostic;
@@ -69,7 +68,7 @@ pub fn run(
     flags.extend(needs_mir.then(|| "--emit=mir".into()));
     let flags: Vec<_> = flags.iter().map(String::as_str).collect();
     let output = folder.join("unoptimised.ll");
-    let namesakes = needs_mir.then(|| with_namesakes(build, &Declared::new(&build.krate), ""));
+    let namesakes = needs_mir.then(|| at_root(build, build.declared().namesakes([].into_iter())));
     let edits = [&source.edits, namesakes.as_slice()].concat();
     if let Err(diagnostics) = build.compile("proof", &edits, &flags, &output)? {
         return Ok(reject(obligations, &source.authors, &diagnostics));
@@ -130,41 +129,6 @@ pub fn code_digest(build: &CrateBuild) -> Result<Option<String>> {
     );
     let mir = survey.and_then(|it| it.digest);
     Ok(mir.map(|mir| hash_of(&(mir, tokens, outside, &build.settings.functions))))
-}
-
-/// Reads the crate without probes, once for each profile.
-fn survey(
-    build: &CrateBuild,
-    flags: &[String],
-    folder: &Path,
-) -> Result<Result<Survey, Vec<Diagnostic>>> {
-    let entry = build.cache.entry("proof-survey", &flags);
-    if let Some(survey) = entry.load() {
-        return Ok(Ok(survey));
-    }
-    let mut flags: Vec<_> = flags.iter().map(String::as_str).collect();
-    flags.extend(soundness::SURVEY_FLAGS);
-    let output = folder.join("survey.mir");
-    // A `no_std` library has no panic handler of its own, and a proof's crate type needs one.
-    let source = Declared::new(&build.krate);
-    let edits = [with_namesakes(build, &source, "extern crate std as _;")];
-    if let Err(diagnostics) = build.compile("proof", &edits, &flags, &output)? {
-        return Ok(Err(diagnostics));
-    }
-    let mir = fs_err::read_to_string(output)?;
-    if let Some(fault) = fault_of(&mir) {
-        return Ok(Err(vec![Diagnostic::of_crate(fault.into())]));
-    }
-    let survey = Survey::new(&mir, Paths::new(&source, &build.compilation, &mir));
-    entry.store(&survey)?;
-    Ok(Ok(survey))
-}
-
-/// Adds `items` to the crate's root, and has MIR print whole paths.
-fn with_namesakes(build: &CrateBuild, source: &Declared, items: &str) -> (FileId, Edit) {
-    let text = source.namesakes(std::iter::empty()) + items;
-    let end = build.krate.files[0].text.len();
-    (FileId(0), Edit::insert(end, Layer::Item, text))
 }
 
 /// Those of every proof build, and those that choose the other profile.

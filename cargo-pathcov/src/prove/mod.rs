@@ -23,6 +23,7 @@ mod premises;
 mod schedule;
 mod soundness;
 mod suggestion;
+mod survey;
 mod symbol;
 
 use anyhow::Result;

@@ -153,13 +153,27 @@ fn a_call_through_a_type_that_a_macro_names_core_is_not_one_of_std() {
 }
 
 #[test]
+fn std_under_its_own_names_costs_no_proof() {
+    let project = Project::fixture("namesakes");
+    let items = "use std::{alloc, char}; extern crate core; pub mod str {}";
+    project.append("src/lib.rs", items);
+    let report = project.json(&[STARVED, &["root_constant"]].concat());
+    assert_eq!(
+        function(&report.exits(0).report(), "root_constant").bound,
+        1
+    );
+}
+
+#[test]
 fn nothing_is_proved_erased_where_a_name_of_std_means_something_else() {
     for imitation in [
         "pub fn size<u32>() -> usize { size_of::<u32>() }",
         "pub struct core;",
         "macro_rules! int { ($name:ident) => { #[repr(C)] pub enum $name { A } } } int!(i16);",
         "pub fn length() -> usize { include_str!(\"lib.rs\").len() }",
-        "macro_rules! shim { ($name:ident) => { pub mod $name { pub fn min() {} } } } shim!(core);",
+        "macro_rules! shim { ($name:ident) => { pub mod $name {} } } shim!(core);",
+        "macro_rules! alias { ($name:ident) => { extern crate renamed as $name; } } alias!(alloc);",
+        "extern crate renamed as i16;",
     ] {
         let project = Project::fixture("namesakes");
         project.append("src/lib.rs", imitation);

@@ -14,6 +14,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
+use super::reserved::STD_CRATES;
 use super::token_lists;
 
 /// Starts the name that [`root_constants`] gives a constant.
@@ -32,10 +33,8 @@ const STD_STRUCTS: &[&str] = &[
     "Wrapping",
 ];
 
-const STD_CRATES: [&str; 3] = ["std", "core", "alloc"];
-
 /// Names that a crate declares.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Declared {
     /// Of the structs that are items of its modules, as MIR prints them.
     pub struct_paths: BTreeSet<String>,
@@ -47,8 +46,8 @@ pub struct Declared {
     pub extern_crates: BTreeSet<String>,
     /// Each word that follows `const` or `mod`.
     constants_and_modules: BTreeSet<String>,
-    /// MIR would print some of the crate's items as it does std's.
-    pub may_imitate_std: bool,
+    /// Of its modules that have a constant, each with `::` at its end.
+    pub module_paths: BTreeSet<String>,
 }
 
 impl Declared {
@@ -61,11 +60,6 @@ impl Declared {
         };
         let generics = krate.functions.iter().flat_map(generics_of);
         let parameters = generics.flat_map(syn::Generics::const_params);
-        let is_imitation = |(_, path, item): (_, String, &syn::Item)| {
-            let root = path.split("::").next().unwrap_or_default();
-            STD_CRATES.contains(&root) && !matches!(item, syn::Item::Use(_) | syn::Item::Mod(_))
-        };
-        let owners = after(&["struct", "enum", "union", "trait"]);
         let paths = items(krate).filter_map(|(_, path, item)| match item {
             syn::Item::Struct(item) => Some(path + &name(&item.ident)),
             _ => None,
@@ -77,14 +71,18 @@ impl Declared {
             }
             _ => None,
         });
+        let constants = items(krate).filter(|it| matches!(it.2, syn::Item::Const(_)));
+        let modules = krate.modules.iter().flat_map(|it| it.name.clone());
         Declared {
             extern_crates: extern_crates.collect(),
             struct_paths: paths.collect(),
             const_parameters: parameters.map(|it| name(&it.ident)).collect(),
             types: after(&["struct", "enum", "union"]),
-            constants_and_modules: after(&["const", "mod"]),
-            may_imitate_std: items(krate).any(is_imitation)
-                || STD_CRATES.iter().any(|&it| owners.contains(it)),
+            constants_and_modules: after(&["const", "mod"])
+                .into_iter()
+                .chain(modules)
+                .collect(),
+            module_paths: constants.map(|it| it.1).collect(),
         }
     }
 
@@ -95,7 +93,7 @@ impl Declared {
     pub fn namesakes<'a>(&'a self, others: impl Iterator<Item = &'a str>) -> String {
         let own = self.types.iter().chain(&self.constants_and_modules);
         let names = own.map(String::as_str).chain(STD_STRUCTS.iter().copied());
-        let names = names.chain(others).unique();
+        let names = names.chain(STD_CRATES).chain(others).unique();
         let is_name = |name: &&str| {
             name.is_ascii()
                 && !name.starts_with(char::is_numeric)
@@ -118,18 +116,9 @@ impl Declared {
     }
 }
 
-/// Whether MIR may start the path of one of the crate's items as it does that of one of std's.
-pub(super) fn has_module_named_as_of_std(krate: &Crate) -> bool {
-    let at_root = krate
-        .modules
-        .iter()
-        .filter(|it| it.parent == Some(ModuleId(0)));
-    (at_root.flat_map(|it| it.name.as_deref())).any(|it| it == "char" || STD_CRATES.contains(&it))
-}
-
 /// Each keyword in `text` that may declare a name, with the name after it. Macros' text is included.
 fn declarations(text: &str) -> Vec<(String, String)> {
-    const KEYWORDS: [&str; 6] = ["const", "enum", "mod", "struct", "trait", "union"];
+    const KEYWORDS: [&str; 5] = ["const", "enum", "mod", "struct", "union"];
     // rustc has lexed the text, but for a shebang.
     let tokens = text
         .parse()

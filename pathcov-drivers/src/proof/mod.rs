@@ -5,6 +5,7 @@ mod declared;
 mod erased;
 mod harness;
 mod privacy;
+mod reserved;
 mod site;
 
 use proc_macro2::{TokenStream, TokenTree};
@@ -12,6 +13,7 @@ use proc_macro2::{TokenStream, TokenTree};
 pub use declared::{Declared, PRIMITIVES, ROOT_CONSTANT, is_module_item, root_constants};
 pub use erased::{ERASED_FRAME, erased_frame};
 pub use privacy::{SealedStruct, functions_with_unsafe, is_sealed, line_of_impl, parameter_names};
+pub use reserved::{is_reserved, reserved_names_check};
 pub use site::{CopyCheck, Placement, Site};
 
 /// The tokens of `tokens`, and those of each group in it at any depth.

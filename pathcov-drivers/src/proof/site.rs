@@ -18,7 +18,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 
 use super::harness::{Harness, may_return_a_closure};
-use super::{columns, declared, token_lists};
+use super::{columns, token_lists};
 use crate::{Instance, Planner};
 
 /// What the copies of one function may add to one build.
@@ -97,9 +97,6 @@ impl<'a> Site<'a> {
         if let Err(reason) = instance {
             return site.erase(reason);
         }
-        if site.instance.has_stand_ins && declared::has_module_named_as_of_std(krate) {
-            return site.erase("it is generic, and a root module is named as one of std's".into());
-        }
         // Copy safety would miss a column that is folded, and agrees by chance in one copy.
         let askers = LazyCell::new(|| columns::askers(krate));
         let asks =
@@ -138,9 +135,11 @@ impl<'a> Site<'a> {
 
     /// What to try when no instance will do, for this `reason`.
     pub fn erase(&self, reason: String) -> Result<Self, String> {
-        let is_last_resort = self.placement == Placement::Erased;
-        if is_last_resort || self.function.is_initialiser {
-            return Err(self.erased_because.clone().unwrap_or(reason));
+        if let Some(earlier) = &self.erased_because {
+            return Err(format!("{earlier}. With its types erased, {reason}"));
+        }
+        if self.function.is_initialiser {
+            return Err(reason);
         }
         Ok(Site {
             instance: Instance::default(),

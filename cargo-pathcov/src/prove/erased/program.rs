@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 use pathcov_drivers::proof::{Declared, ROOT_CONSTANT, erased_frame, root_constants};
-use pathcov_flow::edit::{Edit, Layer};
+use pathcov_flow::edit::Edit;
 use pathcov_flow::source::FileId;
 
 use super::item::Item;
@@ -13,8 +13,8 @@ use super::places::number;
 use super::syntax::{Body, Integer, last_segment};
 use super::{parse, probes, standard};
 use crate::project::CrateBuild;
-use crate::prove::soundness::SURVEY_FLAGS;
-use crate::prove::soundness::mir_text::{self, PRIMITIVES, Paths, fault_of, is_standard};
+use crate::prove::soundness::mir_text::{self, PRIMITIVES, Paths};
+use crate::prove::survey::{Printed, at_root, print};
 use crate::rustc::Diagnostic;
 
 /// What rustc is asked to report, also in the code that the crate's macros make.
@@ -55,35 +55,30 @@ impl Program {
         edits: &[(FileId, Edit)],
         folder: &Path,
     ) -> Result<Result<Program, Vec<Diagnostic>>> {
-        let source = Declared::new(&build.krate);
-        let end = build.krate.files[0].text.len();
-        let prelude = Edit::insert(end, Layer::Item, Self::prelude(&source));
-        let added = root_constants(&build.krate).into_iter().chain([prelude]);
-        let edits = [edits, &added.map(|it| (FileId(0), it)).collect_vec()].concat();
-        let flags = flags.iter().map(String::as_str);
-        let flags = flags.chain(SURVEY_FLAGS.iter().copied());
-        let flags = flags.chain(LINTS).collect_vec();
-        let output = folder.join("erased.mir");
-        let rustc = match build.compile_verbosely("proof", &edits, &flags, &output)? {
-            Ok(rustc) => rustc,
+        let source = build.declared();
+        let renamed = root_constants(&build.krate).into_iter();
+        let added = renamed.map(|it| (FileId(0), it));
+        let added = added.chain([at_root(build, Self::prelude(source))]);
+        let edits = [edits, &added.collect_vec()].concat();
+        let flags = [flags, &LINTS.map(String::from)].concat();
+        let Printed {
+            mir,
+            paths,
+            warnings,
+        } = match print(build, &flags, &edits, folder)? {
+            Ok(printed) => printed,
             Err(diagnostics) => return Ok(Err(diagnostics)),
         };
-        let (compilation, warnings) = (&build.compilation, String::from_utf8_lossy(&rustc.stderr));
-        let mir = fs_err::read_to_string(output)?;
-        if let Some(fault) = fault_of(&mir) {
-            return Ok(Err(vec![Diagnostic::of_crate(fault.into())]));
-        }
-        let paths = Paths::new(&source, compilation, &mir);
-        let program = Program::new(&mir, source, &compilation.cfg);
+        let program = Program::new(&mir, source.clone(), &build.compilation.cfg);
         let misnamed = warnings
             .lines()
             .filter(|it| it.contains("non_camel_case_types"))
             .join("");
         let is_misnamed = |name: &&str| misnamed.contains(&format!("`{name}`"));
         Ok(Ok(Program {
-            paths,
             has_unsafe: warnings.contains("unsafe_code"),
-            imitates_std: program.imitates_std || PRIMITIVES.iter().any(is_misnamed),
+            imitates_std: paths.imitates_std || PRIMITIVES.iter().any(is_misnamed),
+            paths,
             ..program
         }))
     }
@@ -112,13 +107,11 @@ impl Program {
             }
         }
         let width = cfg.split("target_pointer_width=\"").nth(1).and_then(number);
-        let imitates_std =
-            source.may_imitate_std || items.iter().any(|it: &Item| is_standard(it.name()));
         Program {
             items,
             source,
             paths: Paths::default(),
-            imitates_std,
+            imitates_std: false,
             pointer_bits: width.map_or(usize::BITS, |(bits, _)| bits as u32),
             has_unsafe: false,
             digest: mir_text::digest(mir),
@@ -128,7 +121,8 @@ impl Program {
     pub fn body(&self, item: &Item) -> Result<Body, String> {
         if self.imitates_std {
             return Err(
-                "the crate names an item as one of std's crates, or a type as a primitive".into(),
+                "an item or a dependency has the name of a primitive, or of one of std's crates"
+                    .into(),
             );
         }
         parse::body(self, item).map_err(|line| format!("its MIR is not understood at `{line}`"))
@@ -167,29 +161,27 @@ impl Program {
         let may_be_in_impl = alike.clone().any(|it| it.name().contains("<impl "));
         let is_sure = is_associated || owner.is_none() || !may_be_in_impl;
         let namesakes = alike.filter(|it| is_associated || it.name() == text);
-        // Any other bare name may be a const parameter that a macro declares.
-        let is_item = owner.is_some() || text.starts_with(ROOT_CONSTANT);
+        // Any other path may be that of an item in a body, or lead through an `extern crate`. Any
+        // other bare name may be a const parameter that a macro declares.
+        let is_in_module = |it| self.source.module_paths.contains(&format!("{it}::"));
+        let is_item = (is_associated
+            || owner.map_or(text.starts_with(ROOT_CONSTANT), is_in_module))
+            && !self.may_be_in_body(text);
         match namesakes.collect_vec()[..] {
             [] if self.source.const_parameters.contains(text) => Constant::Parameter,
             [] => Constant::Literal,
-            [item] if is_item && is_sure && !self.paths.may_be_foreign(text) => {
-                self.value_of(item, text)
-            }
+            [item] if is_item && is_sure && !self.paths.may_be_foreign(text) => self.value_of(item),
             _ => Constant::Unknown,
         }
     }
 
-    fn value_of<'p>(&self, item: &'p Item, path: &str) -> Constant<'p> {
+    fn value_of<'p>(&self, item: &'p Item) -> Constant<'p> {
         let definition = item.header["const ".len() + item.name().len()..].strip_prefix(": ");
         let (ty, value) = definition
             .and_then(|it| it.split_once(" = "))
             .unwrap_or_default();
-        // `u8::MAX` is a number, whatever a module `u8` of the crate has.
-        let is_doubtful = (path.split_once("::")).is_some_and(|it| PRIMITIVES.contains(&it.0));
         match value.strip_prefix("const ") {
-            _ if is_doubtful || Integer::named(ty, self.pointer_bits).is_none() => {
-                Constant::Unknown
-            }
+            _ if Integer::named(ty, self.pointer_bits).is_none() => Constant::Unknown,
             Some(other) => Constant::Alias(other),
             None if item.is_short() => Constant::Computed(item),
             None => Constant::Unknown,

@@ -173,6 +173,8 @@ pub struct Paths {
     pub other_crates: BTreeSet<String>,
     /// See [`Declared::extern_crates`].
     pub extern_crates: BTreeSet<String>,
+    /// A path that starts as those of std's items do may be another's.
+    pub imitates_std: bool,
 }
 
 impl Paths {
@@ -198,6 +200,7 @@ impl Paths {
                 .collect(),
             other_crates: compilation.other_crates.clone(),
             extern_crates: source.extern_crates.clone(),
+            imitates_std: false,
         }
     }
 
@@ -216,7 +219,7 @@ impl Paths {
         let (path, rest) = head(ty);
         let is_anonymous = path.is_empty() && rest.starts_with(['(', '{']);
         let is_own = self.structs.contains(path) && !self.may_be_foreign(path);
-        !is_anonymous && !is_own && !is_standard(path)
+        !is_anonymous && !is_own && (self.imitates_std || !is_standard(path))
     }
 }
 

@@ -181,6 +181,9 @@ fn check(
         if symbol.implementing_type().is_some_and(may_be_dyn) {
             return Err("a trait object may not use its blanket impl".to_owned());
         }
+        if compiled.survey.paths.imitates_std {
+            return Err("an item or a dependency has a name by which std is known".to_owned());
+        }
         // What `unsafe` code may do with a value is as typed as the rest, unless it casts.
         return mir.check(&symbol.function_name().unwrap_or_default());
     }
