@@ -189,8 +189,16 @@ impl SnippetWriter<'_> {
             &Generator::Answers { results } => {
                 let result = self.item_of(results).expect("a method has an answer");
                 let built = self.lasting(result, "__v", home);
+                let ty = &self.generators.requests[result.0].ty;
+                let is_plain =
+                    |part: &Ty| matches!(part.head, Head::Ref | Head::Slice | Head::Primitive(_));
+                let new = if ty.parts().all(is_plain) {
+                    "shared"
+                } else {
+                    "new"
+                };
                 format!(
-                    "{INPUT}::Answers::new(__v, |__v| {{ let __a = &{INPUT}::FOREVER; {OPTION}::Some({built}) }})?"
+                    "{INPUT}::Answers::{new}(__v, |__v| {{ let __a = &{INPUT}::FOREVER; {OPTION}::Some({built}) }})?"
                 )
             }
             _ => self.build(id, "__v", home),

@@ -6,7 +6,7 @@ use crate::job::Target;
 use crate::value::{Shape, ShapeId, Value};
 
 /// An integer above this, and so above any character, is huge.
-const LARGEST_MODEST: u128 = 1 << 21;
+pub const LARGEST_MODEST: u128 = 1 << 21;
 
 #[derive(Clone, Default)]
 pub struct Blocklist {

@@ -27,6 +27,8 @@ pub struct Header {
     pub has_long_timeout: AtomicBool,
     /// The fork server asks the search to end.
     pub past_deadline: AtomicBool,
+    /// The count of executions that did something new, so that it can tell a search that stagnates.
+    pub discoveries: AtomicU64,
     /// An execution is under way.
     pub running: AtomicBool,
     /// Why the process ended, if its signal handler ran: a kind, and a number.

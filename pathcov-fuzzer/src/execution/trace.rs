@@ -355,6 +355,11 @@ impl Trace {
         }
     }
 
+    pub fn burn_much(&self, fuel: u64) {
+        update(&self.fuel, |left| left.saturating_sub(fuel - 1));
+        self.burn();
+    }
+
     /// Unwinds to the driver. Code that catches this is stopped again when its fuel is gone.
     #[cold]
     fn cut_short(&self, stop: Stop) {

@@ -4,7 +4,13 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::execution::trace;
 use crate::value::Value;
+
+/// A fake that gives one answer for ever keeps many a loop from ending, in each function that
+/// has the loop. So after this many calls, each burns so much fuel that the hang is soon confirmed.
+const CHEAP_CALLS: usize = 4_096;
+const FUEL_OF_LATER_CALLS: u64 = 1_000;
 
 /// Stands for the `fn(usize) -> T` of a written test, which could capture no input.
 pub struct Answers<T>(Arc<dyn Fn(usize) -> T + Send + Sync>);
@@ -16,9 +22,28 @@ impl<T: 'static> Answers<T> {
         let answers = super::items(value)?.to_vec();
         let last = answers.len().checked_sub(1)?;
         answers.iter().try_for_each(|it| build(it).map(drop))?;
-        Some(Answers(Arc::new(move |call| {
-            build(&answers[call.min(last)]).expect("it was built before")
-        })))
+        let answer = move |at: usize| build(&answers[at]).expect("it was built before");
+        Some(Self::repeating(last, answer))
+    }
+
+    /// The same for a reference, whose target is leaked once and not in each call.
+    pub fn shared(value: &Value, build: fn(&Value) -> Option<T>) -> Option<Self>
+    where
+        T: Copy + Send + Sync,
+    {
+        let answers = super::items(value)?.iter().map(build);
+        let answers: Vec<T> = answers.collect::<Option<_>>()?;
+        let last = answers.len().checked_sub(1)?;
+        Some(Self::repeating(last, move |at| answers[at]))
+    }
+
+    fn repeating(last: usize, answer: impl Fn(usize) -> T + Send + Sync + 'static) -> Self {
+        Answers(Arc::new(move |call| {
+            if call >= CHEAP_CALLS {
+                trace::with(|trace| trace.map(|it| it.burn_much(FUEL_OF_LATER_CALLS)));
+            }
+            answer(call.min(last))
+        }))
     }
 }
 

@@ -123,6 +123,10 @@ pub struct PanicPlace {
     pub column: u32,
 }
 
+/// A search ends once nothing new has come of one part in this many of its budget, or of its time,
+/// and of as much as it had spent before.
+pub const PATIENCE_SHARE: u64 = 4;
+
 /// A run that did not end as a whole path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {

@@ -1,5 +1,7 @@
 //! What a guided strategy works on. It traces each run's comparisons, and offers it to the archive.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::archive::{Archive, Island, Progress};
 use super::operators::Mutator;
 use crate::cmplog::{self, CmpLog};
@@ -23,6 +25,8 @@ pub struct SearchState<'s, 'a> {
     surcharge: u64,
     /// How much had been spent when a run last did something new.
     last_discovery: u64,
+    /// The archive is that of a restart, to which old things are new.
+    is_restarted: bool,
 }
 
 impl<'s, 'a> SearchState<'s, 'a> {
@@ -35,6 +39,7 @@ impl<'s, 'a> SearchState<'s, 'a> {
             stops_when_settled: true,
             surcharge: 0,
             last_discovery: 0,
+            is_restarted: false,
             session,
         }
     }
@@ -71,6 +76,8 @@ impl<'s, 'a> SearchState<'s, 'a> {
         );
         if progress == Progress::Discovery {
             self.last_discovery = self.spent();
+            let header = self.session.runner.shared().header();
+            (header.discoveries).fetch_add((!self.is_restarted).into(), Relaxed);
         }
         progress != Progress::None
     }
@@ -93,7 +100,9 @@ impl<'s, 'a> SearchState<'s, 'a> {
         let archive = std::mem::replace(&mut self.archive, empty_archive(self.session));
         let (deadline, last_discovery) = (self.deadline, self.last_discovery);
         self.deadline = deadline.min(self.spent() + allowance);
+        let was_restarted = std::mem::replace(&mut self.is_restarted, true);
         search(self);
+        self.is_restarted = was_restarted;
         let other = std::mem::replace(&mut self.archive, archive);
         (self.deadline, self.last_discovery) = (deadline, last_discovery);
         let stops = std::mem::replace(&mut self.stops_when_settled, false);

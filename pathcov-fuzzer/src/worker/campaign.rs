@@ -13,6 +13,7 @@ use super::os::{self, ClockMode, ExitReason};
 use super::replay::{replay, run_and_log};
 use super::results::{Results, taken_in};
 use super::simplify::simplify;
+use super::sizes::{exceeds_a_limit, has_huge_number, has_new_large_number};
 use crate::execution::blocklist::Blocklist;
 use crate::execution::event::{Event, Replayed};
 use crate::execution::runner::{AMPLE_FUEL, Runner};
@@ -140,7 +141,14 @@ impl Campaign<'_> {
                 crash.reason,
                 ExitReason::Computing(_) | ExitReason::Waiting(_)
             );
-            let is_known = |known: &Finding| known.covers(finding);
+            // A run that fills memory may meet either limit first.
+            let is_known = |known: &Finding| {
+                known.covers(finding)
+                    || exceeds_a_limit(known)
+                        && exceeds_a_limit(finding)
+                        && known.is_public >= finding.is_public
+                        && [known, finding].iter().all(|it| has_huge_number(&it.input))
+            };
             if !self.examined.iter().any(is_known) && (timed_out || finding.partial[0] != 0) {
                 self.examined.push(finding.clone());
                 let had_paths = self.results.has_paths();
@@ -162,7 +170,11 @@ impl Campaign<'_> {
     fn shrink_fatal(&mut self, finding: &Finding) -> io::Result<Value> {
         let target = self.server.target;
         let (mut paid, mut processes, mut failure) = (0, 0, Ok(()));
+        let is_by_size = exceeds_a_limit(finding);
         let mut is_fatal = |input: &Value| {
+            if is_by_size && has_new_large_number(&finding.input, input) {
+                return false;
+            }
             processes += 1;
             if paid >= SHRINKING_CRASH_COST || processes > SHRINKING_PROCESSES {
                 return false;

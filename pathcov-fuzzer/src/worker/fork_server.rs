@@ -14,7 +14,7 @@ use crate::execution::other_threads;
 use crate::execution::runner::Runner;
 use crate::execution::shared::SharedMemory;
 use crate::input::Driver;
-use crate::job::{Access, Finding, FindingKind, Target};
+use crate::job::{Access, Finding, FindingKind, PATIENCE_SHARE, Target};
 
 /// How long one execution may compute, and how long it may wait with every thread asleep.
 /// Time spent queueing for a processor is neither, so a busy machine changes nothing.
@@ -92,7 +92,8 @@ impl<'a> ForkServer<'a> {
         })
     }
 
-    /// Runs `task` in a fresh process. After `deadline`, shared memory asks the task to finish.
+    /// Runs `task` in a fresh process. After `deadline`, or once a search has stagnated for
+    /// long, shared memory asks the task to finish.
     pub fn fork(
         &self,
         blocklist: &Blocklist,
@@ -132,6 +133,8 @@ impl<'a> ForkServer<'a> {
         let (mut computed, mut waited) = (Duration::ZERO, Duration::ZERO);
         // The execution that was under way at the last tick, and the two clocks when first seen.
         let mut since = (0, computed, waited);
+        // The count of discoveries, and the time that the last took.
+        let mut progress = (0, Duration::ZERO);
         loop {
             if let Some(reason) = child.wait_a_tick(header)? {
                 return Ok((reason, computed + waited));
@@ -140,7 +143,12 @@ impl<'a> ForkServer<'a> {
             if computed.saturating_sub(before) < TICK / 2 && child.is_asleep() {
                 waited += TICK;
             }
-            if computed + waited > deadline {
+            let (time, discoveries) = (computed + waited, header.discoveries.load(Relaxed));
+            if discoveries != progress.0 {
+                progress = (discoveries, time);
+            }
+            let patience = progress.1.max(deadline / PATIENCE_SHARE as u32);
+            if time > deadline || discoveries > 0 && time - progress.1 > patience {
                 header.past_deadline.store(true, Relaxed);
             }
             let beat = header.heartbeat.load(Relaxed);

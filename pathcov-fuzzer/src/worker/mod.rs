@@ -14,6 +14,7 @@ pub mod protocol;
 mod replay;
 mod results;
 mod simplify;
+mod sizes;
 
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use pathcov::vector::PathVector;
 
+use super::sizes::{exceeds_a_limit, has_new_large_number};
 use crate::execution::event::Event;
 use crate::execution::runner::{AMPLE_FUEL, HANG_FUEL, QUICK_FUEL, Runner};
 use crate::job::{Finding, FindingKind, Witness};
@@ -27,6 +28,9 @@ pub fn simplify(mut runner: Runner, witnesses: &[Witness], findings: &[Finding])
             _ => fuel_for(&mut runner, &finding.input),
         };
         let input = simplest(&mut runner, &finding.input, |runner, input| {
+            if exceeds_a_limit(finding) && has_new_large_number(&finding.input, input) {
+                return false;
+            }
             let ending = runner.run(input, fuel);
             runner.shows(ending, finding) && runner.was_public >= finding.is_public
         });

@@ -7,7 +7,7 @@
 
 use super::grafting::Grafting;
 use super::{boundaries, buffers, explore, failures, hunt, transfer};
-use crate::job::{Access, Closest};
+use crate::job::{Access, Closest, PATIENCE_SHARE};
 use crate::search::solve::{Aim, Hints, Solver};
 use crate::search::state::SearchState;
 use crate::session::Session;
@@ -21,6 +21,8 @@ const OFFSPRING: usize = 8;
 const FIRST_ALLOWANCE: u64 = 96;
 /// What a restart may spend. The first comes after twice that of stagnation.
 const RESTART: u64 = 50_000;
+/// No search ends for a shorter stagnation.
+const LEAST_PATIENCE: u64 = 4 * RESTART;
 /// What the public drivers of a private function may spend before the others get a turn, and how
 /// much of that with nothing new.
 const PUBLIC_ALLOWANCE: u64 = 4_000;
@@ -124,8 +126,8 @@ fn sweep(state: &mut SearchState, hints: &mut Hints, count: u64) {
 /// A search that is stuck is often stuck on its archive, whose nearest inputs are dead ends.
 fn evolve_with_restarts(state: &mut SearchState, hints: &mut Hints) {
     let mut patience = 2 * RESTART;
-    while !state.is_over() {
-        evolve_until_stagnant(state, hints, patience);
+    while !state.is_over() && state.stagnation() < longest_stagnation(state) {
+        evolve_until_stagnant(state, hints, patience.min(longest_stagnation(state)));
         // What direct calls have not reached may need a state that only a caller makes.
         restart_in_public(state, patience, patience / 2);
         state.restart(RESTART, |state| {
@@ -134,6 +136,15 @@ fn evolve_with_restarts(state: &mut SearchState, hints: &mut Hints) {
         });
         patience = patience.saturating_mul(2);
     }
+}
+
+/// The budget underrates what big inputs and long runs take. So only quick ones get all of it in vain.
+fn longest_stagnation(state: &SearchState) -> u64 {
+    let cost = state.spent() / state.session.executions().max(1);
+    let share = state.deadline / cost.clamp(1, PATIENCE_SHARE);
+    share
+        .max(LEAST_PATIENCE)
+        .max(state.spent() - state.stagnation())
 }
 
 fn evolve(state: &mut SearchState, hints: &mut Hints) {
