@@ -3,7 +3,7 @@
 //! That build is not the trial run's, and nothing runs unconfined before it has been seen to do no harm.
 //! cargo starts this program as the runner of each harness.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -23,11 +23,24 @@ const FLAG: &str = "--run-confined";
 /// Starts a line of the runner's output, before a test's name and what it tried to do.
 const STOPPED: &str = "pathcov stopped ";
 
+/// Starts a line before the name of a test that did no harm alone.
+const HARMLESS: &str = "pathcov ran ";
+
+/// How many tests run at the same time, where each has a thread to itself.
+const MOST_THREADS: usize = 64;
+
 /// How many tests are named on one command line, which the kernel limits.
 const MOST_TOGETHER: usize = 1000;
 
 /// What each test tried to do, by the name that its harness gives it.
 pub type Stopped = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub struct Confined {
+    pub stopped: Stopped,
+    /// The others that were asked for, as their harnesses name them.
+    pub harmless: BTreeSet<String>,
+}
 
 /// Has `cargo`, a `cargo test`, run those tests that `names` has [`within_module`]. `invocation` is any
 /// for the same target. The inner error is cargo's output, where the tests do not compile.
@@ -36,7 +49,7 @@ pub fn run(
     invocation: &Invocation,
     mut cargo: Command,
     mut names: impl Iterator<Item = impl std::fmt::Display>,
-) -> Result<Result<Stopped, String>> {
+) -> Result<Result<Confined, String>> {
     let file = workspace.folder.join("confined-tests");
     fs_err::write(&file, names.join("\n"))?;
     let toolchain = invocation.toolchain()?;
@@ -49,10 +62,14 @@ pub fn run(
         return Ok(Err(output));
     }
     ensure!(has_run, "the written tests could not be run:\n{output}");
-    let lines = output.lines();
-    let stopped = lines.filter_map(|line| line.strip_prefix(STOPPED)?.split_once(' '));
-    let owned = stopped.map(|(name, deed)| (name.into(), deed.into()));
-    Ok(Ok(owned.collect()))
+    let after = |start| output.lines().filter_map(move |it| it.strip_prefix(start));
+    let deeds = after(STOPPED).filter_map(|it| it.split_once(' '));
+    let stopped: Stopped = deeds
+        .map(|(name, deed)| (name.into(), deed.into()))
+        .collect();
+    let harmless = after(HARMLESS).filter(|&it| !stopped.contains_key(it));
+    let harmless = harmless.map(String::from).collect();
+    Ok(Ok(Confined { stopped, harmless }))
 }
 
 /// If cargo started this process as the runner of a harness, runs the tests that a file names.
@@ -69,10 +86,14 @@ fn run_each(harness: &Path, names: &Path) -> Result<()> {
     let is_named = |test: &str| names.contains(within_module(test));
     let tests = written_tests(harness)?;
     let harmless = tests.par_iter().map(|test| {
-        let stopped = is_named(test).then(|| first_stopped(harness, &[test]));
-        let stopped = stopped.transpose()?.flatten();
-        let stopped = stopped.map(|(_, deed)| println!("{STOPPED}{test} {deed}"));
-        Ok(stopped.is_none().then_some(test))
+        if is_named(test) {
+            if let Some((_, deed)) = first_stopped(harness, &[test])? {
+                println!("{STOPPED}{test} {deed}");
+                return Ok(None);
+            }
+            println!("{HARMLESS}{test}");
+        }
+        Ok(Some(test))
     });
     let harmless: Vec<_> = harmless.collect::<Result<_>>()?;
     // One test may set a static that makes another do harm, as a logger's switch does.
@@ -90,8 +111,43 @@ fn run_each(harness: &Path, names: &Path) -> Result<()> {
                 None => _ = together.remove(at),
             }
         }
+        // In turn, a test meets only what those before it have set.
+        while together.iter().any(|it| is_named(it))
+            && let Some((culprits, deed)) = stopped_at_once(harness, &together)?
+        {
+            let named = culprits.iter().filter(|it| is_named(it));
+            named.for_each(|test| println!("{STOPPED}{test} {deed}"));
+            together.retain(|it| !culprits.contains(it));
+        }
     }
     Ok(())
+}
+
+/// Runs `tests` side by side in one confined process. If that is stopped, gives the deed, and as
+/// few of them as were seen to do it.
+fn stopped_at_once<'t>(
+    harness: &Path,
+    tests: &[&'t String],
+) -> Result<Option<(Vec<&'t String>, String)>> {
+    let deed_of = |tests: &[&String]| -> Result<Option<String>> {
+        let printed = run_confined(harness, tests, MOST_THREADS)?;
+        Ok(launcher::forbidden_deed(&printed).map(String::from))
+    };
+    let Some(deed) = deed_of(tests)? else {
+        return Ok(None);
+    };
+    let (mut culprits, mut size) = (tests.to_vec(), tests.len());
+    while size > 1 {
+        size = size.div_ceil(2);
+        for part in culprits.clone().chunks(size) {
+            let rest = culprits.iter().copied().filter(|it| !part.contains(it));
+            let rest = rest.collect_vec();
+            if !rest.is_empty() && deed_of(&rest)?.is_some() {
+                culprits = rest;
+            }
+        }
+    }
+    Ok(Some((culprits, deed)))
 }
 
 /// The tests in the written modules of `harness`, in the order in which it runs them.
@@ -108,11 +164,16 @@ fn written_tests(harness: &Path) -> Result<Vec<String>> {
 
 /// Runs `tests` in turn in one confined process. Gives the position of one that was stopped, and its deed.
 fn first_stopped(harness: &Path, tests: &[&String]) -> Result<Option<(usize, String)>> {
-    let mut command = launcher::command(harness, true)?;
-    let printed = output(command.args(["--test-threads=1", "--exact"]).args(tests))?;
+    let printed = run_confined(harness, tests, 1)?;
     let started = |name: &&String| printed.rfind(&format!("test {name} "));
     let latest = tests.iter().map(started).position_max();
     Ok(latest.zip(launcher::forbidden_deed(&printed).map(String::from)))
+}
+
+fn run_confined(harness: &Path, tests: &[&String], threads: usize) -> Result<String> {
+    let mut command = launcher::command(harness, true)?;
+    command.arg(format!("--test-threads={threads}"));
+    output(command.arg("--exact").args(tests))
 }
 
 fn output(command: &mut Command) -> Result<String> {

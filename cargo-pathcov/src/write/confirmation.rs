@@ -8,7 +8,7 @@ use itertools::Itertools;
 use pathcov_flow::tokens::words;
 
 use super::cargo_test::{self, failed_names};
-use super::confined_run;
+use super::confined_run::{self, Confined};
 use super::layout::{self, Block};
 use crate::cargo::{self, Cargo, Workspace};
 use crate::progress::Stage;
@@ -47,13 +47,14 @@ pub fn run(project: &Project, blocks: &[Block], arguments: &[String]) -> Result<
             .map(|(has_passed, output)| judge(has_passed, &output, blocks))
     };
     let plain = Cargo::plain(workspace)?;
-    if let Some(refusal) = confine(project, blocks, plain.libtest_command(&targets)?)? {
-        return Ok(refusal);
-    }
+    let only_new = match confine(project, blocks, plain.libtest_command(&targets)?)? {
+        Ok(only_new) => only_new,
+        Err(refusal) => return Ok(refusal),
+    };
     let mut confirmed = run(plain.test_command(&targets)?, arguments)?;
     // The user's arguments may have filtered them out.
     if matches!(confirmed, Confirmation::Unnamed) {
-        confirmed = run(plain.test_command(&targets)?, &only_new(blocks))?;
+        confirmed = run(plain.test_command(&targets)?, &only_new)?;
     }
     if !confirmed.has_passed() || !workspace.flags.change_profile() {
         return Ok(confirmed);
@@ -61,15 +62,22 @@ pub fn run(project: &Project, blocks: &[Block], arguments: &[String]) -> Result<
     // No `cfg` tells of overflow checks, so only a run shows what the ordinary profile makes of the
     // new tests. The user's own may be meant for this profile alone, and are left out.
     // One test at a time, none can disturb another.
-    let arguments = [only_new(blocks), vec!["--test-threads=1".into()]].concat();
     match confine(project, blocks, in_ordinary_profile(workspace, &targets))? {
-        Some(refusal) => Ok(refusal),
-        None => run(in_ordinary_profile(workspace, &targets), &arguments),
+        Ok(only_new) => {
+            let arguments = [only_new, vec!["--test-threads=1".into()]].concat();
+            run(in_ordinary_profile(workspace, &targets), &arguments)
+        }
+        Err(refusal) => Ok(refusal),
     }
 }
 
-/// Runs the new tests of the build that `cargo` makes confined. Gives why they may not run otherwise.
-fn confine(project: &Project, blocks: &[Block], cargo: Command) -> Result<Option<Confirmation>> {
+/// Runs the new tests of the build that `cargo` makes confined. Gives the harness's arguments that
+/// select them and no earlier test, which may do harm by now. The error is why they may not run.
+fn confine(
+    project: &Project,
+    blocks: &[Block],
+    cargo: Command,
+) -> Result<Result<Vec<String>, Confirmation>> {
     let builds = project.builds().filter(|it| it.settings.search.sandboxed);
     let (builds, mut files) = (builds.collect_vec(), HashSet::new());
     for build in &builds {
@@ -83,13 +91,17 @@ fn confine(project: &Project, blocks: &[Block], cargo: Command) -> Result<Option
     });
     let cases = cases.into_group_map();
     let Some(build) = builds.first().filter(|_| !cases.is_empty()) else {
-        return Ok(None);
+        return Ok(Ok(modules_of(blocks)));
     };
     let invocation = &build.compilation.invocation;
     let stopped = match confined_run::run(project.workspace, invocation, cargo, cases.keys())? {
-        Ok(stopped) if stopped.is_empty() => return Ok(None),
-        Ok(stopped) => stopped,
-        Err(output) => return Ok(Some(Confirmation::Broken(output))),
+        Ok(Confined { stopped, harmless }) if stopped.is_empty() => {
+            // With no filter at all, every test would run. No test has the name of a module.
+            let filters = modules_of(blocks).into_iter().chain(harmless);
+            return Ok(Ok(filters.chain(["--exact".into()]).collect()));
+        }
+        Ok(Confined { stopped, .. }) => stopped,
+        Err(output) => return Ok(Err(Confirmation::Broken(output))),
     };
     let failed = stopped.iter().flat_map(|(name, deed)| {
         let cases = cases[confined_run::within_module(name)].iter();
@@ -100,7 +112,7 @@ fn confine(project: &Project, blocks: &[Block], cargo: Command) -> Result<Option
             reason: "it takes another branch than its call did in the sandbox",
         })
     });
-    Ok(Some(Confirmation::Failed(failed.collect())))
+    Ok(Err(Confirmation::Failed(failed.collect())))
 }
 
 impl Confirmation {
@@ -124,7 +136,7 @@ fn in_ordinary_profile(workspace: &Workspace, targets: &[String]) -> Command {
 }
 
 /// The harness's arguments for the modules of `blocks`.
-fn only_new(blocks: &[Block]) -> Vec<String> {
+fn modules_of(blocks: &[Block]) -> Vec<String> {
     let filters = blocks
         .iter()
         .map(|block| format!("{}::", block.point.module));

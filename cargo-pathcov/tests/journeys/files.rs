@@ -150,6 +150,31 @@ fn a_test_that_takes_another_branch_than_in_the_sandbox_harms_nothing() {
             if thread().contains("::late") { std::thread::spawn(move || { nap(); fs::write("CANARY/late", "") }); }
             if x { 1 } else { 2 }
         }
+        pub fn orphan(x: bool) -> u8 {
+            unsafe extern "C" { fn fork() -> i32; fn _exit(code: i32) -> !; }
+            if thread().contains("::orphan") && unsafe { fork() } == 0 {
+                std::thread::sleep(std::time::Duration::from_secs(1));
+                let _ = fs::write("CANARY/orphan", "");
+                unsafe { _exit(0) }
+            }
+            if x { 1 } else { 2 }
+        }
+        pub fn seeks(x: bool) -> u8 {
+            use std::{io::{Seek, Write}, mem::ManuallyDrop, os::fd::FromRawFd};
+            let mut file = ManuallyDrop::new(unsafe { fs::File::from_raw_fd(9) });
+            if thread().contains("::seeks") && file.rewind().is_ok() { let _ = file.write(b"harm"); }
+            if x { 1 } else { 2 }
+        }
+        static SWITCH: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        pub fn awaits(x: bool) -> u8 {
+            if thread().contains("::awaits") { std::thread::sleep(std::time::Duration::from_millis(500)); }
+            if thread().contains("::awaits") & SWITCH.get().is_some() { let _ = fs::write("CANARY/awaits", ""); }
+            if x { 1 } else { 2 }
+        }
+        pub fn switches(x: bool) -> u8 {
+            SWITCH.get_or_init(|| ());
+            if x { 1 } else { 2 }
+        }
         pub fn modern(x: bool) -> u8 {
             unsafe extern "C" { fn syscall(number: i64, ...) -> i64; }
             let (openat2, create_to_write) = (437, [0o101u64, 0o600, 0]);
@@ -163,14 +188,26 @@ fn a_test_that_takes_another_branch_than_in_the_sandbox_harms_nothing() {
     let text = |folder: &TempDir| folder.path().canonicalize().unwrap().display().to_string();
     let source = (source.replace("CANARY", &text(&canary))).replace("TEMPORARY", &text(&temporary));
     let project = Project::library(&source);
-    let mut command = project.command(&["write", "--all-functions", "--budget=5000"]);
+    project.write("inherited", "whole");
+    let mut command = project.program(
+        "sh",
+        &[
+            "-c",
+            r#"exec "$0" "$@" 9<>inherited"#,
+            env!("CARGO_BIN_EXE_cargo-pathcov"),
+        ],
+    );
+    command.args(["pathcov", "write", "--all-functions", "--budget=5000"]);
+    command.env("RUST_TEST_THREADS", "16");
     run(command.env("TMPDIR", temporary.path()))
         .exits(0)
         .says("a test would open a file for writing")
         .says("a test would create a folder or link")
         .says("which would create a folder or link")
         .says("which would leave a thread running")
+        .says("which would leave a process running")
         .says("a test would read a file");
+    assert_eq!(project.read("inherited"), "whole");
     assert_eq!(listing(temporary.path()), []);
     assert!(
         project
@@ -191,7 +228,10 @@ fn a_refresh_runs_no_written_test_that_would_now_do_harm() {
         canary.path().join("made")
     );
     project.edit("src/lib.rs", "{ 1 }", &harm);
-    run(&mut project.command(&[&write[..], &["--refresh"]].concat()))
+    // Its tests are confirmed in two profiles.
+    let added = "pub fn added(x: bool) -> u8 { if x { 5 } else { 6 } }";
+    project.append("src/lib.rs", added);
+    run(&mut project.command(&[&write[..], &["--refresh", "--release"]].concat()))
         .exits(3)
         .says("f_when_x would create a folder or link");
     assert_eq!(listing(canary.path()), []);

@@ -6,8 +6,10 @@
 
 mod rules;
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
@@ -29,9 +31,12 @@ const OF_A_HARNESS: &[c_long] = &[
     SYS_arch_prctl,
 ];
 
-/// How the program ended, or what it tried to do. It takes over this process's inherited descriptors.
+/// How the program ended, or what it tried to do. It takes over this process's inherited descriptors
+/// and its children.
 pub fn run(mut command: Command) -> Result<Result<ExitStatus, String>> {
     let inherited = InheritedDescriptors::divert()?;
+    // SAFETY: it takes no pointer.
+    unsafe { prctl(PR_SET_CHILD_SUBREAPER, 1 as c_ulong) };
     // No call is hidden, since a test that has it may do more than one that does not.
     let more = [OF_A_HARNESS, filter::COPYING].concat();
     let filter = filter::allowing(&more, recording()?, &[], SECCOMP_RET_USER_NOTIF)?;
@@ -60,9 +65,10 @@ pub fn run(mut command: Command) -> Result<Result<ExitStatus, String>> {
         Some(status) => forbidden.map_or(Ok(status?), Err),
         None => run_unwatched(command)?,
     };
-    Ok(match inherited.were_written()? {
-        true => Err("write to a descriptor that it inherited".into()),
-        false => ended,
+    Ok(match ended {
+        _ if inherited.were_used()? => Err("write to a descriptor that it inherited".into()),
+        Ok(_) if has_orphans() => Err("leave a process running".into()),
+        ended => ended,
     })
 }
 
@@ -100,30 +106,40 @@ fn recording() -> Result<Conditions> {
     ])
 }
 
+/// Whether a process that the test started is still running. Its later calls would go unseen.
+fn has_orphans() -> bool {
+    // SAFETY: it allows a null pointer.
+    let ended = std::iter::repeat_with(|| unsafe { waitpid(-1, std::ptr::null_mut(), WNOHANG) });
+    ended.take_while(|&id| id >= 0).any(|id| id == 0)
+}
+
 /// A worker closes those beyond the standard streams, but under `cargo test` they lead to real files.
-struct InheritedDescriptors(io::PipeReader);
+struct InheritedDescriptors(File);
 
 impl InheritedDescriptors {
-    /// Has each lead to one pipe.
+    /// What the file in their place holds. On a pipe, a call that seeks or maps would fail unseen.
+    const CONTENT: &[u8] = &[0xA5; 4096];
+
+    /// Has each lead to one temporary file.
     fn divert() -> io::Result<Self> {
-        let (reader, writer) = io::pipe()?;
+        let file = tempfile::tempfile()?;
+        file.write_all_at(Self::CONTENT, 0)?;
         let names = fs_err::read_dir("/proc/self/fd")?.flatten();
         let open = names.filter_map(|it| it.file_name().to_str()?.parse::<RawFd>().ok());
         // SAFETY: these take no pointer, and nothing here owns a descriptor that outlasts `exec`.
         unsafe {
-            fcntl(reader.as_raw_fd(), F_SETFL, O_NONBLOCK);
             for descriptor in open.filter(|&it| it > 2 && fcntl(it, F_GETFD) == 0) {
-                dup2(writer.as_raw_fd(), descriptor);
+                dup2(file.as_raw_fd(), descriptor);
             }
         }
-        Ok(InheritedDescriptors(reader))
+        Ok(InheritedDescriptors(file))
     }
 
-    fn were_written(mut self) -> io::Result<bool> {
-        match self.0.read(&mut [0]) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false),
-            read => Ok(read? > 0),
-        }
+    /// A call that moved the offset leaves less to read.
+    fn were_used(mut self) -> io::Result<bool> {
+        let mut rest = Vec::new();
+        self.0.read_to_end(&mut rest)?;
+        Ok(rest != Self::CONTENT)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::failure::Failure;
 use crate::progress::Stage;
 use crate::write::cargo_test::{self, failed_names};
 use crate::write::checksum;
-use crate::write::confined_run::{self, Stopped};
+use crate::write::confined_run::{self, Confined, Stopped};
 use crate::write::insertion::HELPERS_MODULE;
 
 /// The written tests that are wrong and stay as they are, as their harnesses name them.
@@ -50,7 +50,7 @@ pub fn set_aside(workspace: &Workspace, arguments: &[String]) -> Result<LeftAlon
         let stopped = confined.map(|it| run_confined(workspace, &it.invocation, &files));
         let output = match stopped.transpose()?.transpose() {
             Ok(stopped) => {
-                left_alone.stopped = stopped.unwrap_or_default();
+                left_alone.stopped = stopped.unwrap_or_default().stopped;
                 run_all(workspace, &left_alone.arguments(arguments))?
             }
             Err(uncompiled) => uncompiled,
@@ -95,7 +95,7 @@ fn run_confined(
     workspace: &Workspace,
     invocation: &Invocation,
     files: &[WrittenFile],
-) -> Result<Result<Stopped, String>> {
+) -> Result<Result<Confined, String>> {
     let mut cargo = Cargo::plain(workspace)?.libtest_command(&workspace.flags.test_targets())?;
     cargo.arg("--message-format=json");
     let names = files.iter().flat_map(|file| {
