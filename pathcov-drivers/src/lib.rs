@@ -106,6 +106,7 @@ impl<'a> Planner<'a> {
     /// Lets it build the types of these crates from their source, and use their async runtime.
     pub fn with_dependencies(mut self, dependencies: Vec<Rc<Dependency>>) -> Self {
         self.index.dependencies = dependencies;
+        self.index.add_foreign_impls();
         self
     }
 

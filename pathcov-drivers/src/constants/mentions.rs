@@ -27,8 +27,12 @@ impl Mentions {
     /// Leaves out attributes and messages.
     pub fn add(&mut self, tokens: TokenStream) {
         let (mut skips_group, mut follows_minus) = (false, false);
+        let mut is_stringified = false;
         for token in tokens {
             match &token {
+                TokenTree::Group(group) if is_stringified => {
+                    (self.literals).push(Constant::Text(group.stream().to_string()));
+                }
                 TokenTree::Group(group)
                     if !skips_group || group.delimiter() == Delimiter::Brace =>
                 {
@@ -45,6 +49,8 @@ impl Mentions {
                 }
                 _ => {}
             }
+            is_stringified = is_stringified && is_punct(&token, '!')
+                || matches!(&token, TokenTree::Ident(name) if name == "stringify");
             follows_minus = is_punct(&token, '-');
             skips_group = is_punct(&token, '#')
                 || skips_group && is_punct(&token, '!')

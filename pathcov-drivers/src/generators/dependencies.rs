@@ -181,7 +181,8 @@ impl Generators<'_> {
     ) -> Option<(Kind, Constructor)> {
         let signature = &callable.signature;
         let mut inputs = signature.inputs.iter();
-        if !signature.is_owned_by(item)
+        // An error comes of parsing some other type.
+        if !signature.is_owned_by(item) && signature.std_trait() != "FromStr"
             || !self.may_use(signature, item, ROOT)
             || inputs.any(|input| input.ty.referent().item() == Some(item))
             || signature.is_async

@@ -1,7 +1,7 @@
-//! A crate from outside the workspace, which is read only when one of its types has to be built.
+//! A crate from outside the workspace, which is read only when one of its types or traits is needed.
 //!
 //! It has an index of its own. Its types stay [`Head::External`] in the index of the crate under
-//! test, so reading it changes no proof and no choice of generic arguments.
+//! test, so reading it changes no proof.
 
 use std::cell::OnceCell;
 use std::path::PathBuf;

@@ -1,6 +1,7 @@
 //! All that is known of a crate before any target is chosen.
 
 mod dependency;
+mod foreign_impls;
 #[cfg(test)]
 mod tests;
 mod usage;

@@ -35,13 +35,20 @@ pub fn is_common(bound: &Ty) -> bool {
 /// The plain types to try for a parameter with this bound.
 pub fn guesses(bound: &Ty) -> Vec<Ty> {
     let numbers = ["i32", "f64"].map(|name| Ty::leaf(Head::Primitive(name)));
+    let text = || Ty::standard("String", []);
     // The remaining traits of std are operators.
     let is_operator = !is_common(bound) && bound.std_path().is_some();
     numbers
         .into_iter()
-        .chain((!is_operator).then(|| Ty::standard("String", [])))
+        .chain((!is_operator).then(|| text()))
+        .chain(is_serdes(bound).then(|| Ty::standard("BTreeMap", [text(), text()])))
         .chain((bound.std_name() == "Any").then(Ty::str_ref))
         .collect()
+}
+
+/// Many formats take only a map at the top, and none as a key.
+fn is_serdes(bound: &Ty) -> bool {
+    matches!(&bound.head, Head::External(path) if path.starts_with("serde::"))
 }
 
 /// The values to try for a const parameter of this type.
@@ -49,7 +56,7 @@ pub fn constants(ty: &Ty) -> Vec<Ty> {
     let values: &[&str] = match ty.head {
         Head::Primitive("bool") => &["false", "true"],
         Head::Primitive("char") => &["'a'", "'b'"],
-        _ => &["4", "1", "0"],
+        _ => &["4", "1", "0", "8"],
     };
     values
         .iter()

@@ -120,7 +120,16 @@ impl Impls {
         impls
     }
 
+    /// Adds an impl without parameters for each of `goals`.
+    pub fn add_plain(&mut self, goals: Vec<Goal>) {
+        for goal in goals {
+            self.add(Impl::implied(Vec::new(), goal, Vec::new()));
+        }
+        self.index_by_type();
+    }
+
     fn index_by_type(&mut self) {
+        self.by_type.clear();
         for (bound, impls) in &self.by_trait {
             for (position, found) in impls.iter().enumerate() {
                 let head = Some(found.gives.ty.head.clone())

@@ -27,7 +27,6 @@ pub struct Input {
 pub const FILE_WORDS: &[&str] = &[
     "File",
     "OpenOptions",
-    "WalkDir",
     "canonicalize",
     "exists",
     "fs",

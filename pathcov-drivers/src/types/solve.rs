@@ -197,8 +197,16 @@ impl<'n> Solver<'n> {
     /// Each way to meet `goal`.
     fn choices(&mut self, solution: &Solution, goal: &Goal, depth: usize) -> Vec<Choice> {
         let Goal { ty, bound } = goal;
-        if let Some(types) = built_in(goal) {
+        if let Some(mut types) = built_in(goal) {
             let is_distinct = matches!(bound.head, Head::Const(_));
+            // Of two lengths, each is to be the greater in some instance.
+            let constants = solution
+                .bound
+                .values()
+                .filter(|it| matches!(it.head, Head::Const(_)));
+            if is_distinct && types.len() > 1 && constants.count() % 2 == 1 {
+                types.swap(0, 1);
+            }
             return as_each(
                 &Solution {
                     is_distinct,
@@ -230,7 +238,9 @@ impl<'n> Solver<'n> {
             };
             choices.splice(position..position, known);
         }
-        if choices.is_empty() && !is_open && is_vague {
+        // No impl of a dependency's type is in sight.
+        let is_foreign = matches!(ty.head, Head::External(_)) && ty.std_path().is_none();
+        if choices.is_empty() && !is_open && (is_vague || is_foreign) {
             choices.extend(self.assumed(solution, goal));
         }
         choices
