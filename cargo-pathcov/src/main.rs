@@ -46,9 +46,6 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-/// Syntax trees are walked by recursion, and a long `else if` chain is a deep one.
-const STACK_BYTES: usize = 1 << 30;
-
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     // PR_SET_PDEATHSIG is per thread, so set it on the main thread.
@@ -58,9 +55,7 @@ fn main() -> ExitCode {
             .inspect_err(report);
         return ExitCode::from(code.unwrap_or(failure::FAULT));
     }
-    let thread = std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn(move || run(arguments));
+    let thread = os::deep_thread().spawn(move || run(arguments));
     ExitCode::from(match thread {
         // A panic has printed its own message.
         Ok(thread) => thread.join().unwrap_or(failure::FAULT),

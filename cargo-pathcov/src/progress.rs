@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 /// How long a log may stay silent.
 const HEARTBEAT: Duration = Duration::from_secs(15);
+
+/// Crates are measured side by side, and each has a line.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub fn is_live() -> bool {
     std::io::stderr().is_terminal()
@@ -43,7 +47,10 @@ impl Stage {
         let template = format!("{{prefix:>12.cyan.bold}} {{msg}}{count} {{elapsed}}");
         let style = ProgressStyle::with_template(&template).expect("the template is valid");
         let bar = ProgressBar::new(steps as u64).with_style(style.progress_chars("=> "));
-        let bar = bar.with_prefix(verb).with_message(subject.to_owned());
+        let bar = BARS
+            .add(bar)
+            .with_prefix(verb)
+            .with_message(subject.to_owned());
         let (sender, stopped) = mpsc::channel();
         if is_live() {
             bar.enable_steady_tick(Duration::from_millis(200));
@@ -92,5 +99,6 @@ pub fn in_parallel<J: Send, R: Send>(
 impl Drop for Stage {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+        BARS.remove(&self.bar);
     }
 }

@@ -314,7 +314,7 @@ impl<'p> Planning<'p> {
             self.generators.obstacle(argument),
         ]
         .map(|ty| TypePrinter::describe(&self.index.names, ty));
-        if whole.trim_start_matches("&mut ").trim_start_matches('&') == part {
+        if whole == part || whole.trim_start_matches("&mut ").trim_start_matches('&') == part {
             format!("no way was found to build `{part}`")
         } else {
             format!("no way was found to build `{part}`, which `{whole}` needs")

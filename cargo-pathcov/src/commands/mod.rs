@@ -161,7 +161,12 @@ fn gate(context: &Context, tests: Option<&[String]>, outputs: &Outputs) -> Resul
     let baseline = Baseline::read(&context.workspace.root)?;
     let (project, recording) = context.project(tests)?;
     let allowances = baseline.allowances(&project);
-    let allows = |measurement: &Measurement| allowances.allows(measurement);
+    let of_units = allowances.of_units();
+    let allows = |it: &Measurement| {
+        of_units
+            .get(&*it.unit.name)
+            .is_some_and(|entry| entry.allows(it))
+    };
     let aim = tests.map_or(Aim::Inputs, |_| Aim::Verdict(&allows));
     let mut measured = pipeline::run(&project, recording.as_ref(), aim)?;
     if project.run.tests && project.run.deny_findings {

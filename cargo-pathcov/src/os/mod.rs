@@ -34,6 +34,11 @@ use pathcov_fuzzer::worker::protocol::Sandbox;
 
 pub use test_run::run_tests;
 
+/// Syntax trees are walked by recursion, and a long `else if` chain is a deep one.
+pub fn deep_thread() -> std::thread::Builder {
+    std::thread::Builder::new().stack_size(1 << 30)
+}
+
 /// Whether to do without all that only Linux has. The variable lets that be tested on Linux.
 pub fn is_portable() -> bool {
     !cfg!(target_os = "linux") || std::env::var_os("PATHCOV_PORTABLE").is_some()

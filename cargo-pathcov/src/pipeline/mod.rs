@@ -5,6 +5,7 @@ mod expressions;
 mod findings;
 mod foreign_panics;
 mod proving;
+mod side_by_side;
 mod stages;
 mod task;
 #[cfg(test)]
@@ -41,7 +42,7 @@ pub enum Aim<'a> {
     Inputs,
     /// The verdict on the crate's own tests, with hints where they fail. The function says whether
     /// the baseline allows a unit's gaps.
-    Verdict(&'a dyn Fn(&Measurement) -> bool),
+    Verdict(&'a (dyn Fn(&Measurement) -> bool + Sync)),
 }
 
 /// `recording` is what the crate's own tests did, if they are to be judged.
@@ -50,8 +51,9 @@ pub fn run<'a>(
     recording: Option<&Recording>,
     aim: Aim,
 ) -> Result<Vec<Measured<'a>>> {
-    let measure_build = |analysis: Rc<Analysis<'a>>| {
-        let mut measurements = measure(&analysis, recording, aim)?;
+    let analyses = Analysis::all(project).collect_vec();
+    let of_bodies = side_by_side::measure_all(project, &analyses, recording, aim)?;
+    let finish = |(analysis, mut measurements): (Rc<Analysis<'a>>, Vec<_>)| {
         expressions::measure(&analysis, &mut measurements, recording, aim)?;
         Ok(Measured {
             mutants: mutants::search(&analysis, &measurements)?,
@@ -59,7 +61,7 @@ pub fn run<'a>(
             analysis,
         })
     };
-    Analysis::all(project).map(measure_build).collect()
+    analyses.into_iter().zip(of_bodies).map(finish).collect()
 }
 
 /// Searches and proves each selected unit, or recalls what an earlier run found.
@@ -68,13 +70,18 @@ pub fn measure<'a>(
     recording: Option<&Recording>,
     aim: Aim,
 ) -> Result<Vec<Measurement<'a>>> {
+    let mut measurements = unmeasured(analysis, recording);
+    complete(analysis, &mut measurements, aim)?;
+    Ok(measurements)
+}
+
+/// One for each selected unit, with only what the tests did.
+fn unmeasured<'a>(analysis: &Analysis<'a>, recording: Option<&Recording>) -> Vec<Measurement<'a>> {
     let Analysis {
         build, under_test, ..
     } = *analysis;
     let new = |unit| Measurement::new(build, unit, recording.map(|it| it.of(under_test, unit)));
-    let mut measurements = build.selected_units().map(new).collect_vec();
-    complete(analysis, &mut measurements, aim)?;
-    Ok(measurements)
+    build.selected_units().map(new).collect()
 }
 
 /// Fills in the results of `measurements`, which are of the build of `analysis`.

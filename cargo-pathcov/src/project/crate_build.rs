@@ -44,7 +44,7 @@ pub struct CrateBuild {
 }
 
 /// What this run reports from one build.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Selected {
     pub units: Vec<UnitId>,
     /// Under `--mutants`, more units: those that have only their mutants to report.

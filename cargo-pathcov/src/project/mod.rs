@@ -5,6 +5,7 @@ mod crate_under_test;
 pub mod diff;
 mod documented;
 pub mod environment;
+mod excerpt;
 mod expansion;
 pub mod finding_site;
 mod function_entries;
@@ -32,6 +33,7 @@ use selection::Selection;
 
 pub use crate_build::CrateBuild;
 pub use crate_under_test::CrateUnderTest;
+pub use excerpt::Excerpt;
 pub use expansion::{expanded, load_expanded};
 pub use function_entries::ruled_out;
 use loading::load;
@@ -70,21 +72,27 @@ impl<'a> Project<'a> {
     ) -> Result<Self> {
         let crates = (workspace.selected())
             .map(|target| CrateUnderTest::read(workspace, target, &compilations));
-        let mut project = Project {
-            workspace,
-            crates: crates.try_collect()?,
-            run: Run::default(),
-            unmeasured: Vec::new(),
-            dependencies: RefCell::default(),
-            compilations: compilations
-                .into_iter()
-                .map(|it| (it, OnceCell::new()))
-                .collect(),
-        };
+        let mut project = Project::new(workspace, crates.try_collect()?, compilations);
         function_entries::apply(workspace, &mut project.builds_mut().collect_vec())?;
         project.run = describe(workspace, &project.builds().collect_vec(), selection);
         project.narrow(selection)?;
         Ok(project)
+    }
+
+    fn new(
+        workspace: &'a Workspace,
+        crates: Vec<CrateUnderTest>,
+        compilations: Vec<Compilation>,
+    ) -> Self {
+        let unread = compilations.into_iter().map(|it| (it, OnceCell::new()));
+        Project {
+            workspace,
+            crates,
+            run: Run::default(),
+            unmeasured: Vec::new(),
+            dependencies: RefCell::default(),
+            compilations: unread.collect(),
+        }
     }
 
     pub fn builds(&self) -> impl Iterator<Item = &CrateBuild> + Clone {

@@ -142,6 +142,28 @@ fn a_virtual_workspace_is_measured_whole_or_by_package() {
     measures(&project, &["-p", "base"], &["crates/base/src/lib.rs:1"]);
 }
 
+#[test]
+fn members_that_are_measured_side_by_side_get_their_own_results() {
+    let project = Project::library(CAP);
+    project.append("Cargo.toml", "[workspace]\nmembers = ['m1', 'm2', 'm3']");
+    for n in 1..=3 {
+        let manifest = format!("[package]\nname = 'm{n}'\nedition = '2024'");
+        project.write(&format!("m{n}/Cargo.toml"), manifest);
+        let source = format!(
+            "pub fn f{n}(x: u8) -> bool {{ if x == {n}0 && x > 5 {{ true }} else {{ false }} }}"
+        );
+        project.write(&format!("m{n}/src/lib.rs"), source);
+    }
+    let results = |jobs| {
+        let ran = project.json(&["--all-functions", "--workspace", "--fresh", jobs]);
+        let functions = ran.exits(0).report().functions.into_iter();
+        Vec::from_iter(functions.map(|it| (it.name, it.basis, it.relations)))
+    };
+    let together = results("-j2");
+    assert_eq!(together.len(), 4);
+    assert_eq!(together, results("-j1"));
+}
+
 const CAP: &str = "pub fn cap(n: u8) -> u8 { if n > 9 { 9 } else { n } }\n";
 
 #[test]

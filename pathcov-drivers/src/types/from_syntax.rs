@@ -1,5 +1,8 @@
 //! From the syntax of a type or bound to a [`Ty`], with names and aliases resolved.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use pathcov_flow::names::{Def, ItemId, ModuleId, Names, Namespace, name, segments, standard};
 use quote::ToTokens;
 
@@ -8,6 +11,8 @@ use crate::template::HELPERS;
 
 /// Aliases, defaults and constants may refer to each other in code that has not been checked.
 const MAX_EXPANSIONS: usize = 32;
+/// A type doubles with each alias that names the one before twice.
+const MAX_TOTAL_EXPANSIONS: usize = 512;
 /// The crates besides std that the tables of impls and constructors name.
 const MODELLED_CRATES: &[&str] = &[
     "bytes",
@@ -28,7 +33,10 @@ pub struct Scope<'n> {
     pub module: Option<ModuleId>,
     /// What generic parameters, `Self` and `Self::Name` stand for.
     pub generics: Substitution,
+    /// How many this scope lies within.
     expansions: usize,
+    /// How many the outermost of those has led to.
+    total: Rc<Cell<usize>>,
 }
 
 impl<'n> Scope<'n> {
@@ -38,6 +46,7 @@ impl<'n> Scope<'n> {
             module,
             generics: Substitution::new(),
             expansions: 0,
+            total: Rc::default(),
         }
     }
 
@@ -53,11 +62,19 @@ impl<'n> Scope<'n> {
     }
 
     pub(super) fn expansion(&self, module: ModuleId) -> Option<Self> {
-        let scope = Scope {
-            expansions: self.expansions + 1,
-            ..Scope::new(self.names, Some(module))
+        // They are counted anew for each item that is named outside any other.
+        let total = if self.expansions == 0 {
+            Rc::default()
+        } else {
+            self.total.clone()
         };
-        (scope.expansions < MAX_EXPANSIONS).then_some(scope)
+        total.update(|count| count + 1);
+        let is_small = self.expansions + 1 < MAX_EXPANSIONS && total.get() < MAX_TOTAL_EXPANSIONS;
+        is_small.then(|| Scope {
+            expansions: self.expansions + 1,
+            total,
+            ..Scope::new(self.names, Some(module))
+        })
     }
 
     /// Brings the parameters of `generics` into scope, and gives their bounds.

@@ -279,3 +279,12 @@ fn an_associated_type_may_name_a_later_one() {
         "f(&[0_u8; 0][..], Vec::<Vec<u8>>::new())"
     );
 }
+
+#[test]
+fn a_type_that_doubles_with_each_alias_is_refused_without_being_written_out() {
+    let aliases = (0..30).map(|n| format!("type T{} = (T{n}, T{n});", n + 1));
+    let aliases: String = aliases.collect();
+    let source = format!("type T0 = u8; {aliases} pub fn f(_: &T30, x: bool) {{ if x {{}} }}");
+    let refusal = plan(&Subject::new(&source, 2024), "f").err().unwrap();
+    assert!(refusal.reason.len() < 1_000, "{}", refusal.reason);
+}

@@ -59,27 +59,48 @@ impl Baseline {
     }
 }
 
-impl Allowances<'_> {
-    /// Whether the unit has an entry, and no gap beyond it. Under `test` this rests on the tests'
+/// The entry of one unit.
+pub struct Allowance<'a> {
+    entry: &'a Entry,
+    /// The unit's body, as an entry would record it now.
+    body: Option<&'a String>,
+}
+
+impl Allowance<'_> {
+    /// Whether the unit has no gap beyond its entry. Under `test` this rests on the tests'
     /// paths, the proofs and the waivers alone, so a search would not take a yes back.
     pub fn allows(&self, measurement: &Measurement) -> bool {
-        match self.entry(&measurement.unit.name) {
-            Some(&Entry::Shortfall(most)) => with_gaps(measurement, |it| it.shortfall <= most),
+        match self.entry {
+            &Entry::Shortfall(most) => with_gaps(measurement, |it| it.shortfall <= most),
             _ => self.new_gaps(measurement).is_some_and(|new| new.is_empty()),
         }
     }
 
-    /// Those that do not follow from the unit's entry. `None`: it has no gaps to compare.
+    /// Those that do not follow from the entry. `None`: it has no gaps to compare.
     fn new_gaps(&self, measurement: &Measurement) -> Option<Vec<pathcov_report::Relation>> {
-        let name = &measurement.unit.name;
-        let Entry::Gaps { body, gaps } = self.entry(name)? else {
+        let Entry::Gaps { body, gaps } = self.entry else {
             return None;
         };
-        with_gaps(measurement, |it| {
-            match self.bodies().get(name) == Some(body) {
-                true => it.beyond(&it.after_renames(gaps)),
-                false => it.beyond(&renames::of_unedited_macros(gaps, body, measurement.unit)),
-            }
+        with_gaps(measurement, |it| match self.body == Some(body) {
+            true => it.beyond(&it.after_renames(gaps)),
+            false => it.beyond(&renames::of_unedited_macros(gaps, body, measurement.unit)),
+        })
+    }
+}
+
+impl Allowances<'_> {
+    /// By the name of each unit that has one.
+    pub fn of_units(&self) -> HashMap<&str, Allowance<'_>> {
+        let names = self.keys.keys().map(String::as_str);
+        names
+            .filter_map(|name| Some((name, self.of(name)?)))
+            .collect()
+    }
+
+    fn of(&self, name: &str) -> Option<Allowance<'_>> {
+        Some(Allowance {
+            entry: self.entry(name)?,
+            body: self.bodies().get(name),
         })
     }
 
@@ -90,7 +111,9 @@ impl Allowances<'_> {
             let measurement = measurements.get(function.name.as_str());
             if self.allows_function(function, &measurements) {
                 function.set_path_status(Status::Baselined);
-            } else if let Some(new) = measurement.and_then(|it| self.new_gaps(it)) {
+            } else if let Some(new) =
+                measurement.and_then(|it| self.of(&function.name)?.new_gaps(it))
+            {
                 let note = format!(
                     "the baseline does not allow that {}",
                     itertools::join(new.iter().map(|gap| &gap.text), ", or that ")
@@ -109,7 +132,7 @@ impl Allowances<'_> {
         match (self.entry(name), measurements.get(name)) {
             // A number was recorded of a function that could be measured.
             (Some(Entry::Shortfall(_)), _) if function.path_status() == Status::Skipped => false,
-            (_, Some(measurement)) => self.allows(measurement),
+            (_, Some(measurement)) => self.of(name).is_some_and(|it| it.allows(measurement)),
             // With no graph it has no gaps to compare, so only the very same body is allowed.
             (Some(Entry::Gaps { body, .. }), None) => self.bodies().get(name) == Some(body),
             (_, None) => false,
