@@ -39,7 +39,7 @@ pub struct Results {
     /// A run looked at the file system, so another search may differ.
     pub read_files: bool,
     /// Searches and proofs that failed before an edit of related code were not tried again.
-    pub is_brief: bool,
+    pub skips_earlier_failures: bool,
     /// The variables that `env!` compiled in and that may be secrets.
     pub secret_variables: Vec<String>,
 }
@@ -207,7 +207,8 @@ impl<'a> Measurement<'a> {
         let results = &self.results;
         !results.lacks_worker
             && !results.read_files
-            && (!results.search.hit_deadline && !results.is_brief || is_settled(self.bounds()))
+            && (!results.search.hit_deadline && !results.skips_earlier_failures
+                || is_settled(self.bounds()))
     }
 
     /// Whether nothing that a search finds could change the verdict on its tests.

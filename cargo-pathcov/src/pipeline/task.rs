@@ -16,7 +16,7 @@ pub struct Task<'a, 'm> {
     pub rank_at_proof: Option<usize>,
     /// The rank at which an earlier search spent its whole budget.
     pub exhausted_at: Option<usize>,
-    /// The rank at which proofs failed before an edit of related code.
+    /// The rank at which its proofs have failed once, so that another try is brief.
     pub failed_at: Option<usize>,
     /// See [`Earlier::setbacks`].
     pub setbacks: Vec<ProofResult>,
@@ -55,7 +55,7 @@ impl<'a, 'm> Task<'a, 'm> {
         self.failed_at = is_related.then_some(earlier.rank);
         self.setbacks = earlier.setbacks;
         let results = &mut self.measurement.results;
-        results.is_brief = is_related || earlier.results.is_brief;
+        results.skips_earlier_failures = is_related || earlier.results.skips_earlier_failures;
         // Under a verdict on tests an input is only a hint, so it need not run again.
         if keeps_calls && matches!(aim, Aim::Verdict(_)) {
             *results = earlier.results;
@@ -87,7 +87,7 @@ impl<'a, 'm> Task<'a, 'm> {
         self.rank_at_proof.take_if(|rank| *rank > self.bounds.rank);
     }
 
-    /// Whether its open relations are those that failed before an edit of related code.
+    /// Whether its open relations have failed before: ahead of an edit, or beside direct faults.
     pub fn is_retry(&self) -> bool {
         self.failed_at == Some(self.bounds.rank)
     }

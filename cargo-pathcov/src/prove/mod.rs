@@ -47,7 +47,7 @@ pub struct Goal<'a> {
     pub calls: Option<&'a Calls>,
     /// Earlier proofs, whose relations are tried in place of those that the evidence suggests.
     pub only: Option<&'a [Proof]>,
-    /// Its relations have all failed before an edit of other code.
+    /// Its relations have all failed once, and little has changed since.
     pub is_retry: bool,
     pub purpose: Purpose,
     /// See [`Attempt::setbacks`]. The sites that gave them are passed over.

@@ -48,7 +48,7 @@ impl<'a> Symbol<'a> {
         {
             rest = after;
         }
-        Some(rest.starts_with('Y').then(|| self.provided_for())??.0)
+        rest.starts_with('Y').then(|| self.implementing_type())?
     }
 
     /// The `Self` type, if this is a trait's method, whether an `impl` or the trait has its code.

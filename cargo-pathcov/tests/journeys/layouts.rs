@@ -145,7 +145,11 @@ fn a_virtual_workspace_is_measured_whole_or_by_package() {
 #[test]
 fn members_that_are_measured_side_by_side_get_their_own_results() {
     let project = Project::library(CAP);
-    project.append("Cargo.toml", "[workspace]\nmembers = ['m1', 'm2', 'm3']");
+    project.edit(
+        "Cargo.toml",
+        "[workspace]",
+        "[workspace]\nmembers = ['m1', 'm2', 'm3']",
+    );
     for n in 1..=3 {
         let manifest = format!("[package]\nname = 'm{n}'\nedition = '2024'");
         project.write(&format!("m{n}/Cargo.toml"), manifest);
