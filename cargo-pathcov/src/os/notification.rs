@@ -32,6 +32,9 @@ pub fn watch<T: Send, W: FnOnce() -> T + Send>(
 ) -> io::Result<Watched<T, W>> {
     let (finished, working) = io::pipe()?;
     let (send, receive) = std::sync::mpsc::sync_channel(1);
+    // `fork` holds the allocator's locks while it waits for its answer. So the work begins only
+    // once nothing is left to allocate on the way to that.
+    let is_serving = &std::sync::Barrier::new(2);
     std::thread::scope(|scope| {
         // A filter binds only the thread that installs it, and what that starts.
         let worker = scope.spawn(move || {
@@ -40,9 +43,11 @@ pub fn watch<T: Send, W: FnOnce() -> T + Send>(
                 return Watched::Refused(work);
             };
             let _ = send.send(listener);
+            is_serving.wait();
             Watched::Done(work())
         });
         if let Ok(listener) = receive.recv() {
+            is_serving.wait();
             serve(&listener, &finished, allows);
         }
         worker.join().map_err(|_| io::Error::other("it panicked"))

@@ -210,7 +210,7 @@ impl<'a> Schedule<'a> {
                 site.erase(site.not_parametric("it has a bound that no stand-in is known to cover"))
             }
             ProofResult::Rejected(message) => {
-                let reason = format!("its proof build does not compile: {message}");
+                let reason = format!("its proof build is of no use: {message}");
                 site.step_down().or_else(|_| site.erase(reason))
             }
             ProofResult::Unsound(Violation::CopyDiffers) => {

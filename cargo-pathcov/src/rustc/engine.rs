@@ -72,12 +72,13 @@ fn install(invocation: &Invocation, destination: &Path) -> Result<Vec<PathBuf>> 
     let folder = cache_folder()
         .unwrap_or(destination.with_file_name("engine"))
         .join(&hash);
-    let _lock = files::lock(&folder)?;
-    let libraries = match read(&folder) {
-        Some(libraries) => libraries,
-        None => build(invocation, triple, &folder, &hash)
-            .map_err(|error| too_old(&toolchain).unwrap_or(error))?,
+    let read_or_build = || {
+        let _lock = files::lock(&folder)?;
+        let built = read(&folder).map_or_else(|| build(invocation, triple, &folder, &hash), Ok);
+        built.map_err(|error| too_old(&toolchain).unwrap_or(error))
     };
+    // Reading checks what it finds, so it need not wait for the lock.
+    let libraries = read(&folder).map_or_else(read_or_build, Ok)?;
     for (name, bytes) in &libraries {
         let path = destination.join(name);
         if std::fs::read(&path).ok().as_ref() != Some(bytes) {

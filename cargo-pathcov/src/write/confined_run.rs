@@ -96,29 +96,43 @@ fn run_each(harness: &Path, names: &Path) -> Result<()> {
         Ok(Some(test))
     });
     let harmless: Vec<_> = harmless.collect::<Result<_>>()?;
-    // One test may set a static that makes another do harm, as a logger's switch does.
-    for together in &harmless.into_iter().flatten().chunks(MOST_TOGETHER) {
-        let mut together = together.collect_vec();
-        while together.len() > 1
-            && together.iter().any(|it| is_named(it))
-            && let Some((at, deed)) = first_stopped(harness, &together)?
-        {
-            // An earlier test that does the same alone is the user's affair.
-            let is_provoked = first_stopped(harness, &together[at..=at])?.is_none();
-            let culprit = together[..=at].iter().rposition(|it| is_named(it));
-            match culprit.filter(|_| is_provoked) {
-                Some(culprit) => println!("{STOPPED}{} {deed}", together.remove(culprit)),
-                None => _ = together.remove(at),
-            }
+    let harmless = harmless.into_iter().flatten().collect_vec();
+    // They will run unconfined both with the earlier tests and without them.
+    let only_named = harmless.iter().copied().filter(|it| is_named(it));
+    let selections = [only_named.collect_vec(), harmless];
+    for selection in selections.iter().dedup() {
+        for together in selection.chunks(MOST_TOGETHER) {
+            run_together(harness, together.to_vec(), &is_named)?;
         }
-        // In turn, a test meets only what those before it have set.
-        while together.iter().any(|it| is_named(it))
-            && let Some((culprits, deed)) = stopped_at_once(harness, &together)?
-        {
-            let named = culprits.iter().filter(|it| is_named(it));
-            named.for_each(|test| println!("{STOPPED}{test} {deed}"));
-            together.retain(|it| !culprits.contains(it));
+    }
+    Ok(())
+}
+
+/// One test may set a static that makes another do harm, as a logger's switch does.
+fn run_together(
+    harness: &Path,
+    mut together: Vec<&String>,
+    is_named: &dyn Fn(&str) -> bool,
+) -> Result<()> {
+    while together.len() > 1
+        && together.iter().any(|it| is_named(it))
+        && let Some((at, deed)) = first_stopped(harness, &together)?
+    {
+        // An earlier test that does the same alone is the user's affair.
+        let is_provoked = first_stopped(harness, &together[at..=at])?.is_none();
+        let culprit = together[..=at].iter().rposition(|it| is_named(it));
+        match culprit.filter(|_| is_provoked) {
+            Some(culprit) => println!("{STOPPED}{} {deed}", together.remove(culprit)),
+            None => _ = together.remove(at),
         }
+    }
+    // In turn, a test meets only what those before it have set.
+    while together.iter().any(|it| is_named(it))
+        && let Some((culprits, deed)) = stopped_at_once(harness, &together)?
+    {
+        let named = culprits.iter().filter(|it| is_named(it));
+        named.for_each(|test| println!("{STOPPED}{test} {deed}"));
+        together.retain(|it| !culprits.contains(it));
     }
     Ok(())
 }

@@ -174,6 +174,7 @@ fn nothing_is_proved_erased_where_a_name_of_std_means_something_else() {
         "macro_rules! shim { ($name:ident) => { pub mod $name {} } } shim!(core);",
         "macro_rules! alias { ($name:ident) => { extern crate renamed as $name; } } alias!(alloc);",
         "extern crate renamed as i16;",
+        "pub fn alloc() { union Local { _a: u8 } }",
     ] {
         let project = Project::fixture("namesakes");
         project.append("src/lib.rs", imitation);

@@ -118,7 +118,9 @@ impl<'a> Site<'a> {
 
     /// What to try when a copy will not do, or why nothing else will.
     pub fn step_down(&self) -> Result<Self, String> {
-        if self.placement != Placement::Copy || self.function.sig.constness.is_some() {
+        // A frame would make its future larger, and any code may ask for that size.
+        let is_fixed = self.function.sig.constness.is_some() || self.is_async();
+        if self.placement != Placement::Copy || is_fixed {
             return Err("it can be neither copied nor probed where it stands".into());
         }
         if let Some(name) = self.moved_macro() {
@@ -138,7 +140,7 @@ impl<'a> Site<'a> {
         if let Some(earlier) = &self.erased_because {
             return Err(format!("{earlier}. With its types erased, {reason}"));
         }
-        if self.function.is_initialiser {
+        if self.function.is_initialiser || self.is_async() {
             return Err(reason);
         }
         Ok(Site {
@@ -202,12 +204,19 @@ impl<'a> Site<'a> {
     /// caller, or a method of one of its type arguments. An `async` block counts too: its frame makes it
     /// larger, so nothing may be assumed from what its parent does with it.
     pub fn escapes(&self) -> bool {
-        let has_async = || {
-            let tokens = token_lists(self.function.block.to_token_stream()).into_iter();
-            (tokens.flatten()).any(|it| matches!(it, TokenTree::Ident(word) if word == "async"))
-        };
         self.unit.is_closure
-            && (self.instance.has_stand_ins || may_return_a_closure(self.function) || has_async())
+            && (self.instance.has_stand_ins
+                || may_return_a_closure(self.function)
+                || self.has_async_block())
+    }
+
+    fn is_async(&self) -> bool {
+        self.function.sig.asyncness.is_some() || self.has_async_block()
+    }
+
+    fn has_async_block(&self) -> bool {
+        let tokens = token_lists(self.function.block.to_token_stream()).into_iter();
+        (tokens.flatten()).any(|it| matches!(it, TokenTree::Ident(word) if word == "async"))
     }
 
     pub fn has_requires(&self) -> bool {

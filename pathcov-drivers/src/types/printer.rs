@@ -6,6 +6,9 @@ use pathcov_flow::names::{ModuleId, Names, standard};
 use super::from_syntax::generics_of;
 use super::{Head, Ty};
 
+/// In characters.
+const LONGEST_IN_MESSAGE: usize = 200;
+
 /// Types of std with a lifetime parameter.
 const BORROWING: &[&str] = &[
     "Arguments",
@@ -55,7 +58,11 @@ impl<'n> TypePrinter<'n> {
             from: None,
             lifetime: None,
         };
-        printer.ty(ty).unwrap_or_default()
+        let mut text = printer.ty(ty).unwrap_or_default();
+        if let Some((end, _)) = text.char_indices().nth(LONGEST_IN_MESSAGE) {
+            text.replace_range(end.., "…");
+        }
+        text
     }
 
     /// `None` if the type cannot be named there.

@@ -14,7 +14,7 @@ use super::other_threads;
 use super::shared::SharedMemory;
 use crate::backports::update;
 use crate::cmplog;
-use crate::input::Origin;
+use crate::input::{BURN_FUEL, Origin};
 use crate::job::PanicPlace;
 
 /// Distinct vectors. Past a limit the least are kept, so the order of arrival never matters.
@@ -186,6 +186,7 @@ fn note_panic(info: &PanicHookInfo) {
 impl Trace {
     pub fn new(unit: u32, shared: SharedMemory) -> Self {
         note_panics();
+        BURN_FUEL.get_or_init(|| |fuel| _ = with(|trace| trace.map(|it| it.burn_much(fuel))));
         let vector_length = shared.counts().len();
         Trace {
             unit,
@@ -355,7 +356,7 @@ impl Trace {
         }
     }
 
-    pub fn burn_much(&self, fuel: u64) {
+    fn burn_much(&self, fuel: u64) {
         update(&self.fuel, |left| left.saturating_sub(fuel - 1));
         self.burn();
     }

@@ -2,15 +2,17 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::execution::trace;
 use crate::value::Value;
 
 /// A fake that gives one answer for ever keeps many a loop from ending, in each function that
 /// has the loop. So after this many calls, each burns so much fuel that the hang is soon confirmed.
 const CHEAP_CALLS: usize = 4_096;
 const FUEL_OF_LATER_CALLS: u64 = 1_000;
+
+/// Burns so much of the fuel of the execution under way. Whatever runs executions sets it.
+pub static BURN_FUEL: OnceLock<fn(u64)> = OnceLock::new();
 
 /// Stands for the `fn(usize) -> T` of a written test, which could capture no input.
 pub struct Answers<T>(Arc<dyn Fn(usize) -> T + Send + Sync>);
@@ -39,8 +41,8 @@ impl<T: 'static> Answers<T> {
 
     fn repeating(last: usize, answer: impl Fn(usize) -> T + Send + Sync + 'static) -> Self {
         Answers(Arc::new(move |call| {
-            if call >= CHEAP_CALLS {
-                trace::with(|trace| trace.map(|it| it.burn_much(FUEL_OF_LATER_CALLS)));
+            if let Some(burn) = BURN_FUEL.get().filter(|_| call >= CHEAP_CALLS) {
+                burn(FUEL_OF_LATER_CALLS);
             }
             answer(call.min(last))
         }))

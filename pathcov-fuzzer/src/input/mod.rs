@@ -16,7 +16,7 @@ pub mod stand_in;
 pub use std;
 
 pub use crate::value::Value;
-pub use answers::Answers;
+pub use answers::{Answers, BURN_FUEL};
 pub use arena::{Arena, FOREVER, leak, leak_text, outlive_call, take_part};
 pub use closure::{Script, Slot};
 pub use format::{Format, Formatted, lent_formatter};

@@ -114,32 +114,39 @@ fn has_orphans() -> bool {
 }
 
 /// A worker closes those beyond the standard streams, but under `cargo test` they lead to real files.
-struct InheritedDescriptors(File);
+struct InheritedDescriptors(Vec<(File, Vec<u8>)>);
 
 impl InheritedDescriptors {
-    /// What the file in their place holds. On a pipe, a call that seeks or maps would fail unseen.
-    const CONTENT: &[u8] = &[0xA5; 4096];
-
-    /// Has each lead to one temporary file.
+    /// Has each lead to a temporary file with its own content. On a pipe, a call that seeks or maps
+    /// would fail unseen.
     fn divert() -> io::Result<Self> {
-        let file = tempfile::tempfile()?;
-        file.write_all_at(Self::CONTENT, 0)?;
         let names = fs_err::read_dir("/proc/self/fd")?.flatten();
         let open = names.filter_map(|it| it.file_name().to_str()?.parse::<RawFd>().ok());
-        // SAFETY: these take no pointer, and nothing here owns a descriptor that outlasts `exec`.
-        unsafe {
-            for descriptor in open.filter(|&it| it > 2 && fcntl(it, F_GETFD) == 0) {
-                dup2(file.as_raw_fd(), descriptor);
-            }
-        }
-        Ok(InheritedDescriptors(file))
+        // SAFETY: it takes no pointer.
+        let inherited = open.filter(|&it| it > 2 && unsafe { fcntl(it, F_GETFD) } == 0);
+        let divert = |descriptor: RawFd| {
+            let file = tempfile::tempfile()?;
+            let mut content = vec![0; 4096];
+            let mut hasher = blake3::Hasher::new();
+            (hasher.update(&descriptor.to_le_bytes()).finalize_xof()).fill(&mut content);
+            file.write_all_at(&content, 0)?;
+            // SAFETY: nothing here owns a descriptor that outlasts `exec`.
+            unsafe { dup2(file.as_raw_fd(), descriptor) };
+            Ok((file, content))
+        };
+        Ok(Self(inherited.map(divert).collect::<io::Result<_>>()?))
     }
 
     /// A call that moved the offset leaves less to read.
-    fn were_used(mut self) -> io::Result<bool> {
-        let mut rest = Vec::new();
-        self.0.read_to_end(&mut rest)?;
-        Ok(rest != Self::CONTENT)
+    fn were_used(self) -> io::Result<bool> {
+        for (mut file, content) in self.0 {
+            let mut rest = Vec::new();
+            file.read_to_end(&mut rest)?;
+            if rest != content {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

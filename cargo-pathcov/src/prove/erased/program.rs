@@ -160,7 +160,10 @@ impl Program {
         // What an `impl` holds is used by its type's path, which a function may have too.
         let may_be_in_impl = alike.clone().any(|it| it.name().contains("<impl "));
         let is_sure = is_associated || owner.is_none() || !may_be_in_impl;
-        let namesakes = alike.filter(|it| is_associated || it.name() == text);
+        let namesakes = alike.filter(|it| match is_associated {
+            true => it.name().contains("<impl "),
+            false => it.name() == text,
+        });
         // Any other path may be that of an item in a body, or lead through an `extern crate`. Any
         // other bare name may be a const parameter that a macro declares.
         let is_in_module = |it| self.source.module_paths.contains(&format!("{it}::"));

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
-use pathcov_drivers::proof::Declared;
 pub use pathcov_drivers::proof::PRIMITIVES;
+use pathcov_drivers::proof::{Declared, is_reserved};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::hash_of;
@@ -200,7 +200,8 @@ impl Paths {
                 .collect(),
             other_crates: compilation.other_crates.clone(),
             extern_crates: source.extern_crates.clone(),
-            imitates_std: false,
+            // An item in a body has the path of its function or its constant.
+            imitates_std: (bodies.iter()).any(|it| it.split("::").next().is_some_and(is_reserved)),
         }
     }
 
@@ -236,6 +237,13 @@ pub fn fault_of(mir: &str) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// MIR names an `impl` or a closure by its file, so such a file would hide where the name ends.
+pub fn has_stray_bracket(file: &str) -> bool {
+    file.contains(['<', '>', '"'])
+        || outside(file, &[")", "]", "}"]).is_some()
+        || outside(&format!("{file}\n"), &["\n"]).is_none()
 }
 
 /// A hash of `mir`, without the places by which closures and `impl`s are named.
@@ -315,6 +323,12 @@ mod tests {
         );
         assert_eq!(fault_of("    00 00 00 │ ..."), None);
         assert!(fault_of(r#"_1 = f(const "a", g::<fn() -> ...>, const "b")"#).is_some());
+    }
+
+    #[test]
+    fn a_file_name_is_a_fault_only_if_its_brackets_do_not_pair() {
+        let files = ["Bob's (x86)/a.rs", "o(d.rs", "o>d.rs", "o)(d.rs"];
+        assert_eq!(files.map(has_stray_bracket), [false, true, true, true]);
     }
 
     #[test]
