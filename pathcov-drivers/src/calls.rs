@@ -65,6 +65,31 @@ impl Calls {
         (self.writers.first()).map_or(Vec::new(), |it| shapes::setups(&it.entries, &calls))
     }
 
+    /// For each driver, the positions of its arguments that are `&mut [u8]`.
+    pub fn buffers(&self) -> Vec<Vec<u32>> {
+        let space = Space::new(&self.shapes, self.root);
+        let of_driver = |(writer, shapes): (&CallWriter, &Vec<ShapeId>)| {
+            let holes = (0..).zip(writer.driver.call.parts()).zip(shapes);
+            let buffers = holes.filter(|&((_, part), &shape)| {
+                let generator = &writer.entries[part.0].generator;
+                matches!(
+                    generator,
+                    Generator::Borrow {
+                        is_mutable: true,
+                        is_slice: true,
+                        ..
+                    }
+                ) && space.is_buffer(shape)
+            });
+            buffers.map(|((position, _), _)| position).collect()
+        };
+        self.writers
+            .iter()
+            .zip(space.drivers())
+            .map(of_driver)
+            .collect()
+    }
+
     /// Whether code outside the crate could make this call.
     pub fn is_public(&self, input: &Value) -> bool {
         let (writer, fields) = self.chosen(input);

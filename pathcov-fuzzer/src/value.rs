@@ -8,6 +8,9 @@ pub struct ShapeId(pub u32);
 /// writer or formatter fails. No primitive type has that limit.
 pub const LAST_FAILURE_POINT: usize = 9_999;
 
+/// An integer whose shape goes from 1 to this is the number of items that are drawn from an iterator.
+pub const MOST_DRAWN: i128 = 1000;
+
 /// The set of values that one position of an input may hold.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {

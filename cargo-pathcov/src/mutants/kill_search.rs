@@ -111,6 +111,7 @@ pub(super) fn request(
         paths: Vec::new(),
         tested: Vec::new(),
         setups: calls.setups(),
+        buffers: calls.buffers(),
     })
 }
 

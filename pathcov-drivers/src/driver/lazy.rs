@@ -1,13 +1,26 @@
 //! Uses a result that is an iterator, a future, a closure or a `Display`, so that the code in it runs.
 
 use pathcov_flow::names::ModuleId;
+use pathcov_fuzzer::value::MOST_DRAWN;
 
 use crate::generators::{Constructor, Generators, Typing};
 use crate::template::HELPERS;
 use crate::types::{Head, Ty};
 
-/// The most items that are drawn from an iterator.
-const MAX_DRAWN: i128 = 1000;
+const COLLECT: &str = ".collect::<std::vec::Vec<_>>()";
+
+/// `call` without its last hole, if that is the number of items that it draws.
+pub fn drained(call: &Constructor) -> Option<Constructor> {
+    let (_, holes) = call.holes.split_last()?;
+    let iterator = call
+        .text
+        .strip_suffix(&format!(".take(${}){COLLECT}", holes.len()))?;
+    Some(Constructor {
+        text: format!("{iterator}{COLLECT}"),
+        holes: holes.to_vec(),
+        ..call.clone()
+    })
+}
 
 impl Generators<'_> {
     /// Runs the lazy parts of `value`, which has the type `ty`. Gives the new expression and its
@@ -90,9 +103,9 @@ impl Generators<'_> {
 
     /// The calls that draw an evolved number of items from an iterator.
     pub(super) fn draining(&mut self, call: &mut Constructor, module: ModuleId) -> String {
-        let count = Ty::ranged("usize", 1, MAX_DRAWN);
+        let count = Ty::ranged("usize", 1, MOST_DRAWN);
         let count = call.add_hole(self.hole(&count, module, Some(Typing::Coerced)));
-        format!(".take({count}).collect::<std::vec::Vec<_>>()")
+        format!(".take({count}){COLLECT}")
     }
 }
 

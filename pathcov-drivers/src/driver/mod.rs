@@ -1,7 +1,8 @@
 //! One way to call one function: the call, and what is done with its result so that all of it runs.
 
+mod assertions;
 mod formatter_arguments;
-mod lazy;
+pub(crate) mod lazy;
 pub mod runtime;
 
 use pathcov_flow::names::ModuleId;
@@ -9,7 +10,7 @@ use pathcov_flow::source::FunctionId;
 
 use crate::generators::call::Receiver;
 use crate::generators::observations::View;
-use crate::generators::{Constructor, Generator, Generators, Hole, Position, Typing};
+use crate::generators::{Constructor, Generators, Hole, Position, Typing};
 use crate::template::{self, HELPERS};
 use crate::tokens;
 use crate::types::printer::borrows;
@@ -87,16 +88,7 @@ impl Generators<'_> {
         }
         let (returned, changed) = if style == DriverStyle::Aggressive && formatting.is_none() {
             (call.text, output) = self.consume(call.text.clone(), &output, &mut call, module);
-            let returned = self.views(&output, module);
-            let mut changed = self.changed(&call, &output, module);
-            for (_, views) in &mut changed {
-                *views = self.relevant(std::mem::take(views), entry);
-            }
-            let mut returned = self.relevant(returned, entry);
-            if !call.is_private {
-                hide_private_fields(&output, &mut returned, &mut changed);
-            }
-            (returned, changed)
+            self.asserted(entry, &call, &output, module)
         } else {
             call.holes
                 .iter_mut()
@@ -247,52 +239,6 @@ impl Generators<'_> {
             .collect();
         call.text = template::with_holes(&call.text, &fillings);
         call.holes = kept;
-    }
-
-    fn changed(
-        &mut self,
-        call: &Constructor,
-        output: &Ty,
-        module: ModuleId,
-    ) -> Vec<(usize, Vec<View>)> {
-        self.expand_pending();
-        let holes = call.holes.iter().enumerate();
-        holes
-            .filter_map(|(position, hole)| {
-                let is_lent = matches!(
-                    self.entries[hole.generator.0].generator,
-                    Generator::Borrow {
-                        is_mutable: true,
-                        ..
-                    }
-                ) && !hole.is_static;
-                let lent = self.requests[hole.generator.0].ty.referent().clone();
-                // What a failing writer took is worth asserting only if nothing else is.
-                let is_telling = !lent.is_helper() || output.is_nothing();
-                (is_lent && is_telling).then(|| (position, self.views(&lent, module)))
-            })
-            .collect()
-    }
-}
-
-/// A test of a public call looks at private fields only where the crate's users could see too little.
-fn hide_private_fields(output: &Ty, returned: &mut Vec<View>, changed: &mut [(usize, Vec<View>)]) {
-    let hide = |views: &mut Vec<View>| {
-        let place = |view: &View| view.within.iter().map(|it| it.path).collect::<Vec<_>>();
-        let shown: Vec<_> = views
-            .iter()
-            .filter(|it| it.shows_content())
-            .map(place)
-            .collect();
-        views.retain(|it| it.private_field.is_none() || !shown.contains(&place(it)));
-    };
-    hide(returned);
-    let is_status =
-        output.std_name() == "Result" && output.args.first().is_some_and(Ty::is_nothing);
-    let has_result = !is_status && returned.iter().any(View::shows_content);
-    for (_, views) in changed {
-        hide(views);
-        views.retain(|it| !(has_result && (it.is_own_debug || it.private_field.is_some())));
     }
 }
 

@@ -233,22 +233,22 @@ fn observed_call(driver: &Driver, locals: &str, arguments: &[String]) -> String 
                 1.. if views[0].is_whole() => Role::Fallback,
                 _ => Role::Compared,
             };
-            let openings = view.within.iter().map(|Variant { path, .. }| {
-                format!("let {path}(__p) = __p else {{ return {OPTION}::None }}; ")
-            });
-            let shown = view.observed().replace("$@", "(*__p)");
             format!(
-                "__c.observe({INPUT}::Role::{role:?}, || {{ let __p = &{subject}; {}\
-                 (&{INPUT}::Show(&{shown})).__pathcov_show() }}); ",
-                openings.format("")
+                "__c.observe({INPUT}::Role::{role:?}, || {{ {} }}); ",
+                showing(view, subject)
             )
         };
         views.iter().enumerate().map(statement).join("")
     };
     body += &format!("use {RUNTIME}::input::{{ShowDebug, ShowNothing}}; ");
     // A `match` keeps the call's temporaries alive while its result is looked at.
+    let mut changed = driver.changed.iter().flat_map(|(_, views)| views);
+    let (binding, failed) = match changed.any(|it| it.needs_success) {
+        true => ("let __failed = ", "__r.is_err()"),
+        false => ("", ""),
+    };
     body += &format!(
-        "match {call} {{ __r => {{ std::hint::black_box(&__r); {} }} }}; ",
+        "{binding}match {call} {{ __r => {{ std::hint::black_box(&__r); {}{failed} }} }}; ",
         observe(&driver.returned, "__r")
     );
     body.extend(
@@ -258,6 +258,44 @@ fn observed_call(driver: &Driver, locals: &str, arguments: &[String]) -> String 
             .map(|(position, views)| observe(views, &format!("__{position}"))),
     );
     body
+}
+
+/// The body of a closure that gives the text of `view` of the local `subject`.
+fn showing(view: &View, subject: &str) -> String {
+    let code = |template: &str, value: &str| -> String {
+        let piece = |piece| match piece {
+            Piece::Text(text) => text.to_owned(),
+            Piece::Hole(position) => format!("__{position}"),
+            _ => value.to_owned(),
+        };
+        pieces(template).map(piece).collect()
+    };
+    let show = |value| {
+        format!(
+            "(&{INPUT}::Show(&{})).__pathcov_show()",
+            code(&view.observed(), value)
+        )
+    };
+    let leave = format!("{{ return {OPTION}::None }}");
+    let mut body = String::new();
+    if view.needs_success {
+        body += &format!("if __failed {leave} ");
+    }
+    if view.is_final {
+        return format!(
+            "{body}std::panic::catch_unwind(std::panic::AssertUnwindSafe(move || \
+             {{ let mut __p = {subject}; let __t = {}; __t }})).ok()?",
+            show("__p")
+        );
+    }
+    body += &format!("let __p = &{subject}; ");
+    for Variant { path, .. } in &view.within {
+        body += &format!("let {path}(__p) = __p else {leave}; ");
+    }
+    if let Some(condition) = &view.only_if {
+        body += &format!("if !({}) {leave} ", code(condition, "(*__p)"));
+    }
+    body + &show("(*__p)")
 }
 
 fn driver_signature() -> String {

@@ -1,6 +1,7 @@
 //! Writes what was observed of a value as an assertion.
 
 use pathcov_fuzzer::input::scratch::HIDDEN;
+use pathcov_fuzzer::job::Approximation;
 use pathcov_fuzzer::value::Value;
 
 use super::printer::{Context, ValuePrinter};
@@ -61,6 +62,9 @@ impl CallWriter {
         view: &View,
         text: &str,
     ) -> String {
+        if view.needs_mut {
+            printer.make_mutable(subject);
+        }
         let template = Constructor::new(&view.template, Vec::new());
         let actual = printer.fill(&template, &[], subject, true);
         let spelt = match &view.check {
@@ -83,6 +87,7 @@ impl CallWriter {
                 let expected = printer.localise(&literal::time(nanoseconds));
                 format!("assert_eq!({actual}, {expected});")
             }),
+            Check::AtLeast(_) => Some(format!("assert!({actual} >= {text});")),
             Check::Differs(other) => {
                 let name = if text == "true" {
                     "assert_ne"
@@ -158,6 +163,15 @@ fn comparison(printer: &mut ValuePrinter, actual: &str, id: GeneratorId, value: 
     let expected = match (printer.generator(id), value) {
         (Generator::Bool, Value::Int(0)) => return format!("assert!(!{actual});"),
         (Generator::Bool, _) => return format!("assert!({actual});"),
+        (&Generator::Float { single }, &Value::Float(number))
+            if let Some(Approximation {
+                rounded, tolerance, ..
+            }) = computed(printer, actual, number, single) =>
+        {
+            let sign = if number < 0.0 { '+' } else { '-' };
+            let rounded = rounded.abs();
+            return format!("assert!(({actual} {sign} {rounded:?}).abs() < {tolerance:e});");
+        }
         (Generator::List { .. } | Generator::Borrow { is_slice: true, .. }, Value::List(items))
             if items.is_empty() =>
         {
@@ -169,19 +183,54 @@ fn comparison(printer: &mut ValuePrinter, actual: &str, id: GeneratorId, value: 
                 None => format!("assert!({}.is_empty());", actual.trim_start_matches('*')),
             };
         }
-        (&Generator::List { item, is_array, .. }, Value::List(items)) => {
-            let text = item.and_then(|item| printer.text_in(item, items));
-            let text = match is_array {
-                true => (text.filter(|it| it.starts_with('b'))).map(|it| format!("*{it}")),
-                false => text,
-            };
-            let place = Position::Array;
-            text.unwrap_or_else(|| printer.value(id, value, Context { place, ..context }))
-        }
+        (Generator::List { .. }, _) => expected_items(printer, id, value, context),
+        // A slice equals an array.
+        (
+            &Generator::Borrow {
+                owner,
+                is_slice: true,
+                ..
+            },
+            Value::List(_),
+        ) => expected_items(printer, owner, value, context),
         (Generator::Choice(all), Value::Text(text)) if all[0].is_string() => expected_text(text),
         _ => printer.value(id, value, context),
     };
     format!("assert_eq!({actual}, {expected});")
+}
+
+/// The items of a list, as an array or as text.
+fn expected_items(
+    printer: &mut ValuePrinter,
+    id: GeneratorId,
+    value: &Value,
+    context: Context,
+) -> String {
+    let text = match *printer.generator(id) {
+        Generator::List {
+            item: Some(item),
+            is_array,
+            ..
+        } => match printer.text_in(item, value.parts()) {
+            text if is_array => (text.filter(|it| it.starts_with('b'))).map(|it| format!("*{it}")),
+            text => text,
+        },
+        _ => None,
+    };
+    let place = Position::Array;
+    text.unwrap_or_else(|| printer.value(id, value, Context { place, ..context }))
+}
+
+/// A float whose last digits come from rounding, and not from the test's own input.
+fn computed(
+    printer: &ValuePrinter,
+    actual: &str,
+    number: f64,
+    is_single: bool,
+) -> Option<Approximation> {
+    let text = literal::float(number, is_single, false);
+    let is_given = actual.contains(&text) || printer.statements.iter().any(|it| it.contains(&text));
+    Approximation::of(&text).filter(|it| !is_given && (is_single || it.is_of_double))
 }
 
 fn expected_text(text: &str) -> String {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use pathcov_flow::tokens::last_name;
 use pathcov_fuzzer::input::{Format, Value};
+use pathcov_fuzzer::value::MOST_DRAWN;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
@@ -12,6 +13,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, Pat, Stmt};
 
 use super::{CallWriter, existing};
+use crate::driver::lazy;
 use crate::examples::matcher::{self, Matcher};
 use crate::generators::Constructor;
 use crate::template;
@@ -48,11 +50,17 @@ impl CallWriter {
             text,
             ..call.clone()
         });
+        let drained = lazy::drained(call);
         expressions.iter().find_map(|expr| {
             let matcher = Matcher::new(&self.entries, &integer).with_all_steps();
             let Some(formatting) = &self.driver.formatting else {
                 let mut forms = [call].into_iter().chain(&awaited);
-                return forms.find_map(|it| matcher.constructor(it, expr, &mut None));
+                let fields = forms.find_map(|it| matcher.constructor(it, expr, &mut None));
+                return fields.or_else(|| {
+                    let mut fields = matcher.constructor(drained.as_ref()?, expr, &mut None)?;
+                    fields.push(Value::Int(MOST_DRAWN));
+                    Some(fields)
+                });
             };
             let plain = Value::Variant(0, vec![Value::Int(0); Format::LIMITS.len()]);
             let value = formatted(expr, &Format::new(&plain)?.placeholder(formatting.kind?))?;

@@ -3,16 +3,16 @@
 //! [`pathcov_fuzzer::job::Observed::is_met_by`] says when these pass, for the sake of mutants, and must agree with them.
 
 use pathcov_flow::source::FunctionId;
-use pathcov_fuzzer::input::Format;
+use pathcov_fuzzer::input::{self, Format};
 use pathcov_fuzzer::job::Observed;
 use pathcov_fuzzer::value::Value;
 
 use super::assertion::{Observations, assert_text};
 use super::printer::{Context, Lifetime, ValuePrinter};
 use super::wording::{Claim, Inputs};
-use super::{CallWriter, Helper, lines};
-use crate::driver::Formatting;
+use super::{CallWriter, Helper, lines, literal};
 use crate::driver::runtime::Runtime;
+use crate::driver::{Formatting, lazy};
 use crate::generators::observations::View;
 use crate::paths::PathShortener;
 use crate::template::SCRATCH;
@@ -135,7 +135,20 @@ impl CallWriter {
             arguments.push(printer.lend(hole.generator, &variable, context));
             variables.push((variable, observations));
         }
-        let mut call = printer.fill(&driver.call, &arguments, "", true);
+        let drained = lazy::drained(&driver.call).filter(|_| has_ended(fields, &returned));
+        let mut call = printer.fill(
+            drained.as_ref().unwrap_or(&driver.call),
+            &arguments,
+            "",
+            true,
+        );
+        // A number that an `Ok` holds is a quantity, even where it is the code of a sign.
+        if returned
+            .iter()
+            .any(|(view, text)| view.summary(text).contains("Err("))
+        {
+            printer.text_bytes = fields.iter().flat_map(text_bytes).collect();
+        }
         if call.len() > LONG_CALL && returned.len() == 1 && !driver.may_borrow {
             call = printer.bind(&call, false, "result");
         }
@@ -203,6 +216,30 @@ impl CallWriter {
         printer.statements.push(statement);
         Ok(())
     }
+}
+
+/// Whether an iterator gave fewer items than the last of `fields` asks for.
+fn has_ended(fields: &[Value], returned: &Observations) -> bool {
+    let (Some(&Value::Int(asked)), [(view, text)]) = (fields.last(), &returned[..]) else {
+        return false;
+    };
+    let items = syn::parse_str::<syn::ExprArray>(text).ok();
+    view.is_whole() && items.is_some_and(|it| (it.elems.len() as i128) < asked)
+}
+
+/// The printable bytes of the texts in `value`, and of its lists that are written as text.
+fn text_bytes(value: &Value) -> Vec<u8> {
+    let byte = |it: &Value| u8::try_from(input::int(it)?).ok();
+    let mut bytes = match (
+        value,
+        value.parts().iter().map(byte).collect::<Option<Vec<_>>>(),
+    ) {
+        (Value::Text(text), _) => text.as_bytes().to_vec(),
+        (Value::List(_), Some(bytes)) if literal::bytes(&bytes).is_some() => bytes,
+        _ => value.parts().iter().flat_map(text_bytes).collect(),
+    };
+    bytes.retain(|it| it.is_ascii_graphic() || *it == b' ');
+    bytes
 }
 
 /// Takes one text for each of `views`. If the whole value was shown, the others are dropped.

@@ -33,6 +33,38 @@ impl Observed {
     }
 }
 
+/// How a test compares a float that has so many digits that its last ones come from rounding.
+pub struct Approximation {
+    pub rounded: f64,
+    pub tolerance: f64,
+    /// No `f32` has so many digits.
+    pub is_of_double: bool,
+}
+
+impl Approximation {
+    /// By its `Debug` text. `None`: it is short, or whole, and is compared exactly.
+    pub fn of(text: &str) -> Option<Approximation> {
+        let (whole, fraction) = text.trim_start_matches('-').split_once('.')?;
+        let number: f64 = text.parse().ok().filter(|_| !text.contains('e'))?;
+        let digits = format!("{whole}{fraction}").trim_start_matches('0').len();
+        // An `f64` has about 16 digits, and an `f32` about 7.
+        let (kept, is_of_double) = match digits {
+            14.. => (9, true),
+            7..=9 => (5, false),
+            _ => return None,
+        };
+        let places = fraction
+            .len()
+            .checked_sub(digits - kept)
+            .filter(|&it| it > 0)?;
+        Some(Approximation {
+            rounded: format!("{number:.places$}").parse().ok()?,
+            tolerance: format!("1e-{places}").parse().ok()?,
+            is_of_double,
+        })
+    }
+}
+
 fn holds(role: Role, expected: &str, actual: Option<&str>) -> bool {
     let is_error = matches!(actual, Some("Full" | "Failed"));
     match (role, expected) {
@@ -41,7 +73,14 @@ fn holds(role: Role, expected: &str, actual: Option<&str>) -> bool {
         // This test's writer has no limit, so a run that met one says nothing of it.
         (Role::Formatted, "Failed") => is_error || actual == Some("Ignored"),
         _ => actual.is_some_and(|actual| {
-            expected == actual || with_unsigned_zeros(expected).eq(with_unsigned_zeros(actual))
+            let is_near = |(near, actual): (Approximation, f64)| {
+                (actual - near.rounded).abs() < near.tolerance
+            };
+            expected == actual
+                || with_unsigned_zeros(expected).eq(with_unsigned_zeros(actual))
+                || (actual.parse().ok())
+                    .and_then(|it| Some((Approximation::of(expected)?, it)))
+                    .is_some_and(is_near)
         }),
     }
 }
@@ -86,6 +125,17 @@ mod tests {
             let holds = holds(Role::Compared, expected, Some(actual));
             assert_eq!(holds, passes, "{expected} {actual}");
         }
+    }
+
+    #[test]
+    fn only_a_long_float_is_compared_within_a_tolerance() {
+        let near = Approximation::of("-0.8500000000000001").unwrap();
+        assert_eq!((near.rounded, near.tolerance), (-0.85, 1e-9));
+        for exact in ["0.5", "1234567.0", "123456.78", "1.2345678e-7", "12345678"] {
+            assert!(Approximation::of(exact).is_none(), "{exact}");
+        }
+        let passes = |actual| holds(Role::Compared, "0.611111111111111", Some(actual));
+        assert!(passes("0.6111111111111112") && !passes("0.61111"));
     }
 
     #[test]

@@ -30,6 +30,8 @@ pub struct KillSearch {
     pub tested: Vec<PathVector>,
     /// The shapes of the lists whose items are calls that set a value up, each a statement of a test.
     pub setups: Vec<u32>,
+    /// For each alternative of the root, the positions of its arguments that are `&mut [u8]`.
+    pub buffers: Vec<Vec<u32>>,
 }
 
 impl KillSearch {
@@ -79,7 +81,7 @@ pub struct KillResult {
     pub hit_deadline: bool,
 }
 
-wire_struct!(KillSearch: search, changes, wraps, mutants, writable, varied, paths, tested, setups);
+wire_struct!(KillSearch: search, changes, wraps, mutants, writable, varied, paths, tested, setups, buffers);
 wire_struct!(TargetMutant: number, approach);
 wire_struct!(Furthest: infection, input);
 wire_struct!(Judged: input, observed, kills);

@@ -6,6 +6,7 @@ mod kill;
 mod strategy;
 
 pub use access::{Access, Waived};
+pub use assertion::Approximation;
 pub use kill::{Furthest, Judged, KillResult, KillSearch, TargetMutant};
 use pathcov::vector::PathVector;
 pub use strategy::Strategy;

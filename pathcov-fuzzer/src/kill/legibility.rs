@@ -1,12 +1,18 @@
-//! What makes an input's test hard to read: calls that set it up, length, and bytes that are no text.
+//! What makes an input's test hard to read: calls that set it up, length, and odd bytes or wrappers.
+
+use std::collections::BTreeSet;
 
 use crate::search::operators::space::{Path, Space};
-use crate::value::{Shape, Value};
+use crate::value::{Shape, ShapeId, Value};
 
 /// A longer list of equal items is written as `[item; 9]`.
 const LONGEST_SPELT_RUN: usize = 4;
 /// A shorter list of bytes reads well enough as numbers.
 const SHORTEST_TEXT: usize = 2;
+/// A longer one is not read byte by byte.
+const LONGEST_TEXT: usize = 80;
+/// Texts with more different characters are words, numbers or dates.
+const MOST_RENAMED: usize = 4;
 
 /// How many calls of `input` only set a value up. `None`: it has no value that could be.
 pub fn setup_calls(space: &Space, setups: &[u32], input: &Value) -> Option<usize> {
@@ -32,32 +38,160 @@ fn is_run(items: &[Value]) -> bool {
     items.len() > LONGEST_SPELT_RUN && items.iter().all(|it| *it == items[0])
 }
 
-/// For each list of bytes that is partly text: where its other bytes are, and what to try for them.
-pub fn unprintable_bytes(space: &Space, input: &Value) -> Vec<(Vec<Path>, Vec<Value>)> {
-    let is_printable = |byte: &Value| matches!(byte, Value::Int(0x09 | 0x0a | 0x20..=0x7e));
+/// A list of bytes, and the alphabet that may take its place.
+pub struct Lettering {
+    pub place: Path,
+    pub letters: Vec<Value>,
+    /// Some of it is text already, so single bytes may change too.
+    pub is_text: bool,
+}
+
+pub fn letterings(space: &Space, input: &Value) -> Vec<Lettering> {
     let mut found = Vec::new();
     space.walk(input, &mut |path, id, value| {
-        let (&Shape::List { item, .. }, bytes) = (space.shape(id), value.parts()) else {
+        let (&Shape::List { item, min, max }, bytes) = (space.shape(id), value.parts()) else {
             return;
         };
-        let is_bytes = *space.shape(item) == Shape::Int { min: 0, max: 255 };
-        let own = bytes
-            .iter()
-            .find(|it| matches!(it, Value::Int(0x20..=0x7e)));
-        if let Some(own) = own.filter(|_| is_bytes && bytes.len() >= SHORTEST_TEXT) {
-            let places = (0..bytes.len()).filter(|&at| !is_printable(&bytes[at]));
-            let [letter, sign] = [b'a', b'!'].map(|it| Value::Int(it.into()));
-            let places = places.map(|at| [path, &[at]].concat()).collect();
-            found.push((places, vec![letter, own.clone(), sign]));
+        let is_text = bytes.iter().any(|it| matches!(it, Value::Int(0x20..=0x7e)));
+        let shortest = if is_text {
+            SHORTEST_TEXT
+        } else {
+            LONGEST_SPELT_RUN + 1
+        };
+        // An array is written as numbers.
+        if space.is_byte(item)
+            && (is_text || min < max)
+            && (shortest..=LONGEST_TEXT).contains(&bytes.len())
+        {
+            let alphabet = (b'a'..=b'z').cycle().map(|it| Value::Int(it.into()));
+            let (place, letters) = (path.to_vec(), alphabet.take(bytes.len()).collect());
+            found.push(Lettering {
+                place,
+                letters,
+                is_text,
+            });
         }
     });
     found
 }
 
+/// What to try for a byte of a text, the best first. `letter` is the one for its place.
+pub fn plainer_bytes(byte: &Value, letter: Value) -> Vec<Value> {
+    let others: &[u8] = match byte {
+        Value::Int(0x30..=0x39 | 0x41..=0x5a | 0x61..=0x7a) => b"",
+        Value::Int(0x09 | 0x0a | 0x20..=0x7e) => b"aA0",
+        _ => b"aA0!",
+    };
+    let others = others.iter().map(|&it| Value::Int(it.into()));
+    [letter].into_iter().chain(others).collect()
+}
+
+/// The different characters of the texts in `value`, in their order.
+pub fn characters(value: &Value) -> Vec<char> {
+    let mut all: Vec<char> = match value {
+        Value::Text(text) => text.chars().collect(),
+        _ => value.parts().iter().flat_map(characters).collect(),
+    };
+    let mut seen = BTreeSet::new();
+    all.retain(|&it| seen.insert(it));
+    all
+}
+
+/// `input` with the first letter that it lacks for each `character`, unless that is of a word or a number.
+pub fn renamed(input: &Value, character: char) -> Option<Value> {
+    fn replace(value: &mut Value, from: char, to: char) {
+        match value {
+            Value::Text(text) => *text = text.replace(from, to.encode_utf8(&mut [0; 4])),
+            _ => value
+                .parts_mut()
+                .iter_mut()
+                .for_each(|it| replace(it, from, to)),
+        }
+    }
+    let used = characters(input);
+    let letter = ('a'..='z').find(|it| !used.contains(it))?;
+    let is_plainer = match character {
+        _ if character.is_ascii_alphanumeric() && used.len() > MOST_RENAMED => false,
+        'a'..='z' => letter < character,
+        _ => true,
+    };
+    let mut input = is_plainer.then(|| input.clone())?;
+    replace(&mut input, character, letter);
+    Some(input)
+}
+
+/// Whether two texts of a buffer agree, but for bytes that stayed as in `old` and are now 0.
+pub fn differs_only_where_unwritten(old: &[Value], before: &str, after: &str) -> bool {
+    let numbers = |text: &str| -> Option<Vec<i128>> {
+        let items = text.strip_prefix('[')?.strip_suffix(']')?.split(", ");
+        items.map(|it| it.parse().ok()).collect()
+    };
+    let agree = |(before, after): (Vec<i128>, Vec<i128>)| {
+        let mut bytes = old.iter().zip(before).zip(&after);
+        bytes.all(|((old, before), &after)| {
+            before == after || after == 0 && *old == Value::Int(before)
+        }) && after.iter().any(|&it| it != 0)
+    };
+    before == after || numbers(before).zip(numbers(after)).is_some_and(agree)
+}
+
+/// `input` for each earlier driver that has as many arguments.
+pub fn for_earlier_drivers(space: &Space, input: &Value) -> Vec<Value> {
+    let Value::Variant(own, fields) = input else {
+        return Vec::new();
+    };
+    let (drivers, own) = (space.drivers(), *own as usize);
+    let earlier = (0..).zip(&drivers[..own]);
+    let converted = earlier.filter_map(|(driver, shapes)| {
+        Some(Value::Variant(
+            driver,
+            all_converted(space, fields, &drivers[own], shapes)?,
+        ))
+    });
+    converted.collect()
+}
+
+fn all_converted(
+    space: &Space,
+    values: &[Value],
+    from: &[ShapeId],
+    to: &[ShapeId],
+) -> Option<Vec<Value>> {
+    let parts = values.iter().zip(from).zip(to);
+    let parts = parts.map(|((value, &from), &to)| converted(space, value, from, to));
+    (from.len() == to.len()).then(|| parts.collect())?
+}
+
+/// The like of `value` in another shape, or else of the first of its parts that has one.
+fn converted(space: &Space, value: &Value, from: ShapeId, to: ShapeId) -> Option<Value> {
+    let alike = match (value, space.shape(from), space.shape(to)) {
+        _ if space.are_alike(from, to) => Some(value.clone()),
+        (Value::Variant(index, fields), Shape::Choice(old), Shape::Choice(new)) => {
+            let (old, new) = (&old[*index as usize], new.get(*index as usize));
+            new.and_then(|new| all_converted(space, fields, old, new))
+                .map(|it| Value::Variant(*index, it))
+        }
+        (Value::List(items), &Shape::List { item: old, .. }, &Shape::List { item, min, max })
+            if (min..=max).contains(&items.len()) =>
+        {
+            let items = items.iter().map(|it| converted(space, it, old, item));
+            items.collect::<Option<_>>().map(Value::List)
+        }
+        _ => None,
+    };
+    alike.or_else(|| {
+        converted(
+            space,
+            value.parts().first()?,
+            space.part_shape(from, value, 0),
+            to,
+        )
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::ShapeId;
 
     fn bytes(bytes: &[u8]) -> Value {
         Value::List(bytes.iter().map(|&it| Value::Int(it.into())).collect())
@@ -80,14 +214,57 @@ mod tests {
     }
 
     #[test]
-    fn only_bytes_that_are_partly_text_are_made_text() {
+    fn only_a_few_numbers_stay_numbers() {
         let shapes = shapes();
-        let space = Space::new(&shapes, ShapeId(0));
+        let found = |input: &[u8]| {
+            let all = letterings(&Space::new(&shapes, ShapeId(0)), &bytes(input));
+            all.into_iter()
+                .next()
+                .map(|it| (Value::List(it.letters), it.is_text))
+        };
+        assert_eq!(found(b"A\0+"), Some((bytes(b"abc"), true)));
+        assert_eq!(found(&[0; 5]), Some((bytes(b"abcde"), false)));
+        assert_eq!(found(&[2, 3, 5, 7]), None);
+    }
+
+    #[test]
+    fn a_character_is_renamed_in_all_texts_alike() {
+        let texts = |it: [&str; 2]| Value::Variant(0, it.map(|it| Value::Text(it.into())).into());
         assert_eq!(
-            unprintable_bytes(&space, &bytes(b"A\0+\x01"))[0].0,
-            [[1], [3]]
+            renamed(&texts(["0am", "m0"]), '0'),
+            Some(texts(["bam", "mb"]))
         );
-        assert!(unprintable_bytes(&space, &bytes(&[2, 3, 5, 7])).is_empty());
+        assert_eq!(renamed(&texts(["ab", "b"]), 'b'), None);
+    }
+
+    #[test]
+    fn a_buffer_that_is_read_is_not_cleared() {
+        let old = bytes(&[2, 3]);
+        assert!(differs_only_where_unwritten(
+            old.parts(),
+            "[9, 3]",
+            "[9, 0]"
+        ));
+        assert!(!differs_only_where_unwritten(
+            old.parts(),
+            "[3, 2]",
+            "[0, 0]"
+        ));
+    }
+
+    #[test]
+    fn a_wrapper_gives_way_to_what_it_wraps() {
+        let mut shapes = shapes().to_vec();
+        shapes.push(Shape::Choice(vec![vec![ShapeId(0), ShapeId(1)]]));
+        shapes.push(Shape::Choice(vec![vec![ShapeId(0)], vec![ShapeId(2)]]));
+        let flaky = Value::Variant(0, vec![bytes(b"ab"), Value::Int(3)]);
+        assert_eq!(
+            for_earlier_drivers(
+                &Space::new(&shapes, ShapeId(3)),
+                &Value::Variant(1, vec![flaky])
+            ),
+            [Value::Variant(0, vec![bytes(b"ab")])]
+        );
     }
 
     #[test]

@@ -75,6 +75,12 @@ pub fn plain_results(observed: &Observed) -> usize {
     observed.asserted().flatten().filter(is_plain).count()
 }
 
+/// Whether all that a test would assert is plain.
+pub fn is_idle(observed: &Observed) -> bool {
+    let plain = plain_results(observed);
+    plain > 0 && plain == observed.asserted().flatten().count()
+}
+
 /// Whether the call gave an `Err` or a `None`, which says nothing of the work that came before.
 pub fn is_failure(observed: &Observed) -> bool {
     let result = observed.values.first().and_then(Option::as_deref);

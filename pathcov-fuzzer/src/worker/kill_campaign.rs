@@ -39,7 +39,7 @@ const RETIRING_COST: u32 = 12;
 /// After so much crash cost, the paths that are left keep their witnesses.
 const TELLING_CRASH_COST: u32 = 120;
 /// The climbs and the shrinks for telling inputs spend about so many budgets between them.
-const TELLING_BUDGETS: u64 = 3;
+const TELLING_BUDGETS: u64 = 4;
 /// There may be one extra input for so many paths.
 const PATHS_PER_EXTRA: usize = 3;
 

@@ -5,8 +5,8 @@ use pathcov_flow::names::{ItemId, ModuleId, Visibility, escaped};
 use pathcov_flow::source::{Function, FunctionId};
 use pathcov_flow::tokens::{mentions, words};
 
-use super::View;
 use super::debug_text::CAPACITY;
+use super::{Check, View};
 use crate::generators::Generators;
 use crate::index::Callable;
 use crate::tokens;
@@ -27,6 +27,12 @@ const ACCESSORS: &[&str] = &[
 /// By convention these change nothing, however they are written.
 const USUAL_GETTERS: &[&str] = &["as_slice", "as_str", "get", "len"];
 
+/// By convention these hand out what was put in. The first kind also writes what is still buffered.
+const FINISHERS: [&[&str]; 2] = [
+    &["finalize", "finish"],
+    &["into_bytes", "into_inner", "into_string", "into_vec"],
+];
+
 impl Generators<'_> {
     /// What the type's users can ask it: its items, or else what its getters give.
     pub(super) fn getter_views(&mut self, item: ItemId, ty: &Ty, from: ModuleId) -> Vec<View> {
@@ -43,9 +49,15 @@ impl Generators<'_> {
             let list = Ty::standard("Vec", [item]);
             return vec![self.shown("$@.iter().collect::<std::vec::Vec<_>>()", &list, from)];
         }
+        let shows_all = |(_, method): &&(_, Signature)| {
+            ["as_slice", "as_str"].contains(&method.name.as_str())
+                && self.is_comparable(&method.output, from)
+        };
+        let has_content = methods.iter().any(|it| shows_all(&it));
         let getters = methods.iter().filter(|(function, method)| {
             (is_getter(function) || USUAL_GETTERS.contains(&method.name.as_str()))
                 && !(method.name == "is_empty" && named("len").is_some())
+                && !(has_content && ["is_empty", "len"].contains(&method.name.as_str()))
                 && !method.output.is_nothing()
                 && self.is_comparable(&method.output, from)
         });
@@ -60,8 +72,55 @@ impl Generators<'_> {
         getters.into_iter().map(view).collect()
     }
 
+    /// What a value such as a writer gives when it is finished.
+    pub(super) fn final_view(
+        &mut self,
+        item: ItemId,
+        ty: &Ty,
+        from: ModuleId,
+        depth: usize,
+    ) -> Option<View> {
+        let index = self.index;
+        let candidates = FINISHERS.iter().flat_map(|names| {
+            (index.related(item)).filter(|it| names.contains(&it.signature.name.as_str()))
+        });
+        candidates.into_iter().find_map(|callable| {
+            let method = self.method_without_arguments(callable, item, ty, from)?;
+            let output = index.normalised(&method.output);
+            let (opening, content) = match (output.std_name(), &output.args[..]) {
+                ("Result", [value, error]) if index.has_trait(error, "Debug") => {
+                    (".unwrap()", value)
+                }
+                _ => ("", &output),
+            };
+            let call = format!("$@.{}(){opening}", method.name);
+            let mut views = self.part_views(&call, content, from, depth).into_iter();
+            let view = views.find(|it| it.shows_content() && !matches!(it.check, Check::Text))?;
+            view.only_if.is_none().then_some(View {
+                is_final: true,
+                needs_mut: method.inputs[0].ty.head == Head::RefMut,
+                ..view
+            })
+        })
+    }
+
     /// The instance for `ty` of an inherent method that takes only `&self`.
-    fn plain_method(
+    pub(super) fn plain_method(
+        &self,
+        callable: &Callable,
+        item: ItemId,
+        ty: &Ty,
+        from: ModuleId,
+    ) -> Option<Signature> {
+        callable
+            .signature
+            .inputs
+            .first()
+            .filter(|it| it.ty.head == Head::Ref)?;
+        self.method_without_arguments(callable, item, ty, from)
+    }
+
+    fn method_without_arguments(
         &self,
         callable: &Callable,
         item: ItemId,
@@ -70,7 +129,7 @@ impl Generators<'_> {
     ) -> Option<Signature> {
         let (signature, names) = (&callable.signature, &self.index.names);
         let is_plain = signature.has_receiver
-            && matches!(&signature.inputs[..], [only] if only.ty.head == Head::Ref)
+            && signature.inputs.len() == 1
             && signature.bound.is_none()
             && signature.own_params.is_empty()
             && signature.is_owned_by(item)
@@ -134,6 +193,8 @@ impl Generators<'_> {
                 words(text.unwrap_or_default()).any(|word| word == field)
             })
         };
+        let again = format!("$@.{}()", krate.functions[entry.0].own_name());
+        views.retain(|it| !(it.is_final && it.template.contains(&again)));
         // A derive or a tuple's constructor names no field, and sets them all.
         if views.iter().flat_map(|it| &it.private_field).any(is_named) {
             views.retain(|view| view.private_field.as_ref().is_none_or(is_named));

@@ -1,6 +1,7 @@
 //! What a test can say about a value. In order of preference: that it equals another, what is inside
 //! its `Ok` or `Some`, what it matches, what its public methods give, its fields, its `Debug` text.
 
+mod capacity;
 mod debug_text;
 mod members;
 mod view;
@@ -124,6 +125,14 @@ impl Generators<'_> {
             return vec![display];
         }
         let mut views = self.getter_views(item, owned, from);
+        // Only a whole value that the test owns can be used up.
+        let is_owned = ty == owned && depth + 1 == MAX_DEPTH;
+        if is_owned && !views.iter().any(View::shows_content) {
+            let last = self.final_view(item, owned, from, depth);
+            if let Some(last) = last {
+                return vec![last];
+            }
+        }
         let has_own_debug = !self.derives(item, "Debug") && index.has_trait(owned, "Debug");
         if has_own_debug && self.has_assertable_text(ty) && views.is_empty() {
             return vec![View {
@@ -175,7 +184,15 @@ impl Generators<'_> {
                 Check::Differs(EMPTY_HASH),
             )],
             ("Error", _) if owned.std_path() == Some("io::Error") => {
-                vec![self.shown("$@.kind()", &Ty::standard("ErrorKind", []), from)]
+                // The message of a bare kind is std's, and may change.
+                let message = View {
+                    only_if: Some("$@.get_ref().is_some()".into()),
+                    ..View::new(WHOLE, Check::Displayed)
+                };
+                vec![
+                    self.shown("$@.kind()", &Ty::standard("ErrorKind", []), from),
+                    message,
+                ]
             }
             ("Cow", [inside]) if inside.head == Head::Primitive("str") && ty == owned => {
                 vec![self.shown(WHOLE, &Ty::str_ref(), from)]

@@ -20,6 +20,14 @@ pub struct View {
     pub is_own_debug: bool,
     /// The template of a field whose view this makes needless.
     pub stands_for: Option<String>,
+    /// A template that must be true, or the view shows nothing.
+    pub only_if: Option<String>,
+    /// It shows nothing after the call has given an `Err`, which leaves the value unspecified.
+    pub needs_success: bool,
+    /// It uses the value up, so it is the only one. It shows nothing if it panics.
+    pub is_final: bool,
+    /// It calls a method that takes `&mut self`.
+    pub needs_mut: bool,
 }
 
 /// A variant of `Option` or `Result` that holds a value.
@@ -49,6 +57,8 @@ pub enum Check {
     Time,
     /// Whether it differs from this expression.
     Differs(&'static str),
+    /// That it is no less than what this template gives, in which `$1` is an argument of the call.
+    AtLeast(String),
 }
 
 impl View {
@@ -60,6 +70,10 @@ impl View {
             private_field: None,
             is_own_debug: false,
             stands_for: None,
+            only_if: None,
+            needs_success: false,
+            is_final: false,
+            needs_mut: false,
         }
     }
 
@@ -71,10 +85,14 @@ impl View {
     pub fn of(self, part: &str) -> View {
         // A `.` dereferences by itself.
         let receiver = format!("{}.", part.trim_start_matches('*'));
-        View {
-            template: (self.template.split("$@."))
+        let moved = |template: &str| {
+            (template.split("$@."))
                 .map(|piece| piece.replace(WHOLE, part))
-                .join(&receiver),
+                .join(&receiver)
+        };
+        View {
+            template: moved(&self.template),
+            only_if: self.only_if.as_deref().map(moved),
             ..self
         }
     }
@@ -91,6 +109,7 @@ impl View {
                  .map_or_else(|it| -(it.duration().as_nanos() as i128), |it| it.as_nanos() as i128)"
             ),
             Check::Differs(other) => format!("({template} != {other})"),
+            Check::AtLeast(least) => format!("({least})"),
             Check::Matched(patterns) => {
                 let arms = patterns.iter().enumerate();
                 // The search for telling inputs knows a failure by its `Err`.
@@ -130,7 +149,7 @@ impl View {
         let inside = match &self.check {
             _ if self.template != WHOLE && !is_error => "_",
             Check::Matched(_) => self.pattern(text).unwrap_or("_"),
-            Check::Duration | Check::Time | Check::Differs(_) => "_",
+            Check::Duration | Check::Time | Check::Differs(_) | Check::AtLeast(_) => "_",
             _ => text,
         };
         (self.within.iter()).rfold(inside.to_owned(), |it, variant| {

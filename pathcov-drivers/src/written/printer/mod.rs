@@ -76,6 +76,8 @@ pub struct ValuePrinter<'a> {
     pub uses_scratch: bool,
     /// Whether it writes a test, which has room to give a long argument a name.
     pub is_for_test: bool,
+    /// The bytes of the call's texts. In an error or the like they are written as `b'x'`.
+    pub text_bytes: BTreeSet<u8>,
     variables: BTreeSet<String>,
 }
 
@@ -90,6 +92,7 @@ impl<'a> ValuePrinter<'a> {
             awaits: false,
             uses_scratch: false,
             is_for_test: false,
+            text_bytes: BTreeSet::new(),
             variables: BTreeSet::new(),
         }
     }
@@ -164,6 +167,7 @@ impl<'a> ValuePrinter<'a> {
 
     pub fn hole(&mut self, hole: &Hole, value: &Value, outer: Context) -> String {
         (self.range(hole, value))
+            .or_else(|| self.byte_of_text(hole.generator, value))
             .unwrap_or_else(|| self.value(hole.generator, value, outer.of(hole)))
     }
 
@@ -265,6 +269,14 @@ impl<'a> ValuePrinter<'a> {
         }
     }
 
+    fn byte_of_text(&self, id: GeneratorId, value: &Value) -> Option<String> {
+        let (Generator::Int { name: "u8", .. }, &Value::Int(byte)) = (self.generator(id), value)
+        else {
+            return None;
+        };
+        (self.text_bytes.contains(&(byte as u8))).then(|| format!("b{:?}", char::from(byte as u8)))
+    }
+
     fn number(&self, literal: String) -> String {
         match self.writer.oldest_rust < older_std::ASSOCIATED_LIMITS && literal.contains("::") {
             true => format!("std::{literal}"),
@@ -286,7 +298,7 @@ impl<'a> ValuePrinter<'a> {
     }
 
     /// Adds `mut` to the declaration of `variable`, if that is one and lacks it.
-    fn make_mutable(&mut self, variable: &str) {
+    pub fn make_mutable(&mut self, variable: &str) {
         let declaration = format!("let {variable} =");
         if let Some(it) = (self.statements.iter_mut()).find(|it| it.starts_with(&declaration)) {
             it.insert_str("let ".len(), "mut ");

@@ -26,6 +26,7 @@ impl ValuePrinter<'_> {
     ) -> Option<String> {
         let generator = self.generator(id);
         match (generator, value) {
+            _ if let Some(byte) = self.byte_of_text(id, value) => Some(byte),
             (Generator::Int { .. } | Generator::Bool | Generator::Char | Generator::Str, _) => {
                 let typing = Typing::Inferred;
                 let text = self.value(

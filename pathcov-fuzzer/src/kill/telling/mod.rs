@@ -1,8 +1,11 @@
 //! Looks among the inputs of one path for a *telling* one: its test fails on many mutants, and
 //! neither its values nor its result are plain.
 //!
-//! It is a hill climb from the path's witness, followed by a shrink that gives nothing up. The same
+//! It is a hill climb from the path's witness, followed by a shrink that gives nothing up and by
+//! [`tidying`]. The same
 //! climb, free of any one path, finds *extra* inputs for the mutants that are left.
+
+mod tidying;
 
 use std::cmp::Reverse;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,12 +13,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use pathcov::basis::Basis;
 use pathcov::vector::PathVector;
 
-use super::legibility::{setup_calls, unprintable_bytes, written_size};
-use super::plainness::{alternatives, is_failure, plain_results, plain_values};
+use super::legibility::{setup_calls, written_size};
+use super::plainness::{alternatives, is_failure, is_idle, plain_results, plain_values};
 use super::search::FUEL;
 use super::trial::{Expected, Trials};
 use crate::input::{Origin, variant};
-use crate::job::{KillSearch, Witness};
+use crate::job::{KillSearch, Observed, Witness};
 use crate::mutant::{Infection, schemata};
 use crate::search::operators::Mutator;
 use crate::search::operators::space::Path;
@@ -123,7 +126,11 @@ impl<'s, 'a> Teller<'s, 'a> {
             self.worst_origin = self.origin();
             self.largest = written_size(&start.input) + MOST_GROWTH;
             self.most_setup_calls = self.setup_calls(&start.input).unwrap_or(0) + SPARE_CALLS;
-            let success = is_failure(&expected.observed).then(|| self.success(paths, index));
+            // A call on an object that stays empty would pass if it did nothing.
+            let is_set_up = self.setup_calls(&start.input).is_some();
+            let shows_little =
+                is_failure(&expected.observed) || is_set_up && is_idle(&expected.observed);
+            let success = shows_little.then(|| self.success(paths, index, &expected.observed));
             let (input, route) = success.flatten().unwrap_or((start.input.clone(), route));
             self.route = Some(route);
             self.offer(&input);
@@ -134,7 +141,13 @@ impl<'s, 'a> Teller<'s, 'a> {
 
     /// An input like `paths[index]` that keeps their rank and does not fail. A witness often fails
     /// after the branch that it is there for, and its test then says nothing of that branch.
-    fn success(&mut self, paths: &[Witness], index: usize) -> Option<(Value, Route)> {
+    /// If the witness does not fail but has only plain results, this has others.
+    fn success(
+        &mut self,
+        paths: &[Witness],
+        index: usize,
+        shown: &Observed,
+    ) -> Option<(Value, Route)> {
         let (start, mut child) = (&paths[index].input, Value::Int(0));
         let end = self.session.runner.cost + BASE_COST;
         for place in 0..TRIES_FOR_SUCCESS {
@@ -153,7 +166,9 @@ impl<'s, 'a> Teller<'s, 'a> {
             let Some((expected, route, _)) = may_run.then(|| self.run(&child)).flatten() else {
                 continue;
             };
-            let is_success = !is_failure(&expected.observed) && expected.observed.panic.is_none();
+            let is_success = !is_failure(&expected.observed)
+                && expected.observed.panic.is_none()
+                && (is_failure(shown) || !is_idle(&expected.observed));
             if is_success && self.origin() <= self.worst_origin {
                 return Some((child, route));
             }
@@ -198,7 +213,7 @@ impl<'s, 'a> Teller<'s, 'a> {
             self.climb(cost);
             self.replace_plain_values();
             self.shrink(cost);
-            self.replace_unprintable_bytes();
+            self.tidy(cost);
         }
     }
 
@@ -226,24 +241,6 @@ impl<'s, 'a> Teller<'s, 'a> {
                 if self.offer(&input) && self.best().worth > before {
                     break;
                 }
-            }
-        }
-    }
-
-    fn replace_unprintable_bytes(&mut self) {
-        for (places, letters) in unprintable_bytes(&self.mutator.space, &self.best().witness.input)
-        {
-            let mut replace = |places: &[Path]| {
-                letters.iter().any(|letter| {
-                    let mut input = self.best().witness.input.clone();
-                    for place in places {
-                        *input.at_mut(place).expect("only leaves change") = letter.clone();
-                    }
-                    self.offer(&input)
-                })
-            };
-            if !replace(&places) {
-                (places.chunks(1).take(LARGEST_EXTRA)).for_each(|it| _ = replace(it));
             }
         }
     }
@@ -328,16 +325,13 @@ impl<'s, 'a> Teller<'s, 'a> {
         let retried = infected(&self.killed[..self.killed.len().min(MOST_RETRIED)]);
         schemata::switch_off();
         let (expected, route, vector) = run?;
-        // An earlier driver has plainer types, such as a slice for a reader that fails.
-        let is_on_route = (self.route.as_ref())
-            .is_none_or(|wanted| wanted.taken == route.taken && wanted.driver >= route.driver);
-        if !is_on_route || self.origin() > self.worst_origin {
+        if !self.is_on_route(&route) {
             return None;
         }
         let (calls, plain) = (self.setup_calls(input), plain_results(&expected.observed));
-        let is_idle = plain == expected.observed.asserted().flatten().count() && plain > 0;
         // A result that is plain, or not of the path, weighs a little more than the spare calls.
-        let is_idle = is_idle || calls > Some(0) && self.last_path().as_ref() != Some(&vector);
+        let is_idle = is_idle(&expected.observed)
+            || calls > Some(0) && self.last_path().as_ref() != Some(&vector);
         let burden = (calls.filter(|_| self.route.is_some())).map_or(0, |calls| {
             2 * calls + usize::from(is_idle) * (2 * SPARE_CALLS + 1)
         });
@@ -370,6 +364,13 @@ impl<'s, 'a> Teller<'s, 'a> {
             worth,
             first_kills,
         })
+    }
+
+    /// Whether the last run, which took `route`, may stand for the input at hand.
+    fn is_on_route(&self, route: &Route) -> bool {
+        // An earlier driver has plainer types, such as a slice for a reader that fails.
+        let fits = |wanted: &Route| wanted.taken == route.taken && wanted.driver >= route.driver;
+        self.route.as_ref().is_none_or(fits) && self.origin() <= self.worst_origin
     }
 
     /// What `input` gives, and its way there. `None`: it is no test, or takes no path that counts.

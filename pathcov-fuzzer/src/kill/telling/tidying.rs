@@ -1,0 +1,204 @@
+//! Takes what the search left behind out of a telling input. It must keep its route and the mutants
+//! that it alone kills, but not those that other inputs kill too, which any junk may happen to.
+
+use super::{LARGEST_NUMBER, Teller};
+use crate::job::{Observed, Witness};
+use crate::kill::legibility::{self, Lettering};
+use crate::kill::plainness::{is_failure, plain_results};
+use crate::search::operators::space::Path;
+use crate::search::shrink;
+use crate::value::{MOST_DRAWN, Shape, Value};
+
+/// An iterator is drained if it ends within so many more items.
+const MORE_DRAWN: i128 = 8;
+
+/// What the best input gives.
+struct Tidy {
+    observed: Observed,
+    /// Its path is that of the last call of the target, and so not of one that sets a value up.
+    is_last: bool,
+}
+
+impl Teller<'_, '_> {
+    pub(super) fn tidy(&mut self, cost: u64) {
+        let Some(mut tidy) = self.observe(&self.input()) else {
+            return;
+        };
+        self.take_earlier_driver(&mut tidy);
+        self.cut(&mut tidy, cost);
+        let buffers = self.clear_buffers(&mut tidy);
+        self.write_bytes_as_letters(&mut tidy, &buffers);
+        self.rename_characters(&mut tidy);
+        self.drain(&mut tidy);
+    }
+
+    fn input(&self) -> Value {
+        self.best().witness.input.clone()
+    }
+
+    fn observe(&mut self, input: &Value) -> Option<Tidy> {
+        let (expected, _, vector) = self.run(input)?;
+        Some(Tidy {
+            observed: expected.observed,
+            is_last: self.last_path() == Some(vector),
+        })
+    }
+
+    /// Makes `input` the best if it tells as much and what it gives `is_wanted`.
+    fn keep_if(
+        &mut self,
+        tidy: &mut Tidy,
+        input: &Value,
+        is_wanted: &dyn Fn(&Observed) -> bool,
+    ) -> bool {
+        let old = &self.best().witness.input;
+        let is_harder = self.setup_calls(input).unwrap_or(0) > self.setup_calls(old).unwrap_or(0)
+            || input.exceeds(LARGEST_NUMBER) && !old.exceeds(LARGEST_NUMBER);
+        if input == old || is_harder || self.is_late() {
+            return false;
+        }
+        let Some((expected, route, vector)) = self.run(input) else {
+            return false;
+        };
+        let (observed, is_last) = (
+            &expected.observed,
+            self.last_path().as_ref() == Some(&vector),
+        );
+        let is_alike = self.is_on_route(&route)
+            && is_last >= tidy.is_last
+            && is_failure(observed) <= is_failure(&tidy.observed)
+            && observed.panic.is_some() == tidy.observed.panic.is_some()
+            && plain_results(observed) <= plain_results(&tidy.observed)
+            && is_wanted(observed);
+        let mutants = self.best().first_kills.clone();
+        let kills = |it| (self.trials).kills(&mut self.session.runner, input, &expected, it);
+        if !(is_alike && mutants.into_iter().all(kills)) {
+            return false;
+        }
+        let (input, observed) = (input.clone(), expected.observed);
+        *tidy = Tidy { observed, is_last };
+        self.best.as_mut().expect("an input was accepted").witness = Witness { input, vector };
+        true
+    }
+
+    fn keep(&mut self, tidy: &mut Tidy, input: &Value) -> bool {
+        self.keep_if(tidy, input, &|_| true)
+    }
+
+    /// Such as that for a slice, where a reader's fault never comes.
+    fn take_earlier_driver(&mut self, tidy: &mut Tidy) {
+        for input in legibility::for_earlier_drivers(&self.mutator.space, &self.input()) {
+            let last = tidy.observed.asserted().flatten().last().map(String::from);
+            if self.keep_if(tidy, &input, &|it| {
+                it.asserted().flatten().last() == last.as_deref()
+            }) {
+                return;
+            }
+        }
+    }
+
+    fn cut(&mut self, tidy: &mut Tidy, cost: u64) {
+        let (target, end) = (self.session.target, self.session.runner.cost + cost);
+        shrink(&target.shapes, target.root, self.input(), &mut |input| {
+            let plain = |it| self.plain_values(it).map_or(usize::MAX, |it| it.len());
+            self.session.runner.cost < end
+                && plain(input) <= plain(&self.best().witness.input)
+                && self.is_legible(input)
+                && self.keep(tidy, input)
+        });
+    }
+
+    /// Fills with zeros each buffer that the call only writes to. Gives the places of all buffers.
+    fn clear_buffers(&mut self, tidy: &mut Tidy) -> Vec<Path> {
+        let Value::Variant(driver, _) = self.input() else {
+            return Vec::new();
+        };
+        let own = self.job.buffers.get(driver as usize).into_iter().flatten();
+        let places: Vec<Path> = own.map(|&it| vec![it as usize]).collect();
+        for place in &places {
+            let mut input = self.input();
+            let bytes = input.parts_mut()[place[0]].parts_mut();
+            let old = bytes.to_vec();
+            bytes.fill(Value::Int(0));
+            let before = tidy.observed.values.clone();
+            self.keep_if(tidy, &input, &|after| {
+                (before.iter().zip(&after.values)).all(|texts| match texts {
+                    (Some(before), Some(after)) => {
+                        legibility::differs_only_where_unwritten(&old, before, after)
+                    }
+                    (before, after) => before == after,
+                })
+            });
+        }
+        places
+    }
+
+    /// So that only the bytes that matter stand out, and no two neighbours are equal.
+    fn write_bytes_as_letters(&mut self, tidy: &mut Tidy, buffers: &[Path]) {
+        let mut lists = legibility::letterings(&self.mutator.space, &self.input());
+        lists.retain(|it| !buffers.contains(&it.place));
+        for Lettering {
+            place,
+            letters,
+            is_text,
+        } in lists
+        {
+            let mut input = self.input();
+            let Some(list) = input.at_mut(&place) else {
+                continue;
+            };
+            list.parts_mut().clone_from_slice(&letters);
+            // Numbers that decide nothing may be a buffer of an earlier call, which reads no better as text.
+            let before = tidy.observed.values.clone();
+            if self.keep_if(tidy, &input, &|it| is_text || it.values != before) || !is_text {
+                continue;
+            }
+            // From the end, so that an error stays where it is.
+            for (at, letter) in letters.into_iter().enumerate().rev() {
+                let place = [&place[..], &[at]].concat();
+                let Some(old) = self.input().at(&place).cloned() else {
+                    break;
+                };
+                for byte in legibility::plainer_bytes(&old, letter) {
+                    let mut input = self.input();
+                    *input.at_mut(&place).expect("only leaves change") = byte;
+                    if self.keep(tidy, &input) {
+                        break;
+                    }
+                }
+            }
+        }
+    }
+
+    fn rename_characters(&mut self, tidy: &mut Tidy) {
+        for character in legibility::characters(&self.input()) {
+            if let Some(input) = legibility::renamed(&self.input(), character) {
+                self.keep(tidy, &input);
+            }
+        }
+    }
+
+    /// A test then collects the iterator, and needs no `take`.
+    fn drain(&mut self, tidy: &mut Tidy) {
+        let (input, min, max) = (self.input(), 1, MOST_DRAWN);
+        let Some(last) = input.parts().len().checked_sub(1) else {
+            return;
+        };
+        let shape = self.mutator.space.shape_at(&input, &[last]);
+        let (Some(&Value::Int(count)), Some(shape)) = (input.parts().last(), shape) else {
+            return;
+        };
+        if *self.mutator.space.shape(shape) != (Shape::Int { min, max }) {
+            return;
+        }
+        let [more, most] = [MORE_DRAWN, MORE_DRAWN + 1].map(|extra| {
+            let mut input = input.clone();
+            input.parts_mut()[last] = Value::Int(max.min(count + extra));
+            input
+        });
+        if let Some(all) = self.observe(&more) {
+            tidy.is_last = false;
+            self.keep_if(tidy, &most, &|it| it.values == all.observed.values);
+        }
+    }
+}
