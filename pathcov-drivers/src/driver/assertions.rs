@@ -35,18 +35,20 @@ impl Generators<'_> {
         let is_status = may_fail && output.args.first().is_some_and(Ty::is_nothing);
         let has_result = !is_status && returned.iter().any(View::shows_content);
         let mut changed = Vec::new();
-        for (position, lent) in self.lent(call, output) {
+        let lent = self.lent(call, output);
+        // What a call makes is then there, and not in its receiver.
+        let has_buffer = lent.iter().any(|it| is_buffer(&it.1));
+        for (position, lent) in lent {
             let mut views = views_of(self, &lent);
-            let is_buffer = matches!(lent.head, Head::Slice | Head::Array)
-                || matches!(lent.std_name(), "String" | "Vec");
             views.retain(|it| match it.private_field {
+                _ if it.is_final => !has_buffer,
                 _ if it.is_own_debug => !has_result && !may_fail,
                 Some(_) => !has_result || call.is_private,
                 None => true,
             });
             for view in &mut views {
                 view.needs_success =
-                    may_fail && (is_buffer || view.is_final || view.private_field.is_some());
+                    may_fail && (is_buffer(&lent) || view.is_final || view.private_field.is_some());
             }
             changed.push((position, views));
         }
@@ -74,6 +76,10 @@ impl Generators<'_> {
             })
             .collect()
     }
+}
+
+fn is_buffer(ty: &Ty) -> bool {
+    matches!(ty.head, Head::Slice | Head::Array) || matches!(ty.std_name(), "String" | "Vec")
 }
 
 /// A test of a public call looks at private fields only where the crate's users could see too little.

@@ -261,6 +261,12 @@ fn align<'e>(pattern: &Expr, expr: &'e Expr, found: &mut [Option<&'e Expr>]) -> 
                 && (pattern.args.iter().zip(arguments))
                     .all(|(pattern, it)| align(pattern, it, found))
         }
+        (Expr::Call(pattern), Expr::Index(it)) => {
+            matches!(&*pattern.func, Expr::Path(it) if ["index", "index_mut"].contains(&last_name(&it.path).as_str()))
+                && pattern.args.len() == 2
+                && align(&pattern.args[0], &it.expr, found)
+                && align(&pattern.args[1], &it.index, found)
+        }
         (Expr::Assign(pattern), Expr::Assign(step)) => {
             align(&pattern.left, &step.left, found) && align(&pattern.right, &step.right, found)
         }

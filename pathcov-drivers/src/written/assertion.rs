@@ -211,7 +211,7 @@ fn expected_items(
             item: Some(item),
             is_array,
             ..
-        } => match printer.text_in(item, value.parts()) {
+        } => match printer.mostly_text_in(item, value.parts()) {
             text if is_array => (text.filter(|it| it.starts_with('b'))).map(|it| format!("*{it}")),
             text => text,
         },

@@ -7,6 +7,7 @@ mod helper;
 mod lines;
 mod literal;
 mod older_std;
+mod operators;
 mod printer;
 pub mod reading;
 mod test;

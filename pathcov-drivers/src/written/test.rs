@@ -10,10 +10,10 @@ use pathcov_fuzzer::value::Value;
 use super::assertion::{Observations, assert_text};
 use super::printer::{Context, Lifetime, ValuePrinter};
 use super::wording::{Claim, Inputs};
-use super::{CallWriter, Helper, lines, literal};
+use super::{CallWriter, Helper, lines, literal, operators};
 use crate::driver::runtime::Runtime;
 use crate::driver::{Formatting, lazy};
-use crate::generators::observations::View;
+use crate::generators::observations::{Check, View};
 use crate::paths::PathShortener;
 use crate::template::SCRATCH;
 
@@ -60,7 +60,7 @@ impl CallWriter {
         match &self.driver.formatting {
             _ if observed.panic.is_some() => {
                 let call = self.call(&mut printer, fields);
-                self.discard(&mut printer, &call);
+                self.discard(&mut printer, &operators::indexing(&call).unwrap_or(call));
             }
             Some(formatting) => {
                 self.assert_formatted(&mut printer, formatting, fields, observed)?
@@ -142,6 +142,11 @@ impl CallWriter {
             "",
             true,
         );
+        // No method is then called on the result.
+        if matches!(returned[..], [(view, text)] if view.is_whole() && matches!(view.check, Check::Equal(_)) && text != "[]")
+        {
+            call = operators::indexing(&call).unwrap_or(call);
+        }
         // A number that an `Ok` holds is a quantity, even where it is the code of a sign.
         if returned
             .iter()

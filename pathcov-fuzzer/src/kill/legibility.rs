@@ -6,10 +6,8 @@ use crate::search::operators::space::{Path, Space};
 use crate::value::{Shape, ShapeId, Value};
 
 /// A longer list of equal items is written as `[item; 9]`.
-const LONGEST_SPELT_RUN: usize = 4;
-/// A shorter list of bytes reads well enough as numbers.
-const SHORTEST_TEXT: usize = 2;
-/// A longer one is not read byte by byte.
+pub const LONGEST_SPELT_RUN: usize = 4;
+/// A longer list of bytes is not read byte by byte.
 const LONGEST_TEXT: usize = 80;
 /// Texts with more different characters are words, numbers or dates.
 const MOST_RENAMED: usize = 4;
@@ -42,7 +40,7 @@ fn is_run(items: &[Value]) -> bool {
 pub struct Lettering {
     pub place: Path,
     pub letters: Vec<Value>,
-    /// Some of it is text already, so single bytes may change too.
+    /// Some of it is text already.
     pub is_text: bool,
 }
 
@@ -53,15 +51,10 @@ pub fn letterings(space: &Space, input: &Value) -> Vec<Lettering> {
             return;
         };
         let is_text = bytes.iter().any(|it| matches!(it, Value::Int(0x20..=0x7e)));
-        let shortest = if is_text {
-            SHORTEST_TEXT
-        } else {
-            LONGEST_SPELT_RUN + 1
-        };
         // An array is written as numbers.
         if space.is_byte(item)
             && (is_text || min < max)
-            && (shortest..=LONGEST_TEXT).contains(&bytes.len())
+            && (1..=LONGEST_TEXT).contains(&bytes.len())
         {
             let alphabet = (b'a'..=b'z').cycle().map(|it| Value::Int(it.into()));
             let (place, letters) = (path.to_vec(), alphabet.take(bytes.len()).collect());
@@ -84,6 +77,23 @@ pub fn plainer_bytes(byte: &Value, letter: Value) -> Vec<Value> {
     };
     let others = others.iter().map(|&it| Value::Int(it.into()));
     [letter].into_iter().chain(others).collect()
+}
+
+/// Where a call is given bytes or a fault, `input` without the bytes that one of its objects starts with.
+pub fn with_empty_sinks(space: &Space, input: &Value) -> Vec<Value> {
+    let lists = space.find(space.root, input, |id| space.is_buffer(id));
+    let is_given =
+        lists.iter().any(|it| it.0.len() == 1) || !space.failure_points(input).is_empty();
+    let emptied = lists
+        .iter()
+        .filter(|it| is_given && it.0.len() > 1)
+        .filter_map(|(place, id)| {
+            let mut input = input.clone();
+            let is_list = matches!(space.shape(*id), Shape::List { min: 0, .. });
+            *input.at_mut(place).filter(|_| is_list)? = Value::List(Vec::new());
+            Some(input)
+        });
+    emptied.collect()
 }
 
 /// The different characters of the texts in `value`, in their order.
@@ -214,7 +224,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_few_numbers_stay_numbers() {
+    fn any_list_of_bytes_may_become_the_alphabet() {
         let shapes = shapes();
         let found = |input: &[u8]| {
             let all = letterings(&Space::new(&shapes, ShapeId(0)), &bytes(input));
@@ -224,7 +234,7 @@ mod tests {
         };
         assert_eq!(found(b"A\0+"), Some((bytes(b"abc"), true)));
         assert_eq!(found(&[0; 5]), Some((bytes(b"abcde"), false)));
-        assert_eq!(found(&[2, 3, 5, 7]), None);
+        assert_eq!(found(&[0; 256]), None);
     }
 
     #[test]

@@ -18,11 +18,7 @@ pub fn plain_values(space: &Space, setups: &[u32], input: &Value) -> Option<Vec<
     let (mut seen, mut plain) = (Vec::new(), Vec::new());
     space.walk(input, &mut |path, id, value| {
         let is_plain = match (space.shape(id), value) {
-            (&Shape::Int { min, max }, Value::Int(number))
-                if max.abs_diff(min) >= LEAST_RANGE && max != LAST_FAILURE_POINT as i128 =>
-            {
-                number.unsigned_abs() <= 1
-            }
+            (shape, Value::Int(number)) if is_quantity(shape) => number.unsigned_abs() <= 1,
             (_, Value::Float(number)) => [0.0, 1.0].contains(&number.abs()),
             (_, Value::Text(text)) => text.is_empty(),
             (Shape::Char, _) => false,
@@ -73,6 +69,21 @@ pub fn plain_results(observed: &Observed) -> usize {
         PLAIN_RESULTS.contains(&inner.trim_end_matches(')'))
     };
     observed.asserted().flatten().filter(is_plain).count()
+}
+
+/// Whether `input` has no quantity or text at all, as where each argument is a new collection.
+pub fn is_blank(space: &Space, input: &Value) -> bool {
+    let mut is_blank = true;
+    space.walk(input, &mut |_, id, _| {
+        let shape = space.shape(id);
+        is_blank &= !is_quantity(shape)
+            && !matches!(shape, Shape::Char | Shape::Float { .. } | Shape::Text);
+    });
+    is_blank
+}
+
+fn is_quantity(shape: &Shape) -> bool {
+    matches!(*shape, Shape::Int { min, max } if max.abs_diff(min) >= LEAST_RANGE && max != LAST_FAILURE_POINT as i128)
 }
 
 /// Whether all that a test would assert is plain.

@@ -1,16 +1,22 @@
 //! Puts together the words after a name's subject: what the call gives, and in which case.
 
 use itertools::Itertools;
-use pathcov_drivers::wording::{Claim, ClaimKind, Clarity, Inputs};
+use pathcov_drivers::wording::{Claim, ClaimKind, Clarity, Docs, Inputs};
 
 use super::path::{Phrase, Phrases};
 
 /// Two conditions are named together if that takes no more characters than this.
 const MAX_PAIR: usize = 36;
 
-/// Each is true of the test, and the best is first. `callee` is the function that `path` lies in,
-/// unless the test calls that itself.
-pub fn cases(path: &Phrases, callee: Option<&str>, claim: &Claim, inputs: &Inputs) -> Vec<String> {
+/// Each is true of the test, and the best is first. `is_direct`: the test calls the function that
+/// `path` lies in, and not a caller. `docs` are those of what it calls.
+pub fn cases(
+    path: &Phrases,
+    is_direct: bool,
+    docs: &Docs,
+    claim: &Claim,
+    inputs: &Inputs,
+) -> Vec<String> {
     let is_failure = claim.kind == ClaimKind::Failure;
     let verb = match claim.kind {
         ClaimKind::Value => "",
@@ -18,16 +24,15 @@ pub fn cases(path: &Phrases, callee: Option<&str>, claim: &Claim, inputs: &Input
     };
     // A failure is named for its cause, which is the last outcome.
     let first = path.telling.first();
-    let cause = match (is_failure, callee) {
-        (true, None) => path.last.as_ref(),
-        (true, Some(_)) => first.filter(|it| it.is_last),
+    let cause = match (is_failure, is_direct) {
+        (true, true) => path.last.as_ref(),
+        (true, false) => first.filter(|it| it.is_last),
         (false, _) => first,
     };
-    let clarity =
-        |it: &Phrase| match callee.map_or(it.clarity, |_| it.clarity.max(it.clarity_in_callee)) {
-            Clarity::Negative if !verb.is_empty() && it.is_last => Clarity::Inner,
-            clarity => clarity,
-        };
+    let clarity = |it: &Phrase| match it.clarity(is_direct) {
+        Clarity::Negative if !verb.is_empty() && it.is_last => Clarity::Inner,
+        clarity => clarity,
+    };
     let is_clear = |it: &&Phrase| clarity(it) <= Clarity::Inner;
     let other = |it: &&Phrase| cause.is_some_and(|cause| cause.outcome != it.outcome);
     let second = path.telling.iter().filter(other).find(is_clear);
@@ -60,51 +65,52 @@ pub fn cases(path: &Phrases, callee: Option<&str>, claim: &Claim, inputs: &Input
         .chain(relation)
         .map(given)
         .collect_vec();
-    let mut cases = [outer, &notable, inner].concat();
+    let documented = match verb {
+        "returns none" => docs.none.as_ref(),
+        "returns true" => docs.truth.as_ref(),
+        _ => None,
+    };
+    let message = claim.detailed.iter().filter(|_| verb == "panics").cloned();
+    let remark = cause.and_then(|it| it.remark.as_ref()?.case.as_ref());
+    let keyword = cause.and_then(|it| keyword(it, inputs));
+    let mut cases = outer.to_vec();
+    cases.extend(documented.map(given).into_iter().chain(message));
+    cases.extend(keyword.iter().map(given).chain(remark.map(given)));
+    cases.extend(notable.iter().chain(inner).cloned());
     cases.extend((is_failure && verb.contains(' ')).then(|| verb.to_owned()));
-    let is_telling =
-        |it: &String| verb == "panics" || it.contains(" at ") || it.starts_with("writes");
+    let is_telling = |it: &String| it.contains(" at ") || it.starts_with("writes");
     cases.extend(claim.detailed.clone().filter(is_telling));
-    cases.extend(
-        inputs
-            .spelt
-            .iter()
-            .map(|it| format!("{} {it}", claim.words)),
-    );
-    cases.extend(inputs.spelt.iter().map(given));
-    cases.extend(claim.detailed.clone().filter(|_| is_failure));
     let shortest = conditions.iter().min_by_key(|it| it.len());
     for start in notable.first().into_iter().chain(shortest) {
         cases.extend(inputs.others.iter().map(|it| joined(start, it)));
     }
     cases.extend(inputs.others.iter().map(given));
-    cases.extend(claim.detailed.clone());
-    let pairs = inputs
-        .spelt
-        .iter()
-        .chain(&inputs.others)
-        .tuple_combinations();
+    cases.extend(claim.detailed.clone().filter(|_| is_failure));
+    let pairs = inputs.others.iter().tuple_combinations();
     cases.extend(pairs.map(|(one, other)| joined(&given(one), other)));
     if let Some((start, cause)) = conditions.first().zip(cause) {
         cases.push(format!("{start} {}", cause.times));
-        cases.extend(callee.map(|it| format!("{start} in {it}")));
     }
     cases.extend(
         first
             .filter(|it| clarity(it) < Clarity::Obscure)
             .map(|it| said(&[it])),
     );
-    cases.extend(callee.map(|it| format!("{verb} in {it}")));
     cases.extend((!claim.words.is_empty()).then(|| claim.words.clone()));
-    // Even the body's own words say more than a number does.
-    let obscure = path
-        .telling
-        .iter()
-        .chain(&path.last)
-        .filter(|it| it.words.len() <= MAX_PAIR);
-    cases.extend(obscure.map(|it| said(&[it])));
+    cases.extend(claim.detailed.clone());
     cases.push(String::new());
     cases
+}
+
+/// The one among the literals of a pattern that the arguments have.
+fn keyword(phrase: &Phrase, inputs: &Inputs) -> Option<String> {
+    let is_given = |it: &&(String, String)| inputs.texts.iter().any(|text| text.contains(&it.0));
+    let (_, words) = phrase
+        .spellings
+        .iter()
+        .filter(is_given)
+        .max_by_key(|it| it.0.len())?;
+    Some(format!("with {words}"))
 }
 
 fn joined(first: &str, second: &str) -> String {
@@ -134,7 +140,7 @@ fn said(phrases: &[&Phrase]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use pathcov_drivers::wording::Outcomes;
+    use pathcov_drivers::wording::{Outcomes, Remarks, Vocabulary};
     use pathcov_flow::graph::DecisionKind::{self, Arm, Condition, For, Let, Try};
     use pathcov_flow::graph::{Decision, DecisionId, Excerpt, Graph, Next, Region};
 
@@ -142,7 +148,7 @@ mod tests {
     use super::*;
 
     /// The best case and the comment, for a function of `text`, `items` and `b` whose decisions
-    /// follow each other. Its test has the argument `7`.
+    /// follow each other. Its test has the argument `"a&"`.
     fn label(
         decisions: &[(DecisionKind, &str)],
         path: &[u64],
@@ -169,17 +175,29 @@ mod tests {
             unsettled_macros: Vec::new(),
         };
         let rivals = rivals.iter().map(|rival| rival.to_vec()).collect_vec();
-        let (said, parameters) = (
-            Outcomes::of_graph(&graph),
-            ["text", "items", "b"].map(String::from),
-        );
-        let (phrases, comment) = path::describe(&said, &path.to_vec(), &rivals, &parameters);
+        let source = path::Source {
+            said: Outcomes::of_graph(&graph),
+            remarks: Remarks::default(),
+            names: Vocabulary {
+                parameters: ["text", "items", "index", "b"].map(String::from).into(),
+                public: ["minor", "config"].map(String::from).into(),
+                helpers: ["scan".into()].into(),
+            },
+        };
+        let phrases = path::describe(&source, &path.to_vec(), &rivals);
         let inputs = Inputs {
-            spelt: Some("for 7".into()),
+            others: vec!["with 2 chars".into()],
+            texts: vec!["a&".into()],
             ..Inputs::default()
         };
-        let cases = cases(&phrases, None, &Claim::of_value(result), &inputs);
-        (snake(&cases[0], usize::MAX), comment)
+        let cases = cases(
+            &phrases,
+            true,
+            &Docs::default(),
+            &Claim::of_value(result),
+            &inputs,
+        );
+        (snake(&cases[0], usize::MAX), phrases.comment(None))
     }
 
     #[test]
@@ -191,7 +209,12 @@ mod tests {
             (Condition, "unit == \"%\"", [1, 1, 0], "when_unit_is_percent"),
             (Condition, "self.config.encode_padding()", [1, 0, 1], "without_encode_padding"),
             (Condition, "c.is_whitespace()", [1, 1, 0], "on_whitespace"),
-            (Let, "let Some(x) = list.pop()", [1, 0, 1], "when_list_pop_is_none"),
+            (Let, "let Some(x) = self.slots.get(index)", [1, 0, 1], "when_index_is_out_of_range"),
+            (Condition, "index < self.slots.len()", [1, 1, 0], "when_index_is_in_range"),
+            (Let, "let Some(&Slot::Taken(_)) = self.slots.last()", [1, 1, 0], "when_slot_is_taken"),
+            (Let, "let None = self.minor", [1, 1, 0], "without_minor"),
+            (Try, "total.checked_mul(10)?", [1, 0, 1], "on_overflow"),
+            (Let, "let '|' | '&' | ';' = b", [1, 1, 0], "with_ampersand"),
             (Let, "let '0'..='9' = c", [1, 1, 0], "on_digit"),
             (Arm, "'é' | '+'", [1, 1, 0], "on_u00e9_or_plus"),
             (For, "for x in items.iter()", [1, 4, 1], "with_several_items"),
@@ -208,15 +231,18 @@ mod tests {
         for (kind, text) in [
             (Condition, "items[i - 1] == items[j]"),
             (Condition, "lo >= t"),
-            (Let, "let '|' | '&' | ';' = b"),
+            (Let, "let Some(x) = list.pop()"),
+            (Let, "let Some(x) = scan(text)"),
+            (Condition, "leftover_index < 2"),
+            (Condition, "self.used == 0"),
             (Condition, "sim > 0.7"),
-            (Condition, "high != MAX"),
             (For, "for i in 0..n"),
             (For, "for entry in &mut self.entries"),
         ] {
             assert_eq!(
-                label(&[(kind, text)], &[1, 1, 0], &[], "3").0,
-                "returns_3_for_7"
+                label(&[(kind, text)], &[1, 1, 0], &[], "3"),
+                ("with_2_chars".into(), String::new()),
+                "{text}"
             );
         }
     }

@@ -10,13 +10,13 @@ use heck::ToSnakeCase;
 use itertools::Itertools;
 use pathcov::vector::PathVector;
 use pathcov_drivers::Test;
-use pathcov_drivers::wording::{self, Outcomes};
+use pathcov_drivers::wording::{self, Docs, Outcomes, Remarks, Vocabulary};
 use pathcov_flow::graph::OutcomeId;
 use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Crate, Function};
 use pathcov_report::{Mutant, clip};
 
-use path::{Phrases, clause, describe};
+use path::{Phrases, Source, clause, describe};
 
 /// The most characters that a name takes from one decision, and the most that it should have in all.
 const MAX_PHRASE: usize = 32;
@@ -55,12 +55,16 @@ impl Label {
     pub fn of_test(mut self, entry: &Function, test: &Test) -> Label {
         self.subject = subject(entry);
         let is_direct = short_name(entry) == self.function;
-        if !is_direct && let Some(outcomes) = self.comment.strip_prefix("When ") {
-            self.comment = format!("Reaches `{}`, where {outcomes}", self.function);
+        if self.comment.is_empty() {
+            self.comment = self.path.comment((!is_direct).then_some(&self.function));
         }
-        let callee = self.function.rsplit("::").next().filter(|_| !is_direct);
-        self.cases
-            .extend(cases::cases(&self.path, callee, &test.claim, &test.inputs));
+        self.cases.extend(cases::cases(
+            &self.path,
+            is_direct,
+            &Docs::of(entry),
+            &test.claim,
+            &test.inputs,
+        ));
         let propagates = (test.claim.words == "fails").then(|| "propagates".to_owned());
         self.claims = [&test.claim.words]
             .into_iter()
@@ -146,11 +150,14 @@ pub fn names(labels: &[&Label], is_free: impl Fn(&str) -> bool) -> Vec<String> {
 /// Describes `path` by what tells it from `rivals`, the unit's other known paths.
 pub fn of(krate: &Crate, unit: &Unit, path: &PathVector, rivals: &[PathVector]) -> Label {
     let function = &krate.functions[unit.function.0];
-    let said = Outcomes::new(function, &unit.graph);
-    let (path, comment) = describe(&said, path, rivals, &wording::parameters(function));
+    let source = Source {
+        said: Outcomes::new(function, &unit.graph),
+        remarks: Remarks::new(function, &krate.files[function.file.0]),
+        names: Vocabulary::new(krate, function),
+    };
     Label {
-        path,
-        ..Label::new(krate, unit, Vec::new(), comment)
+        path: describe(&source, path, rivals),
+        ..of_result(krate, unit)
     }
 }
 

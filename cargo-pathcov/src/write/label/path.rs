@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use pathcov::vector::PathVector;
-use pathcov_drivers::wording::{self, Clarity, Outcomes};
+use pathcov_drivers::wording::{self, Clarity, Outcomes, Remark, Remarks, Vocabulary};
 use pathcov_flow::graph::{DecisionKind, Next, OutcomeId};
 use pathcov_report::clip;
 
@@ -12,6 +12,9 @@ use super::{MAX_PHRASE, snake};
 
 /// The most outcomes that describe a path.
 const MAX_OUTCOMES: usize = 3;
+
+/// The most characters that a comment gives to one of them.
+const MAX_CLAUSE: usize = 64;
 
 /// The most characters that a name takes from a condition, which is never cut.
 const MAX_CONDITION: usize = 36;
@@ -32,6 +35,22 @@ pub struct Phrase {
     pub times: &'static str,
     /// The call ended after it.
     pub is_last: bool,
+    /// As a comment says it, if that is short and has no count.
+    pub clause: Option<String>,
+    /// The comment that opens its branch.
+    pub remark: Option<Remark>,
+    /// The literals of its pattern, if that has several: as text, and as words.
+    pub spellings: Vec<(String, String)>,
+}
+
+impl Phrase {
+    /// In a test that calls its function, or else a caller.
+    pub fn clarity(&self, is_direct: bool) -> Clarity {
+        match is_direct {
+            true => self.clarity,
+            false => self.clarity.max(self.clarity_in_callee),
+        }
+    }
 }
 
 /// What a name may say of a path.
@@ -43,16 +62,35 @@ pub struct Phrases {
     pub last: Option<Phrase>,
 }
 
-/// The phrases for `path`, and its comment.
-pub fn describe(
-    said: &Outcomes,
-    path: &PathVector,
-    rivals: &[PathVector],
-    parameters: &[String],
-) -> (Phrases, String) {
+impl Phrases {
+    /// The outcomes that a reader can follow from the test, or else what the source says of one.
+    /// `callee` is the function that they lie in, unless the test calls that itself.
+    pub fn comment(&self, callee: Option<&str>) -> String {
+        let clear =
+            (self.telling.iter()).filter(|it| it.clarity(callee.is_none()) < Clarity::Obscure);
+        let clear = clear.sorted_by_key(|it| it.outcome);
+        let clauses = clear.flat_map(|it| &it.clause).unique().join(" and ");
+        let remark = self.telling.first().and_then(|it| it.remark.as_ref());
+        match callee {
+            _ if clauses.is_empty() => remark.map(|it| it.sentence.clone()).unwrap_or_default(),
+            None => format!("When {clauses}"),
+            Some(callee) => format!("Reaches `{callee}`, where {clauses}"),
+        }
+    }
+}
+
+/// The source's words for a function.
+pub struct Source {
+    pub said: Outcomes,
+    pub remarks: Remarks,
+    pub names: Vocabulary,
+}
+
+pub fn describe(source: &Source, path: &PathVector, rivals: &[PathVector]) -> Phrases {
+    let said = &source.said;
     let outcomes = distinguishing_outcomes(path, rivals);
     let phrase = |outcome: OutcomeId| {
-        let mut phrase = phrase(said, path, outcome, parameters);
+        let mut phrase = phrase(source, path, outcome);
         // What every call does, such as leaving a loop, is no case.
         let is_inevitable = !rivals.is_empty() && rivals.iter().all(|it| it[outcome] > 0);
         if is_inevitable && rounds(said, path, outcome).is_none() {
@@ -63,14 +101,10 @@ pub fn describe(
     let mut taken = OutcomeId::all(path.len())
         .skip(1)
         .filter(|&it| path[it] > 0);
-    let phrases = Phrases {
+    Phrases {
         telling: outcomes.iter().copied().map(phrase).collect(),
         last: taken.find(|&it| ends_call(said, it)).map(phrase),
-    };
-    let clauses = outcomes.iter().sorted().map(|&it| clause(said, path, it));
-    let comment =
-        (!outcomes.is_empty()).then(|| format!("When {}", clauses.unique().join(" and ")));
-    (phrases, comment.unwrap_or_default())
+    }
 }
 
 fn ends_call(said: &Outcomes, outcome: OutcomeId) -> bool {
@@ -84,9 +118,14 @@ fn rounds(said: &Outcomes, path: &PathVector, outcome: OutcomeId) -> Option<u64>
     (said.get(outcome).0.kind == DecisionKind::For).then(|| path[decision.outcome(true)])
 }
 
-fn phrase(said: &Outcomes, path: &PathVector, outcome: OutcomeId, parameters: &[String]) -> Phrase {
+fn phrase(source: &Source, path: &PathVector, outcome: OutcomeId) -> Phrase {
+    let Source {
+        said,
+        remarks,
+        names,
+    } = source;
     let (decision, side) = said.get(outcome);
-    let (mut clarity, preposition, words) = wording::clear_phrase(decision, side, parameters);
+    let (mut clarity, preposition, words) = wording::clear_phrase(decision, side, names);
     let words = match decision.kind {
         // These end in what happened.
         DecisionKind::Try | DecisionKind::Macro => last_words(&words),
@@ -110,14 +149,24 @@ fn phrase(said: &Outcomes, path: &PathVector, outcome: OutcomeId, parameters: &[
     Phrase {
         outcome,
         clarity,
-        clarity_in_callee: match wording::clear_phrase(decision, side, &[]) {
-            (own, same, _) if same == preposition && rounds.is_none() => own.max(Clarity::Inner),
+        clarity_in_callee: match wording::clear_phrase(decision, side, &names.of_caller()) {
+            (own, same, _)
+                if same == preposition
+                    && (own > Clarity::Outer || !words.ends_with("empty"))
+                    && rounds.is_none() =>
+            {
+                own.max(Clarity::Inner)
+            }
             _ => Clarity::Obscure,
         },
         preposition,
         words,
         times,
         is_last: ends_call(said, outcome),
+        clause: Some(clause(said, path, outcome))
+            .filter(|it| it.len() <= MAX_CLAUSE && rounds.unwrap_or(path[outcome]) <= 1),
+        remark: remarks.get(decision, outcome.split().1).cloned(),
+        spellings: wording::spellings(decision, side),
     }
 }
 

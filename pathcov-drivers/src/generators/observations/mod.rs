@@ -118,7 +118,9 @@ impl Generators<'_> {
         }
         let is_mutable = index.related(item).any(|it| {
             let receiver = it.signature.inputs.first();
-            it.signature.has_receiver && receiver.is_some_and(|it| it.ty.head == Head::RefMut)
+            it.signature.has_receiver
+                && it.signature.is_owned_by(item)
+                && receiver.is_some_and(|it| it.ty.head == Head::RefMut)
         });
         // The text of something that changes may not show how.
         if let Some(display) = display.clone().filter(|_| !is_mutable) {

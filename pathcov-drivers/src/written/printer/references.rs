@@ -298,6 +298,15 @@ impl ValuePrinter<'_> {
         literal::utf8(&self.bytes(item, items)?)
     }
 
+    /// Likewise if a few of them are not, such as the zeros that end a buffer.
+    pub fn mostly_text_in(&self, item: GeneratorId, items: &[Value]) -> Option<String> {
+        let bytes = self.bytes(item, items)?;
+        let others = bytes.iter().filter(|it| !it.is_ascii_graphic()).count();
+        let is_mostly_text =
+            bytes.len() > 4 && others * 4 <= bytes.len() && !bytes.iter().all_equal();
+        literal::utf8(&bytes).or_else(|| literal::bytes(&bytes).filter(|_| is_mostly_text))
+    }
+
     fn bytes(&self, item: GeneratorId, items: &[Value]) -> Option<Vec<u8>> {
         let is_byte = matches!(self.generator(item), Generator::Int { name: "u8", .. });
         let bytes = items.iter().map(|byte| Some(input::int(byte)? as u8));

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use pathcov_flow::tokens::words;
+use pathcov_fuzzer::input::helpers::PURPOSEFUL_PANIC;
 
 use super::arguments::{Argument, has_byte_at};
-use super::terms::spelt;
+use super::terms::prose;
 
 /// The first word of each claim. A name that has one after its subject makes that claim.
 pub const VERBS: [&str; 6] = [
@@ -57,7 +58,11 @@ impl Claim {
     }
 
     pub fn of_panic(message: &str) -> Claim {
-        let detailed = opening(message).map(|it| format!("panics with {it}"));
+        if message.contains(PURPOSEFUL_PANIC) {
+            return Claim::new(ClaimKind::Failure, "propagates panic", None);
+        }
+        let opening = opening(message).filter(|it| !it.starts_with("assertion"));
+        let detailed = opening.map(|it| format!("panics with {it}"));
         Claim::new(ClaimKind::Failure, "panics", detailed)
     }
 
@@ -70,7 +75,7 @@ impl Claim {
             (_, Some(text)) => Claim::new(
                 ClaimKind::Value,
                 "",
-                spelt(&text).map(|it| format!("writes {it}")),
+                prose(&text).map(|it| format!("writes {it}")),
             ),
             ("Full", _) => {
                 let detailed = room.map(|it| format!("reports full buffer of size {it}"));
@@ -99,7 +104,7 @@ impl Claim {
             (_, Some(text)) => Claim::new(
                 ClaimKind::Value,
                 "",
-                spelt(&text).map(|it| format!("returns {it}")),
+                prose(&text).map(|it| format!("returns {it}")),
             ),
             ("Err", _) => Claim::of_error(inside),
             ("None", _) => Claim::new(ClaimKind::Failure, "returns none", None),

@@ -5,7 +5,7 @@ use pathcov_flow::tokens::words;
 use syn::{BinOp, Expr, Pat, UnOp};
 
 use super::terms::{noun, shape};
-use super::{comparison, expression, phrase};
+use super::{Vocabulary, comparison, expression, idioms, phrase};
 
 /// A variable with a shorter name says nothing, unless it is a parameter.
 const SHORTEST_NAME: usize = 3;
@@ -13,6 +13,13 @@ const SHORTEST_NAME: usize = 3;
 #[rustfmt::skip]
 const SHORT_WORDS: &[&str] = &[
     "age", "day", "end", "eof", "fee", "key", "len", "low", "max", "min", "odd", "old", "row", "sum", "tag", "tax",
+];
+
+/// As the names of locals and private fields, these say how the code works and not what it is given.
+#[rustfmt::skip]
+const MECHANICAL: &[&str] = &[
+    "count", "current", "cursor", "data", "elem", "entries", "entry", "fill", "guard", "index", "inner", "iter", "len",
+    "mask", "matches", "next", "offset", "prev", "remainder", "rest", "result", "size", "slice", "state", "take", "used", "value",
 ];
 
 /// The better is the lesser.
@@ -32,19 +39,26 @@ pub enum Clarity {
 pub fn clear_phrase(
     decision: &Decision,
     side: bool,
-    parameters: &[String],
+    names: &Vocabulary,
 ) -> (Clarity, &'static str, String) {
+    if let Some(idiom) = idioms::idiom(decision, side, names) {
+        return idiom;
+    }
     let (text, words) = (decision.source.text.as_str(), phrase(decision, side));
     let (clarity, preposition) = match (decision.kind, expression(text)) {
         (DecisionKind::For, _) => match expression(&format!("{text} {{}}")) {
             // What is left of an iterator says nothing of what the test began with.
             Some(Expr::ForLoop(_)) if text.contains("&mut self.") => (Clarity::Obscure, "with"),
             Some(Expr::ForLoop(it)) if !text.contains("..") && words.len() >= SHORTEST_NAME => {
-                (of(&it.expr, parameters), "with")
+                (of(&it.expr, names), "with")
             }
             _ => (Clarity::Obscure, "with"),
         },
-        (DecisionKind::Try | DecisionKind::Macro, _) if side => (Clarity::Obscure, "when"),
+        (DecisionKind::Try | DecisionKind::Macro, _)
+            if side || self::words(&words).any(|it| names.helpers.contains(it)) =>
+        {
+            (Clarity::Obscure, "when")
+        }
         (DecisionKind::Try | DecisionKind::Macro, _) => (Clarity::Inner, "when"),
         // The words have only two of a pattern's cases.
         (DecisionKind::Arm | DecisionKind::Let, _)
@@ -57,9 +71,9 @@ pub fn clear_phrase(
             let is_negative = words.contains("is not ") && !words.ends_with("not empty")
                 || words.ends_with("at most 0");
             if let Some(option) = switched_off(&condition, side) {
-                return (of(&condition, parameters), "without", option);
+                return (of(&condition, names), "without", option);
             }
-            match (of(&condition, parameters), found(&condition, side)) {
+            match (of(&condition, names), found(&condition, side)) {
                 (Clarity::Obscure, Some((true, what))) => return (Clarity::Inner, "on", what),
                 (Clarity::Obscure, Some((false, what))) => {
                     return (Clarity::Negative, "without", what);
@@ -73,13 +87,13 @@ pub fn clear_phrase(
     (clarity, preposition, words)
 }
 
-fn of(value: &Expr, parameters: &[String]) -> Clarity {
+pub(super) fn of(value: &Expr, names: &Vocabulary) -> Clarity {
     match value {
         Expr::Lit(_) => Clarity::Outer,
         Expr::Path(it) => match pathcov_flow::tokens::last_name(&it.path) {
             name if name == "self"
                 || name.starts_with(char::is_uppercase)
-                || parameters.contains(&name) =>
+                || names.is_parameter(&name) =>
             {
                 Clarity::Outer
             }
@@ -87,30 +101,55 @@ fn of(value: &Expr, parameters: &[String]) -> Clarity {
             _ => Clarity::Obscure,
         },
         Expr::Binary(it) if comparison(&it.op, true).is_some() => {
-            of(&it.left, parameters).max(of(&it.right, parameters))
+            match [&it.left, &it.right].map(|it| of(it, names)) {
+                // The reader could work out neither side.
+                [Clarity::Inner, Clarity::Inner] => Clarity::Obscure,
+                [left, right] => left.max(right),
+            }
         }
         // The remainder of a name is as clear as that name.
         Expr::Binary(it) if matches!((&it.op, &*it.right), (BinOp::Rem(_), Expr::Lit(_))) => {
-            of(&it.left, parameters)
+            of(&it.left, names)
         }
         Expr::Let(it) if matches!(*it.pat, Pat::Tuple(_)) => Clarity::Obscure,
         Expr::MethodCall(it) if matches!(*it.receiver, Expr::Lit(_)) => Clarity::Obscure,
-        Expr::MethodCall(it) => of(&it.receiver, parameters),
+        Expr::MethodCall(it) if is_helper(&it.method.to_string(), names) => Clarity::Obscure,
+        Expr::MethodCall(it) => match of(&it.receiver, names) {
+            Clarity::Inner if !is_question(&it.method.to_string()) => Clarity::Obscure,
+            clarity => clarity,
+        },
         Expr::Field(it) if crate::tokens::source(&it.member).len() > 1 => {
-            of(&it.base, parameters).min(Clarity::Inner)
+            match crate::tokens::source(&it.member) {
+                field if names.public.contains(&field) => of(&it.base, names).min(Clarity::Inner),
+                field if is_word(&field) => Clarity::Inner,
+                _ => Clarity::Obscure,
+            }
         }
         Expr::Field(it) if matches!(it.member, syn::Member::Named(_)) => Clarity::Obscure,
-        Expr::Field(it) => of(&it.base, parameters),
-        Expr::Call(it) => of(&it.func, parameters).max(Clarity::Inner),
+        Expr::Field(it) => of(&it.base, names),
+        Expr::Call(it) if is_question(&noun(&it.func)) || names.is_parameter(&noun(&it.func)) => {
+            Clarity::Inner
+        }
         Expr::Macro(_) => Clarity::Inner,
         Expr::Let(syn::ExprLet { expr, .. })
         | Expr::Cast(syn::ExprCast { expr, .. })
         | Expr::Paren(syn::ExprParen { expr, .. })
         | Expr::Reference(syn::ExprReference { expr, .. })
         | Expr::Try(syn::ExprTry { expr, .. })
-        | Expr::Unary(syn::ExprUnary { expr, .. }) => of(expr, parameters),
+        | Expr::Unary(syn::ExprUnary { expr, .. }) => of(expr, names),
         _ => Clarity::Obscure,
     }
+}
+
+/// Such a name says what it finds, whoever declares it.
+fn is_question(name: &str) -> bool {
+    ["contains", "ends_with", "has_", "is_", "starts_with"]
+        .iter()
+        .any(|it| name.starts_with(it))
+}
+
+fn is_helper(method: &str, names: &Vocabulary) -> bool {
+    names.helpers.contains(method) && !is_question(method) && method != "len"
 }
 
 /// The name of a flag such as `encode_padding`, if that is false.
@@ -134,10 +173,11 @@ fn says_nothing(phrase: &str) -> bool {
     words(&phrase.to_lowercase()).all(is_empty)
 }
 
+/// Whether it is one plain word or a question, such as `month` or `is_leap_year`.
 fn is_word(name: &str) -> bool {
-    let is_long = |it: &str| it.len() > SHORTEST_NAME || SHORT_WORDS.contains(&it);
-    let is_part = |it: &str| it.len() > 1 && !it.contains(|c: char| c.is_ascii_digit());
-    name.split('_').all(is_part) && name.split('_').any(is_long)
+    let is_long = name.len() > SHORTEST_NAME || SHORT_WORDS.contains(&name);
+    is_question(name)
+        || is_long && name.chars().all(char::is_alphabetic) && !MECHANICAL.contains(&name)
 }
 
 /// Whether some value was found to be a character, a constant or of a kind, and the words for that.

@@ -4,8 +4,13 @@
 mod arguments;
 mod claim;
 mod clarity;
+mod docs;
+mod flags;
+mod idioms;
 mod outcomes;
+mod remarks;
 mod terms;
+mod vocabulary;
 
 use heck::ToSnakeCase;
 use pathcov_flow::graph::{Decision, DecisionKind, Region};
@@ -17,11 +22,16 @@ use syn::visit::Visit;
 use syn::{BinOp, Expr, Pat, UnOp};
 
 pub use arguments::Inputs;
-pub(super) use arguments::{Argument, describe, flags};
+pub(super) use arguments::{Argument, describe};
 pub use claim::{Claim, ClaimKind, VERBS};
 pub use clarity::{Clarity, clear_phrase};
+pub use docs::Docs;
+pub(super) use flags::flags;
+pub use idioms::spellings;
 pub use outcomes::Outcomes;
+pub use remarks::{Remark, Remarks};
 use terms::{noun, shape};
+pub use vocabulary::Vocabulary;
 
 /// Each comparison and its opposite, as code and as words.
 const COMPARISONS: [[(&str, &str); 2]; 3] = [
@@ -126,16 +136,6 @@ pub fn function(function: &Function) -> String {
         owner if let (1, Some(it)) = (owner.len(), implemented) => format!("{} {own}", it.ident),
         owner => format!("{owner} {own}"),
     }
-}
-
-/// The names that the signature of `function` binds.
-pub fn parameters(function: &Function) -> Vec<String> {
-    let patterns = function.sig.inputs.iter().filter_map(|input| match input {
-        syn::FnArg::Typed(it) => Some(crate::tokens::source(&it.pat)),
-        syn::FnArg::Receiver(_) => None,
-    });
-    let patterns = patterns.collect::<Vec<_>>().join(" ");
-    words(&patterns).map(String::from).collect()
 }
 
 /// The words for the innermost operation or pattern of `function` at a line and a column.

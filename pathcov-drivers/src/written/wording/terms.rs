@@ -6,14 +6,13 @@ use syn::{BinOp, Expr, Lit, Pat, UnOp};
 
 use super::comparison;
 
-/// The longest text that a name spells, and the longest in which it names each sign.
-const LONGEST_TEXT: usize = 30;
-const LONGEST_WITH_SIGNS: usize = 8;
-const MOST_SIGNS: usize = 3;
+/// A shorter text is data, and a longer one makes too long a name.
+const SHORTEST_PROSE: usize = 5;
+const LONGEST_PROSE: usize = 30;
 
 /// Methods that say nothing of the value.
 #[rustfmt::skip]
-const FILLERS: &[&str] = &[
+pub const FILLERS: &[&str] = &[
     "as_bytes", "as_deref", "as_mut", "as_ref", "as_slice", "as_str", "borrow", "by_ref", "clone", "cloned",
     "copied", "enumerate", "expect", "into", "into_iter", "iter", "iter_mut", "map", "map_err", "ok",
     "ok_or", "ok_or_else", "rev", "unwrap",
@@ -203,22 +202,20 @@ pub fn character(character: char) -> Option<&'static str> {
     (CHARACTERS.iter().find(|it| it.0 == character)).map(|it| it.1)
 }
 
-/// All of a text as words, if it is short. A longer one may have only separators between its words.
-pub fn spelt(value: &str) -> Option<String> {
-    let is_sign = |it: char| !it.is_ascii_alphanumeric();
-    if value.is_empty() {
-        return Some("empty text".to_owned());
+/// Whether a parameter of this name is a place in a sequence.
+pub fn is_index(name: &str) -> bool {
+    ["at", "i", "idx", "index", "offset", "pos", "position"].contains(&name)
+}
+
+/// A short text that is only words.
+pub fn prose(value: &str) -> Option<String> {
+    let is_word = |it: &str| it.len() > 1 && it.chars().all(|it| it.is_ascii_alphabetic());
+    let words = value.split([' ', '-', '_']).collect_vec();
+    match value.len() {
+        0 => Some("empty text".to_owned()),
+        SHORTEST_PROSE..=LONGEST_PROSE if words.iter().all(|it| is_word(it)) => {
+            Some(words.join(" ").to_lowercase())
+        }
+        _ => None,
     }
-    if value.len() <= LONGEST_WITH_SIGNS && value.matches(is_sign).count() <= MOST_SIGNS {
-        let word = |it: char| match is_sign(it) {
-            true => Some(format!(" {} ", character(it)?)),
-            false => Some(it.to_ascii_lowercase().to_string()),
-        };
-        return value.chars().map(word).collect();
-    }
-    let is_word =
-        |it: &str| !it.is_empty() && !it.contains(is_sign) && it.len() <= LONGEST_TEXT / 2 + 4;
-    let words = value.split([' ', '-', ':', '.', '/', '_']).collect_vec();
-    (value.len() <= LONGEST_TEXT && words.iter().all(|it| is_word(it)))
-        .then(|| words.join(" ").to_lowercase())
 }

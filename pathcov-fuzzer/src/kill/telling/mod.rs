@@ -14,7 +14,7 @@ use pathcov::basis::Basis;
 use pathcov::vector::PathVector;
 
 use super::legibility::{setup_calls, written_size};
-use super::plainness::{alternatives, is_failure, is_idle, plain_results, plain_values};
+use super::plainness::{alternatives, is_blank, is_failure, is_idle, plain_results, plain_values};
 use super::search::FUEL;
 use super::trial::{Expected, Trials};
 use crate::input::{Origin, variant};
@@ -331,6 +331,7 @@ impl<'s, 'a> Teller<'s, 'a> {
         let (calls, plain) = (self.setup_calls(input), plain_results(&expected.observed));
         // A result that is plain, or not of the path, weighs a little more than the spare calls.
         let is_idle = is_idle(&expected.observed)
+            || calls.is_some() && is_blank(&self.mutator.space, input)
             || calls > Some(0) && self.last_path().as_ref() != Some(&vector);
         let burden = (calls.filter(|_| self.route.is_some())).map_or(0, |calls| {
             2 * calls + usize::from(is_idle) * (2 * SPARE_CALLS + 1)

@@ -3,7 +3,7 @@
 
 use super::{LARGEST_NUMBER, Teller};
 use crate::job::{Observed, Witness};
-use crate::kill::legibility::{self, Lettering};
+use crate::kill::legibility::{self, LONGEST_SPELT_RUN, Lettering};
 use crate::kill::plainness::{is_failure, plain_results};
 use crate::search::operators::space::Path;
 use crate::search::shrink;
@@ -19,6 +19,12 @@ struct Tidy {
     is_last: bool,
 }
 
+impl Tidy {
+    fn has_failed(&self) -> bool {
+        is_failure(&self.observed) || self.observed.panic.is_some()
+    }
+}
+
 impl Teller<'_, '_> {
     pub(super) fn tidy(&mut self, cost: u64) {
         let Some(mut tidy) = self.observe(&self.input()) else {
@@ -26,6 +32,9 @@ impl Teller<'_, '_> {
         };
         self.take_earlier_driver(&mut tidy);
         self.cut(&mut tidy, cost);
+        for input in legibility::with_empty_sinks(&self.mutator.space, &self.input()) {
+            self.keep(&mut tidy, &input);
+        }
         let buffers = self.clear_buffers(&mut tidy);
         self.write_bytes_as_letters(&mut tidy, &buffers);
         self.rename_characters(&mut tidy);
@@ -148,9 +157,20 @@ impl Teller<'_, '_> {
                 continue;
             };
             list.parts_mut().clone_from_slice(&letters);
-            // Numbers that decide nothing may be a buffer of an earlier call, which reads no better as text.
-            let before = tidy.observed.values.clone();
-            if self.keep_if(tidy, &input, &|it| is_text || it.values != before) || !is_text {
+            let is_relevant =
+                (self.observe(&input)).is_none_or(|it| it.observed.values != tidy.observed.values);
+            // It may be the buffer of an earlier call.
+            if !is_relevant && !is_text {
+                if let (2.., Some(list)) = (place.len(), input.at_mut(&place)) {
+                    list.parts_mut().fill(Value::Int(0));
+                    self.keep(tidy, &input);
+                }
+                continue;
+            }
+            // What is wrong with a list stands out among letters.
+            let is_read_closely = is_text || tidy.has_failed();
+            let is_long = letters.len() > LONGEST_SPELT_RUN;
+            if (is_read_closely || is_long) && self.keep(tidy, &input) || !is_read_closely {
                 continue;
             }
             // From the end, so that an error stays where it is.
