@@ -21,6 +21,8 @@ use crate::harness::JobRunner;
 use crate::instrument::for_tests;
 use crate::project::CrateBuild;
 
+const MOST_VALUES: usize = 100;
+
 /// A test that could be written.
 pub struct Case {
     /// The index of the gap that it was made for, unless it was made for mutants.
@@ -55,6 +57,11 @@ pub struct Case {
 }
 
 impl Case {
+    /// Whether it has more values than anyone would check.
+    pub fn is_dump(&self) -> bool {
+        self.body.concat().matches(',').count() > MOST_VALUES
+    }
+
     /// Has it run in a process of its own.
     pub fn isolate(&mut self) {
         if self.should_panic.is_some() {

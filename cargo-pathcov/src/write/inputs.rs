@@ -112,8 +112,8 @@ pub fn cases(measured: &Measured, gaps: &mut [Gap], goals: &mut Goals) -> Result
     }
     let mut known = HashMap::new();
     for (mut case, kills) in told {
-        // Under `--mutants`, every mutant is a goal already.
-        if !analysis.build.settings.mutants {
+        // Under `--mutants`, every mutant is a goal already. A dump is written only for its path.
+        if !analysis.build.settings.mutants && !case.is_dump() {
             case.goals = goals.of_kills(&kills, &mut known);
         }
         cases.push(case);

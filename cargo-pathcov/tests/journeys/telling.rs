@@ -23,6 +23,18 @@ impl Dice {
     pub fn new(seed: u8) -> Dice { Dice(seed) }
     pub fn draw(&mut self) -> u8 { self.0 = self.0.wrapping_mul(5) ^ 1; self.0 % 6 + 2 }
 }
+#[derive(Debug, PartialEq)]
+pub struct Stray(pub u8);
+pub fn shout(text: &[u8; 3], out: &mut Vec<u8>) -> Result<(), Stray> {
+    out.push(0);
+    if text[1] == b'%' { return Err(Stray(text[1])); }
+    if out.len() + 1 > 3 {
+        // Only the last shout is kept
+        out.clear();
+    }
+    out.extend(text.to_ascii_uppercase());
+    Ok(())
+}
 ";
 
 #[test]
@@ -38,6 +50,12 @@ fn one_test_for_each_path_notices_each_seeded_fault() {
     let others = project.read("src/others.rs");
     assert_eq!(others.matches(", None);").count(), 1, "{others}");
     assert!(!others.contains(".draw();"), "{others}");
+    // Nothing is asserted of a buffer after an error.
+    assert!(others.contains("Err(Stray(b'%')));\n    }"), "{others}");
+    assert!(
+        others.contains("// Only the last shout is kept\n    #[test]"),
+        "{others}"
+    );
     write();
     assert_eq!(project.read("src/lib.rs"), written);
 

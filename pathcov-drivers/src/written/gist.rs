@@ -35,6 +35,10 @@ impl CallWriter {
             }
             _ => match observations(&self.driver.returned, &mut texts)[..] {
                 [] => Claim::default(),
+                // An `io::Error`'s message says more than its kind.
+                [(kind, _), (view, text)] if kind.template.ends_with(".kind()") => {
+                    Claim::of_value(&view.summary(text))
+                }
                 [(view, text), ..] => Claim::of_value(&view.summary(text)),
             },
         }

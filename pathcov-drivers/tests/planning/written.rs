@@ -122,3 +122,78 @@ fn a_stream_is_used_through_its_trait_and_that_call_reads_back() {
             .is_some()
     );
 }
+
+#[test]
+fn a_call_that_reserves_is_asserted_by_the_capacity_that_it_promises() {
+    let source = "#[derive(Default)] pub struct Row(Vec<u8>);
+        impl Row {
+            pub fn len(&self) -> usize { self.0.len() }
+            pub fn capacity(&self) -> usize { self.0.capacity() }
+            pub fn reserve(&mut self, more: usize) { self.0.reserve(more) }
+            pub fn clear(&mut self) { self.0.clear() }
+        }";
+    let written = test(source, "reserve", &["0", "3"]);
+    assert!(
+        written.ends_with("assert!(row.capacity() >= 3);"),
+        "{written}"
+    );
+    assert!(!test(source, "clear", &["0", "[]"]).contains("capacity"));
+}
+
+#[test]
+fn a_writer_is_asserted_by_what_it_gives_in_the_end() {
+    let source = "#[derive(Default)] pub struct Hex { out: String }
+        impl Hex {
+            pub fn put(&mut self, byte: u8) -> usize { self.out += &byte.to_string(); 1 }
+            pub fn into_inner(self) -> String { self.out }
+        }";
+    let written = test(source, "put", &["1", r#""0""#]);
+    assert!(
+        written.ends_with(r#"assert_eq!(hex.into_inner(), "0");"#),
+        "{written}"
+    );
+}
+
+#[test]
+fn an_io_error_is_asserted_by_its_message_too() {
+    let source = "pub fn open() -> std::io::Result<u8> { todo!() }";
+    let calls = calls(source, "open");
+    let values = [Some("Err(1)"), None, Some("Other"), Some(r#""shut""#)];
+    let observed = Observed {
+        values: values.map(|it| it.map(String::from)).into(),
+        ..Observed::default()
+    };
+    let test = calls.test(&simplest(&calls), &observed).unwrap();
+    assert_eq!(
+        test.statements[2],
+        r#"assert_eq!(error.to_string(), "shut");"#
+    );
+    assert_eq!(test.claim.words, "reports shut");
+}
+
+#[test]
+fn an_iterator_that_ends_and_a_float_that_is_rounded_read_back() {
+    for (ty, text, expected) in [
+        (
+            "impl Iterator<Item = u8>",
+            "[]",
+            "assert!(f().collect::<Vec<_>>().is_empty());",
+        ),
+        (
+            "f64",
+            "0.6666666666666666",
+            "assert!((f() - 0.666666667).abs() < 1e-9);",
+        ),
+        ("f64", "0.25", "assert_eq!(f(), 0.25);"),
+        (
+            "&'static [u8]",
+            "[97, 98, 99, 100, 0]",
+            r#"assert_eq!(f(), b"abcd\x00");"#,
+        ),
+    ] {
+        let source = format!("pub fn f() -> {ty} {{ todo!() }}");
+        assert_eq!(test(&source, "f", &[text]), expected);
+        let input = calls(&source, "f").input_of(&format!("fn t() {{ {expected} }}"));
+        assert!(input.is_some(), "{expected}");
+    }
+}

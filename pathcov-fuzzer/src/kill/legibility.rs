@@ -96,6 +96,26 @@ pub fn with_empty_sinks(space: &Space, input: &Value) -> Vec<Value> {
     emptied.collect()
 }
 
+/// The numbers that may be 0 and stand after the first field of a value, outside any list.
+pub fn inner_numbers(space: &Space, input: &Value) -> Vec<Path> {
+    let numbers = space.find(space.root, input, |id| {
+        matches!(
+            space.shape(id),
+            Shape::Int {
+                min: ..=0,
+                max: 2..
+            }
+        )
+    });
+    let is_field = |place: &Path| {
+        (0..place.len()).all(|end| matches!(input.at(&place[..end]), Some(Value::Variant(..))))
+    };
+    let places = numbers.into_iter().map(|it| it.0);
+    places
+        .filter(|it| it.len() > 1 && it.last() > Some(&0) && is_field(it))
+        .collect()
+}
+
 /// The different characters of the texts in `value`, in their order.
 pub fn characters(value: &Value) -> Vec<char> {
     let mut all: Vec<char> = match value {
@@ -260,6 +280,23 @@ mod tests {
             "[3, 2]",
             "[0, 0]"
         ));
+    }
+
+    #[test]
+    fn only_a_later_field_is_an_inner_number() {
+        let mut shapes = shapes().to_vec();
+        shapes.push(Shape::Choice(vec![vec![ShapeId(1), ShapeId(1)]]));
+        shapes.push(Shape::Choice(vec![vec![
+            ShapeId(0),
+            ShapeId(2),
+            ShapeId(1),
+        ]]));
+        let pair = Value::Variant(0, bytes(&[2, 3]).parts().to_vec());
+        let input = Value::Variant(0, vec![bytes(&[4, 5]), pair, Value::Int(6)]);
+        assert_eq!(
+            inner_numbers(&Space::new(&shapes, ShapeId(3)), &input),
+            [[1, 1]]
+        );
     }
 
     #[test]

@@ -34,7 +34,18 @@ pub fn cases(
         clarity => clarity,
     };
     let is_clear = |it: &&Phrase| clarity(it) <= Clarity::Inner;
-    let other = |it: &&Phrase| cause.is_some_and(|cause| cause.outcome != it.outcome);
+    let other = |it: &&Phrase| {
+        // Two conditions on one value mostly say the same.
+        let subject = |it: &Phrase| {
+            it.words
+                .split_once("_is_")
+                .or(it.words.split_once("_at_"))
+                .map(|it| it.0.to_owned())
+        };
+        cause.is_some_and(|cause| {
+            cause.outcome != it.outcome && (subject(it).is_none() || subject(it) != subject(cause))
+        })
+    };
     let second = path.telling.iter().filter(other).find(is_clear);
     let conditions: Vec<String> = cause.filter(is_clear).map_or(Vec::new(), |cause| {
         let verb = if cause.is_last { verb } else { "" };
@@ -53,7 +64,9 @@ pub fn cases(
         early.chain([alone]).chain(late).collect()
     });
     // `with empty inputs` says more than `when b is empty` does.
-    let says_more = |it: &Phrase| it.words.ends_with("empty") && inputs.notable.is_some();
+    let says_more = |it: &Phrase| {
+        (it.words.ends_with("empty") || it.words.starts_with("no ")) && inputs.notable.is_some()
+    };
     let is_outer = cause.is_some_and(|it| clarity(it) == Clarity::Outer && !says_more(it));
     let (outer, inner) = conditions.split_at(if is_outer { conditions.len() } else { 0 });
 
@@ -72,30 +85,51 @@ pub fn cases(
     };
     let message = claim.detailed.iter().filter(|_| verb == "panics").cloned();
     let remark = cause.and_then(|it| it.remark.as_ref()?.case.as_ref());
+    // What the branch does is not why the call fails.
+    let remark = remark.filter(|it| !is_failure || it.starts_with("when "));
     let keyword = cause.and_then(|it| keyword(it, inputs));
-    let mut cases = outer.to_vec();
+    let mut cases = keyword.iter().map(given).collect_vec();
+    cases.extend_from_slice(outer);
     cases.extend(documented.map(given).into_iter().chain(message));
-    cases.extend(keyword.iter().map(given).chain(remark.map(given)));
-    cases.extend(notable.iter().chain(inner).cloned());
+    cases.extend(remark.map(given));
+    // An error that says where it lies needs no variable's name.
+    let located = claim
+        .detailed
+        .as_ref()
+        .filter(|it| is_failure && it.contains(" at "));
+    cases.extend(
+        located
+            .into_iter()
+            .chain(&notable)
+            .chain(inner.iter().filter(|_| located.is_none()))
+            .cloned(),
+    );
     cases.extend((is_failure && verb.contains(' ')).then(|| verb.to_owned()));
-    let is_telling = |it: &String| it.contains(" at ") || it.starts_with("writes");
+    let is_telling = |it: &String| {
+        let has_place =
+            it.contains(" at ") || is_failure && !it.ends_with(|c: char| c.is_ascii_digit());
+        has_place || it.starts_with("writes")
+    };
     cases.extend(claim.detailed.clone().filter(is_telling));
     let shortest = conditions.iter().min_by_key(|it| it.len());
-    for start in notable.first().into_iter().chain(shortest) {
+    for start in located.or(notable.first()).into_iter().chain(shortest) {
         cases.extend(inputs.others.iter().map(|it| joined(start, it)));
     }
     cases.extend(inputs.others.iter().map(given));
     cases.extend(claim.detailed.clone().filter(|_| is_failure));
-    let pairs = inputs.others.iter().tuple_combinations();
+    let simple = inputs.others.iter().filter(|it| !it.contains(" and "));
+    let pairs = simple.tuple_combinations();
     cases.extend(pairs.map(|(one, other)| joined(&given(one), other)));
     if let Some((start, cause)) = conditions.first().zip(cause) {
         cases.push(format!("{start} {}", cause.times));
     }
-    cases.extend(
-        first
-            .filter(|it| clarity(it) < Clarity::Obscure)
-            .map(|it| said(&[it])),
-    );
+    cases.extend(first.filter(|it| clarity(it) < Clarity::Obscure).map(|it| {
+        format!(
+            "{} {}",
+            said(&[it]),
+            if is_failure { "fails later" } else { "" }
+        )
+    }));
     cases.extend((!claim.words.is_empty()).then(|| claim.words.clone()));
     cases.extend(claim.detailed.clone());
     cases.push(String::new());
@@ -213,6 +247,7 @@ mod tests {
             (Condition, "index < self.slots.len()", [1, 1, 0], "when_index_is_in_range"),
             (Let, "let Some(&Slot::Taken(_)) = self.slots.last()", [1, 1, 0], "when_slot_is_taken"),
             (Let, "let None = self.minor", [1, 1, 0], "without_minor"),
+            (Condition, "self.capacity() - self.len < b", [1, 1, 0], "when_there_is_no_room"),
             (Try, "total.checked_mul(10)?", [1, 0, 1], "on_overflow"),
             (Let, "let '|' | '&' | ';' = b", [1, 1, 0], "with_ampersand"),
             (Let, "let '0'..='9' = c", [1, 1, 0], "on_digit"),

@@ -20,7 +20,7 @@ use path::{Phrases, Source, clause, describe};
 
 /// The most characters that a name takes from one decision, and the most that it should have in all.
 const MAX_PHRASE: usize = 32;
-const MAX_NAME: usize = 66;
+const MAX_NAME: usize = 72;
 
 /// What a test is called, and the comment above it.
 #[derive(Clone)]
@@ -140,6 +140,8 @@ pub fn names(labels: &[&Label], is_free: impl Fn(&str) -> bool) -> Vec<String> {
             .sorted_by_key(|it| (**it == label.subject, claimants[it] > 1));
         let mut all = ranked
             .cloned()
+            // A function's own name is taken.
+            .chain((*stem == label.subject).then(|| format!("{stem}_works")))
             .chain((2..).map(|number| format!("{stem}_case_{number}")));
         all.find(|name| is_free(name) && taken.insert(name.clone()))
             .expect("numbers do not run out")

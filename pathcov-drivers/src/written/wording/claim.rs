@@ -19,6 +19,8 @@ pub const VERBS: [&str; 6] = [
 
 /// The most words that are taken from a message.
 const MESSAGE_WORDS: usize = 5;
+/// A panic has no other words to go by.
+const PANIC_WORDS: usize = 7;
 const MOST_DIGITS: usize = 6;
 const PREPOSITIONS: [&str; 7] = ["after", "at", "before", "for", "in", "when", "while"];
 /// The fields in which an error says where it lies.
@@ -61,7 +63,7 @@ impl Claim {
         if message.contains(PURPOSEFUL_PANIC) {
             return Claim::new(ClaimKind::Failure, "propagates panic", None);
         }
-        let opening = opening(message).filter(|it| !it.starts_with("assertion"));
+        let opening = opening(message, PANIC_WORDS).filter(|it| !it.starts_with("assertion"));
         let detailed = opening.map(|it| format!("panics with {it}"));
         Claim::new(ClaimKind::Failure, "panics", detailed)
     }
@@ -151,7 +153,7 @@ impl Claim {
         let is_variant =
             |it: &&str| it.starts_with(char::is_uppercase) && !["None", "Some"].contains(it);
         let what = match string(error) {
-            Some(message) => opening(&message),
+            Some(message) => opening(&message, MESSAGE_WORDS),
             None => words(names).filter(is_variant).last().map(String::from),
         };
         let Some(what) = what else {
@@ -168,6 +170,9 @@ impl Claim {
         let numbers =
             words(names).filter(|it| it.len() <= MOST_DIGITS && it.parse::<u32>().is_ok());
         let detailed = match (place, numbers.take(2).join(" ")) {
+            _ if let Some(context) = string(error).and_then(|it| context(&it, &what)) => {
+                Some(format!("reports {what} {context}"))
+            }
             (Some((_, place)), _) => Some(format!("reports {what} at {place}")),
             (None, numbers) => (!numbers.is_empty()).then(|| format!("reports {what} {numbers}")),
         };
@@ -180,15 +185,26 @@ fn string(source: &str) -> Option<String> {
 }
 
 /// The first clause of a message, if that is short or can be cut before a preposition.
-fn opening(message: &str) -> Option<String> {
+fn opening(message: &str, most: usize) -> Option<String> {
     let clause = message.split([':', ',', ';', '(', '`', '"', '.']).next()?;
     let mut words = words(clause.split(" '").next()?).collect_vec();
-    if words.len() > MESSAGE_WORDS {
+    words.retain(|it| !["a", "an", "the"].contains(&it.to_lowercase().as_str()));
+    // A value that follows is of this one input.
+    words.pop_if(|it| it.parse::<u64>().is_ok());
+    if words.len() > most {
         words.truncate(words.iter().position(|it| PREPOSITIONS.contains(it))?);
     }
-    (1..=MESSAGE_WORDS)
-        .contains(&words.len())
-        .then(|| words.join(" "))
+    (1..=most).contains(&words.len()).then(|| words.join(" "))
+}
+
+/// Where a message says that its error lies, such as `in major version`, after its `opening`.
+fn context(message: &str, opening: &str) -> Option<String> {
+    let rest = message.split_once(opening)?.1.split(' ');
+    let mut rest = rest.skip_while(|it| !PREPOSITIONS.contains(it));
+    let preposition = rest.next()?.replace("while", "in");
+    let rest = rest.filter(|it| !it.ends_with("ing") && *it != "the");
+    let place = words(&rest.take(2).join(" ")).join(" ");
+    (!place.is_empty()).then(|| format!("{preposition} {place}"))
 }
 
 #[cfg(test)]
@@ -206,6 +222,13 @@ mod tests {
         };
         let claim = Claim::of_value("Err(BadByte(2, 33))").located(&[argument]);
         assert_eq!(claim.detailed.unwrap(), "reports BadByte at 2");
+    }
+
+    #[test]
+    fn a_long_message_gives_its_opening_and_its_place() {
+        let claim =
+            Claim::of_value(r#"Err("bad digit 'x' while reading the port number of a URL")"#);
+        assert_eq!(claim.detailed.unwrap(), "reports bad digit in port number");
     }
 
     #[test]

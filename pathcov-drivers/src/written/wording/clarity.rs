@@ -4,7 +4,7 @@ use pathcov_flow::graph::{Decision, DecisionKind};
 use pathcov_flow::tokens::words;
 use syn::{BinOp, Expr, Pat, UnOp};
 
-use super::terms::{noun, shape};
+use super::terms::{FILLERS, noun, shape};
 use super::{Vocabulary, comparison, expression, idioms, phrase};
 
 /// A variable with a shorter name says nothing, unless it is a parameter.
@@ -12,7 +12,7 @@ const SHORTEST_NAME: usize = 3;
 /// Other names of that length are mostly abbreviations.
 #[rustfmt::skip]
 const SHORT_WORDS: &[&str] = &[
-    "age", "day", "end", "eof", "fee", "key", "len", "low", "max", "min", "odd", "old", "row", "sum", "tag", "tax",
+    "age", "day", "end", "eof", "fee", "key", "len", "low", "max", "min", "mon", "odd", "old", "row", "sec", "sum", "tag", "tax",
 ];
 
 /// As the names of locals and private fields, these say how the code works and not what it is given.
@@ -58,6 +58,9 @@ pub fn clear_phrase(
             if side || self::words(&words).any(|it| names.helpers.contains(it)) =>
         {
             (Clarity::Obscure, "when")
+        }
+        (DecisionKind::Try, Some(Expr::Try(it))) if matches!(*it.expr, Expr::MethodCall(_)) => {
+            (of(&it.expr, names).max(Clarity::Inner), "when")
         }
         (DecisionKind::Try | DecisionKind::Macro, _) => (Clarity::Inner, "when"),
         // The words have only two of a pattern's cases.
@@ -113,6 +116,13 @@ pub(super) fn of(value: &Expr, names: &Vocabulary) -> Clarity {
         }
         Expr::Let(it) if matches!(*it.pat, Pat::Tuple(_)) => Clarity::Obscure,
         Expr::MethodCall(it) if matches!(*it.receiver, Expr::Lit(_)) => Clarity::Obscure,
+        Expr::MethodCall(it) if it.args.iter().any(|it| matches!(it, Expr::Closure(_))) => {
+            Clarity::Obscure
+        }
+        Expr::Field(it) if matches!(*it.base, Expr::Index(_)) => Clarity::Obscure,
+        Expr::MethodCall(it) if FILLERS.iter().any(|name| it.method == name) => {
+            of(&it.receiver, names)
+        }
         Expr::MethodCall(it) if is_helper(&it.method.to_string(), names) => Clarity::Obscure,
         Expr::MethodCall(it) => match of(&it.receiver, names) {
             Clarity::Inner if !is_question(&it.method.to_string()) => Clarity::Obscure,
@@ -127,9 +137,7 @@ pub(super) fn of(value: &Expr, names: &Vocabulary) -> Clarity {
         }
         Expr::Field(it) if matches!(it.member, syn::Member::Named(_)) => Clarity::Obscure,
         Expr::Field(it) => of(&it.base, names),
-        Expr::Call(it) if is_question(&noun(&it.func)) || names.is_parameter(&noun(&it.func)) => {
-            Clarity::Inner
-        }
+        Expr::Call(it) if is_question(&noun(&it.func)) => Clarity::Inner,
         Expr::Macro(_) => Clarity::Inner,
         Expr::Let(syn::ExprLet { expr, .. })
         | Expr::Cast(syn::ExprCast { expr, .. })
@@ -170,7 +178,7 @@ fn switched_off(condition: &Expr, side: bool) -> Option<String> {
 
 fn says_nothing(phrase: &str) -> bool {
     let is_empty = |word: &str| ["some", "none", "ok", "err", "true", "false"].contains(&word);
-    words(&phrase.to_lowercase()).all(is_empty)
+    words(&phrase.to_lowercase()).all(|it| is_empty(it) || it == "or" || it.parse::<u64>().is_ok())
 }
 
 /// Whether it is one plain word or a question, such as `month` or `is_leap_year`.
@@ -192,9 +200,12 @@ fn found(condition: &Expr, side: bool) -> Option<(bool, String)> {
         Expr::Binary(it) => {
             let is_named = match &*it.right {
                 Expr::Lit(it) => !matches!(it.lit, syn::Lit::Int(_) | syn::Lit::Float(_)),
-                Expr::Path(it) => {
-                    pathcov_flow::tokens::last_name(&it.path).starts_with(char::is_uppercase)
-                }
+                // A variant, and not one of the function's own constants.
+                Expr::Path(it) => pathcov_flow::tokens::last_name(&it.path)
+                    .split_at_checked(1)
+                    .is_some_and(|(first, rest)| {
+                        first.starts_with(char::is_uppercase) && rest.contains(char::is_lowercase)
+                    }),
                 _ => false,
             };
             let what = match &*it.left {

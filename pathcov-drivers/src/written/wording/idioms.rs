@@ -14,7 +14,7 @@ pub fn idiom(decision: &Decision, side: bool, names: &Vocabulary) -> Option<Phra
     match (decision.kind, expression(&decision.source.text)?) {
         (DecisionKind::Try, Expr::Try(it)) if !side => absence(&it.expr, false, names),
         (DecisionKind::Let, Expr::Let(it)) => {
-            variant(&it.pat, &it.expr, side, names).or_else(|| {
+            variant(&it.pat, &it.expr, side, names, decision.depth > 0).or_else(|| {
                 let is_present = match shape(&it.pat).as_str() {
                     "Some" | "Ok" => side,
                     "None" | "Err" => !side,
@@ -28,7 +28,13 @@ pub fn idiom(decision: &Decision, side: bool, names: &Vocabulary) -> Option<Phra
         {
             absence(&it.receiver, side == (it.method == "is_some"), names)
         }
-        (DecisionKind::Condition, Expr::Binary(it)) => bounds(&it, side, names),
+        // A name has the placeholder's flags.
+        (DecisionKind::Condition, Expr::MethodCall(it)) if it.method == "alternate" => {
+            Some((Clarity::Obscure, "when", String::new()))
+        }
+        (DecisionKind::Condition, Expr::Binary(it)) => {
+            bounds(&it, side, names).or_else(|| room(&it, side))
+        }
         _ => None,
     }
 }
@@ -62,12 +68,19 @@ pub fn spellings(decision: &Decision, side: bool) -> Vec<(String, String)> {
         .unwrap_or_default()
 }
 
-/// An enum's name says what is matched better than the code that fetches it.
-fn variant(pattern: &Pat, value: &Expr, side: bool, names: &Vocabulary) -> Option<Phrase> {
+/// An enum's name says what is matched better than the code that fetches it. Where that `is_nested`,
+/// as in a loop, it may be one value of several.
+fn variant(
+    pattern: &Pat,
+    value: &Expr,
+    side: bool,
+    names: &Vocabulary,
+    is_nested: bool,
+) -> Option<Phrase> {
     let path = match pattern {
-        Pat::Reference(it) => return variant(&it.pat, value, side, names),
+        Pat::Reference(it) => return variant(&it.pat, value, side, names, is_nested),
         Pat::TupleStruct(it) if it.path.is_ident("Some") => {
-            return variant(it.elems.first()?, value, side, names);
+            return variant(it.elems.first()?, value, side, names, is_nested);
         }
         Pat::TupleStruct(it) => &it.path,
         Pat::Struct(it) => &it.path,
@@ -84,12 +97,13 @@ fn variant(pattern: &Pat, value: &Expr, side: bool, names: &Vocabulary) -> Optio
     } else {
         Clarity::Inner
     };
-    let not = if side { "" } else { "not " };
-    Some((
-        clarity,
-        "when",
-        format!("{} is {not}{variant}", owner.to_snake_case()),
-    ))
+    let owner = owner.to_snake_case();
+    Some(match (is_nested, side) {
+        (true, true) => (clarity, "with", format!("{variant} {owner}")),
+        (true, false) => (clarity, "with", format!("non {variant} {owner}")),
+        (false, true) => (clarity, "when", format!("{owner} is {variant}")),
+        (false, false) => (clarity, "when", format!("{owner} is not {variant}")),
+    })
 }
 
 /// What it means that `value` is there, or that it is a `None` or an `Err`.
@@ -137,6 +151,28 @@ fn absence(value: &Expr, is_present: bool, names: &Vocabulary) -> Option<Phrase>
         _ => return None,
     };
     Some((Clarity::Inner, "on", cause.into()))
+}
+
+/// A length, or what is to be added to it, that is compared with a capacity.
+fn room(condition: &syn::ExprBinary, side: bool) -> Option<Phrase> {
+    let (left, right) = (
+        noun(&condition.left).to_lowercase(),
+        noun(&condition.right).to_lowercase(),
+    );
+    let is_capacity = |it: &str| ["cap", "capacity"].contains(&it);
+    let is_spare = left.ends_with("remaining_capacity")
+        || left
+            .split_once(" minus ")
+            .is_some_and(|it| is_capacity(it.0));
+    let is_length = left == "len" && is_capacity(&right);
+    let words = match comparison(&condition.op, side)?.0 {
+        ">=" if is_spare => "there is room",
+        "<" if is_spare => "there is no room",
+        "==" | ">=" if is_length => "full",
+        "!=" | "<" if is_length => "not full",
+        _ => return None,
+    };
+    Some((Clarity::Inner, "when", words.into()))
 }
 
 /// An index that is compared with a length.

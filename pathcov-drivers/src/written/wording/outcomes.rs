@@ -31,7 +31,7 @@ impl Outcomes {
         let sides = graph.decisions.iter().map(|decision| {
             let Region { line, column, .. } = decision.source.region;
             let arm = (arms.0.get(&(line, column))).filter(|_| decision.kind == DecisionKind::Arm);
-            let Some((value, last)) = arm else {
+            let Some((value, last, is_first)) = arm else {
                 return [(decision.clone(), true), (decision.clone(), false)];
             };
             let as_let = |pattern: &str, side| {
@@ -43,8 +43,12 @@ impl Outcomes {
             let own = &decision.source.text;
             [
                 as_let(own, true),
-                last.as_ref()
-                    .map_or_else(|| as_let(own, false), |it| as_let(it, true)),
+                match last {
+                    Some(last) => as_let(last, true),
+                    None if *is_first => as_let(own, false),
+                    // The earlier arms did not match either.
+                    None => (decision.clone(), false),
+                },
             ]
         });
         Outcomes(sides.collect())
@@ -57,9 +61,10 @@ impl Outcomes {
     }
 }
 
-/// By where an arm starts: the value that is matched, and the last pattern if only that is left.
+/// By where an arm starts: the value that is matched, the last pattern if only that is left, and
+/// whether it is the first arm.
 #[derive(Default)]
-struct Arms(HashMap<(u32, u32), (String, Option<String>)>);
+struct Arms(HashMap<(u32, u32), (String, Option<String>, bool)>);
 
 impl Visit<'_> for Arms {
     fn visit_expr_match(&mut self, it: &syn::ExprMatch) {
@@ -78,7 +83,7 @@ impl Visit<'_> for Arms {
                 _ => None,
             };
             let Region { line, column, .. } = arm.pat.span().into();
-            self.0.insert((line, column), (value, last));
+            self.0.insert((line, column), (value, last, position == 0));
         }
         syn::visit::visit_expr_match(self, it);
     }

@@ -15,7 +15,7 @@ const LONGEST_PROSE: usize = 30;
 pub const FILLERS: &[&str] = &[
     "as_bytes", "as_deref", "as_mut", "as_ref", "as_slice", "as_str", "borrow", "by_ref", "clone", "cloned",
     "copied", "enumerate", "expect", "into", "into_iter", "iter", "iter_mut", "map", "map_err", "ok",
-    "ok_or", "ok_or_else", "rev", "unwrap",
+    "ok_or", "ok_or_else", "rev", "to_lowercase", "trim", "unwrap",
 ];
 
 #[rustfmt::skip]
@@ -99,6 +99,7 @@ pub fn noun(value: &Expr) -> String {
         Expr::Lit(it) => literal(&it.lit),
         Expr::Path(it) => last_name(&it.path),
         Expr::Field(it) => match &it.member {
+            syn::Member::Named(name) if noun(&it.base).len() == 1 => name.to_string(),
             syn::Member::Named(name) => last_two(&it.base, name.to_string()),
             syn::Member::Unnamed(_) => noun(&it.base).replace("self", "value"),
         },

@@ -5,6 +5,7 @@
 //! [`tidying`]. The same
 //! climb, free of any one path, finds *extra* inputs for the mutants that are left.
 
+mod repair;
 mod tidying;
 
 use std::cmp::Reverse;
@@ -55,6 +56,7 @@ struct Worth {
     burden: Reverse<usize>,
     /// Of the mutants that no other path's input kills.
     first_kills: usize,
+    succeeds: bool,
     plain_results: Reverse<usize>,
     setup_calls: Reverse<usize>,
     repeated_kills: usize,
@@ -149,6 +151,8 @@ impl<'s, 'a> Teller<'s, 'a> {
         shown: &Observed,
     ) -> Option<(Value, Route)> {
         let (start, mut child) = (&paths[index].input, Value::Int(0));
+        let grafts = self.accepted_with_pieces_of(start);
+        let mut likely = grafts.into_iter().chain(self.with_likely_texts(start));
         let end = self.session.runner.cost + BASE_COST;
         for place in 0..TRIES_FOR_SUCCESS {
             let mate = &self.mutator.rng.any(paths)?.input;
@@ -157,7 +161,10 @@ impl<'s, 'a> Teller<'s, 'a> {
             } else {
                 [start, mate]
             };
-            self.mutator.breed(&mut child, place % 8, parent, mate);
+            match likely.next() {
+                Some(input) => child = input,
+                None => self.mutator.breed(&mut child, place % 8, parent, mate),
+            }
             if self.session.runner.cost >= end || self.is_late() {
                 break;
             }
@@ -354,6 +361,7 @@ impl<'s, 'a> Teller<'s, 'a> {
         let worth = Worth {
             burden: Reverse(burden),
             first_kills: first_kills.len(),
+            succeeds: !is_failure(&expected.observed),
             plain_results: Reverse(plain),
             setup_calls: Reverse(calls.unwrap_or(0)),
             repeated_kills: retried.into_iter().filter(|&it| kills(it)).count(),

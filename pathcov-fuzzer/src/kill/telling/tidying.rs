@@ -13,7 +13,7 @@ use crate::value::{MOST_DRAWN, Shape, Value};
 const MORE_DRAWN: i128 = 8;
 
 /// What the best input gives.
-struct Tidy {
+pub(super) struct Tidy {
     observed: Observed,
     /// Its path is that of the last call of the target, and so not of one that sets a value up.
     is_last: bool,
@@ -38,10 +38,14 @@ impl Teller<'_, '_> {
         let buffers = self.clear_buffers(&mut tidy);
         self.write_bytes_as_letters(&mut tidy, &buffers);
         self.rename_characters(&mut tidy);
+        self.clear_idle_numbers(&mut tidy);
+        if tidy.has_failed() {
+            self.repair(&mut tidy);
+        }
         self.drain(&mut tidy);
     }
 
-    fn input(&self) -> Value {
+    pub(super) fn input(&self) -> Value {
         self.best().witness.input.clone()
     }
 
@@ -90,7 +94,7 @@ impl Teller<'_, '_> {
         true
     }
 
-    fn keep(&mut self, tidy: &mut Tidy, input: &Value) -> bool {
+    pub(super) fn keep(&mut self, tidy: &mut Tidy, input: &Value) -> bool {
         self.keep_if(tidy, input, &|_| true)
     }
 
@@ -195,6 +199,15 @@ impl Teller<'_, '_> {
             if let Some(input) = legibility::renamed(&self.input(), character) {
                 self.keep(tidy, &input);
             }
+        }
+    }
+
+    /// Those within an argument that change nothing, as the nanoseconds of a date do.
+    fn clear_idle_numbers(&mut self, tidy: &mut Tidy) {
+        for place in legibility::inner_numbers(&self.mutator.space, &self.input()) {
+            let (mut input, before) = (self.input(), tidy.observed.values.clone());
+            *input.at_mut(&place).expect("only leaves change") = Value::Int(0);
+            self.keep_if(tidy, &input, &|it| it.values == before);
         }
     }
 

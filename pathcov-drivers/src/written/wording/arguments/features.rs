@@ -6,14 +6,18 @@ use super::super::terms;
 use super::Argument;
 use super::seen::Seen;
 
+/// The signs of a longer text are mostly those of its format.
+const LONGEST_ODD_TEXT: usize = 16;
+
 /// What a helper does to the call, by a word of its source.
-const FAULTS: [(&str, &str); 8] = [
+const FAULTS: [(&str, &str); 9] = [
     ("::Interrupted", "when io is interrupted"),
     ("IoFault::Broken", "when io fails"),
     ("IoFault::Once", "when io fails once"),
     ("IoFault::", "with partial io"),
     ("PanickyIo", "from io"),
     ("PanickyValue::OnDrop", "with panicking items"),
+    ("panic!", "from callback"),
     ("SizeHinted", "with custom size hint"),
     ("ShortWriter", "when the writer fails"),
 ];
@@ -46,6 +50,10 @@ pub fn edge(name: &str, seen: &Seen) -> Option<String> {
 /// Each may be what the test is about, the likeliest first.
 pub fn oddities(name: &str, seen: &Seen) -> Vec<String> {
     let words = match seen {
+        Seen::Text(text) if text.len() > LONGEST_ODD_TEXT => stray_letter(text)
+            .into_iter()
+            .chain(long_number(text))
+            .collect(),
         Seen::Text(text) => signs(text),
         Seen::List(items) => keys(items).into_iter().collect(),
         Seen::Number(it) if it == "0" && name.len() > 2 => vec![format!("zero {name}")],
@@ -77,10 +85,7 @@ fn signs(text: &str) -> Vec<String> {
     if let (Some(name), false) = (terms::character(first), text.chars().all_equal()) {
         words.push(format!("leading {name}"));
     }
-    let mut numbers = text.split(|it: char| !it.is_ascii_digit());
-    if numbers.clone().any(|it| it.len() > 9) {
-        words.push("long number".into());
-    }
+    words.extend(long_number(text));
     let all = text
         .chars()
         .unique()
@@ -92,10 +97,26 @@ fn signs(text: &str) -> Vec<String> {
             .tuple_combinations()
             .map(|(one, other)| format!("{one} and {other}")),
     );
-    if numbers.next().is_some_and(|it| it.len() == text.len()) {
-        words.push("only digits".into());
-    }
     words
+}
+
+fn long_number(text: &str) -> Option<String> {
+    let mut numbers = text.split(|it: char| !it.is_ascii_digit());
+    numbers.any(|it| it.len() > 9).then(|| "long number".into())
+}
+
+/// The only small letter that stands alone, beside a digit.
+fn stray_letter(text: &str) -> Option<String> {
+    // Without separators it has no fields that should be numbers.
+    text.matches([' ', '-', '.', '/', ':']).nth(1)?;
+    let bytes = format!(" {text} ").into_bytes();
+    let places = bytes.windows(3).positions(|it| {
+        let sides = [it[0], it[2]];
+        it[1].is_ascii_lowercase()
+            && sides.iter().any(u8::is_ascii_digit)
+            && !sides.iter().any(u8::is_ascii_alphabetic)
+    });
+    Some(format!("letter at {}", places.exactly_one().ok()?))
 }
 
 /// Of a list of pairs, whose first halves are numbers.

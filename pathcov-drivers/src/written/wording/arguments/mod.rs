@@ -72,7 +72,9 @@ pub fn describe(arguments: &[Argument]) -> Inputs {
         }
         _ => (sizes.iter().map(|&(count, unit)| counted(count, unit))).collect(),
     };
-    let oddities = (read_only.iter()).flat_map(|(it, seen)| features::oddities(&it.name, seen));
+    // What a collection was filled with is seldom the point of a call of its method.
+    let oddities = (read_only.iter().copied().filter(is_given))
+        .flat_map(|(it, seen)| features::oddities(&it.name, seen));
     let settings = seen.iter().filter_map(|(it, seen)| setting(&it.name, seen));
     let holds = seen
         .iter()
@@ -88,8 +90,8 @@ pub fn describe(arguments: &[Argument]) -> Inputs {
     });
     let others = (relations::overlap(&read_only).into_iter().chain(oddities))
         .chain(with(sizes))
-        .chain(numbers)
         .chain(holds)
+        .chain(numbers)
         .chain(settings);
     let texts = seen.iter().filter_map(|(_, seen)| match seen {
         Seen::Text(text) => Some(text.clone()),
@@ -193,6 +195,7 @@ mod tests {
             (&["pairs: vec![(5_usize, 1), (5, 2)]"], "with duplicate key, with 2 items"),
             (&["key1: 3", "key2: 2"], "with descending keys, with key1 3, with key2 2"),
             (&["self: Row::from_slice(&[2, 3])", "i: 3"], "past the end, on 2 items"),
+            (&[r#"s: "2001-0a-03 04:05:06""#], "with letter at 6, with 19 chars"),
             (&["f: |_| false"], "when callback returns false"),
             (&["r: FlakyIo::new(&[], &[(1, IoFault::Broken)])"], "when io fails"),
         ];
