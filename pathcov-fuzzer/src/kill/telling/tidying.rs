@@ -174,7 +174,8 @@ impl Teller<'_, '_> {
             // What is wrong with a list stands out among letters.
             let is_read_closely = is_text || tidy.has_failed();
             let is_long = letters.len() > LONGEST_SPELT_RUN;
-            if (is_read_closely || is_long) && self.keep(tidy, &input) || !is_read_closely {
+            let is_lettered = (is_read_closely || is_long) && self.keep(tidy, &input);
+            if is_lettered || !is_read_closely {
                 continue;
             }
             // From the end, so that an error stays where it is.
