@@ -5,6 +5,7 @@
 //! [`tidying`]. The same
 //! climb, free of any one path, finds *extra* inputs for the mutants that are left.
 
+mod ranges;
 mod repair;
 mod tidying;
 

@@ -1,7 +1,7 @@
 //! Takes what the search left behind out of a telling input. It must keep its route and the mutants
 //! that it alone kills, but not those that other inputs kill too, which any junk may happen to.
 
-use super::{LARGEST_NUMBER, Teller};
+use super::{LARGEST_NUMBER, Teller, ranges};
 use crate::job::{Observed, Witness};
 use crate::kill::legibility::{self, LONGEST_SPELT_RUN, Lettering};
 use crate::kill::plainness::{is_failure, plain_results};
@@ -42,6 +42,12 @@ impl Teller<'_, '_> {
         if tidy.has_failed() {
             self.repair(&mut tidy);
         }
+        // A limit of the type, or a result of 0, is then the point.
+        for input in ranges::narrowed(&self.mutator.space, &self.input()) {
+            if self.keep_even_if_plain(&mut tidy, &input, &|_| true) {
+                break;
+            }
+        }
         self.drain(&mut tidy);
     }
 
@@ -67,7 +73,20 @@ impl Teller<'_, '_> {
         let old = &self.best().witness.input;
         let is_harder = self.setup_calls(input).unwrap_or(0) > self.setup_calls(old).unwrap_or(0)
             || input.exceeds(LARGEST_NUMBER) && !old.exceeds(LARGEST_NUMBER);
-        if input == old || is_harder || self.is_late() {
+        let plain = plain_results(&tidy.observed);
+        !is_harder
+            && self.keep_even_if_plain(tidy, input, &|it| {
+                plain_results(it) <= plain && is_wanted(it)
+            })
+    }
+
+    fn keep_even_if_plain(
+        &mut self,
+        tidy: &mut Tidy,
+        input: &Value,
+        is_wanted: &dyn Fn(&Observed) -> bool,
+    ) -> bool {
+        if *input == self.best().witness.input || self.is_late() {
             return false;
         }
         let Some((expected, route, vector)) = self.run(input) else {
@@ -81,7 +100,6 @@ impl Teller<'_, '_> {
             && is_last >= tidy.is_last
             && is_failure(observed) <= is_failure(&tidy.observed)
             && observed.panic.is_some() == tidy.observed.panic.is_some()
-            && plain_results(observed) <= plain_results(&tidy.observed)
             && is_wanted(observed);
         let mutants = self.best().first_kills.clone();
         let kills = |it| (self.trials).kills(&mut self.session.runner, input, &expected, it);

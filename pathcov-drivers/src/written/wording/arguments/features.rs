@@ -49,6 +49,7 @@ pub fn edge(name: &str, seen: &Seen) -> Option<String> {
 
 /// Each may be what the test is about, the likeliest first.
 pub fn oddities(name: &str, seen: &Seen) -> Vec<String> {
+    let name = if name == "self" { "input" } else { name };
     let words = match seen {
         Seen::Text(text) if text.len() > LONGEST_ODD_TEXT => stray_letter(text)
             .into_iter()

@@ -1,6 +1,7 @@
 //! Words for what is special about a call's arguments, read from their source. None spells a text out.
 
 mod features;
+mod numbers;
 mod relations;
 mod seen;
 
@@ -82,6 +83,14 @@ pub fn describe(arguments: &[Argument]) -> Inputs {
     let holds = holds
         .filter_map(|(it, seen)| size(it, seen))
         .map(|(count, unit)| format!("on {}", counted(count, unit)));
+    let mut given = arguments
+        .iter()
+        .filter(|it| !it.is_receiver && !it.is_changed);
+    let kinds = match (given.next(), given.next()) {
+        // A longer name says what the number is for.
+        (Some(only), None) if only.name.len() <= 2 => numbers::kinds(&only.source),
+        _ => Vec::new(),
+    };
     let numbers = read_only.iter().filter_map(|(it, seen)| match seen {
         Seen::Number(number) if it.name.len() > 2 && !it.is_receiver => {
             Some(format!("with {} {number}", it.name))
@@ -91,6 +100,7 @@ pub fn describe(arguments: &[Argument]) -> Inputs {
     let others = (relations::overlap(&read_only).into_iter().chain(oddities))
         .chain(with(sizes))
         .chain(holds)
+        .chain(kinds)
         .chain(numbers)
         .chain(settings);
     let texts = seen.iter().filter_map(|(_, seen)| match seen {
@@ -194,7 +204,7 @@ mod tests {
             (&["step: -100_i16", "mode: Mode::Fast"], "with negative step, with step minus 100, with Fast"),
             (&["pairs: vec![(5_usize, 1), (5, 2)]"], "with duplicate key, with 2 items"),
             (&["key1: 3", "key2: 2"], "with descending keys, with key1 3, with key2 2"),
-            (&["self: Row::from_slice(&[2, 3])", "i: 3"], "past the end, on 2 items"),
+            (&["self: Row::from_slice(&[2, 3])", "i: 3"], "past the end, on 2 items, with 1 digit number, with 3"),
             (&[r#"s: "2001-0a-03 04:05:06""#], "with letter at 6, with 19 chars"),
             (&["f: |_| false"], "when callback returns false"),
             (&["r: FlakyIo::new(&[], &[(1, IoFault::Broken)])"], "when io fails"),
