@@ -7,12 +7,10 @@ use pathcov_drivers::proof::{is_reserved, reserved_names_check};
 use pathcov_flow::edit::{Edit, Layer};
 use pathcov_flow::source::FileId;
 
-use super::soundness::mir_text::{Paths, fault_of, has_stray_bracket};
+use super::soundness::mir_text::{Paths, fault_of};
 use super::soundness::{SURVEY_FLAGS, Survey};
 use crate::project::CrateBuild;
 use crate::rustc::Diagnostic;
-
-const STRAY_BRACKET: &str = "the path of a source file has a stray bracket or a quote";
 
 pub struct Printed {
     pub mir: String,
@@ -53,11 +51,7 @@ pub fn print(
         Err(diagnostics) => return Ok(Err(diagnostics)),
     };
     let mir = fs_err::read_to_string(output)?;
-    let mut files = build.krate.files.iter().map(|it| it.path.to_string_lossy());
-    let of_files = files
-        .any(|it| has_stray_bracket(&it))
-        .then_some(STRAY_BRACKET);
-    if let Some(fault) = of_files.or(fault_of(&mir)) {
+    if let Some(fault) = fault_of(&mir) {
         return Ok(Err(vec![Diagnostic::of_crate(fault.into())]));
     }
     let mut paths = Paths::new(build.declared(), &build.compilation, &mir);

@@ -68,7 +68,7 @@ impl Callee {
                 .iter()
                 .any(|line| what_follows(line, &self.name).any(|it| it.starts_with('(')))
             {
-                let body = program.body(item).ok()?;
+                let body = program.any_body(item).ok()?;
                 let is_caller = body.calls().any(|call| self.may_be_called_by(call));
                 callers.extend(is_caller.then_some((item, body)));
             }

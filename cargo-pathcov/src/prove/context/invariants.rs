@@ -47,7 +47,7 @@ impl Invariant {
         };
         let users = users.filter(|item| !(item.is_function(&sealed.name) && is_idle(item)));
         let bodies: Vec<_> = users
-            .map(|item| program.body(item).ok())
+            .map(|item| program.any_body(item).ok())
             .collect::<Option<_>>()?;
         let mut invariant = Invariant {
             path: sealed.path.clone(),

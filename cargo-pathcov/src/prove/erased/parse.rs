@@ -51,6 +51,7 @@ pub fn body(program: &Program, item: &Item) -> Result<Body, String> {
         entry: parser.order[0].start,
         blocks: parser.blocks,
         pointer_bits: program.pointer_bits,
+        is_written: true,
     })
 }
 
@@ -362,6 +363,8 @@ fn literal(text: &str, pointer_bits: u32) -> Option<Operand> {
     let (ty, value) = extreme.or(number.map(|(value, ty)| (ty, value)))?;
     let integer = Integer::named(ty, pointer_bits)?;
     let bits = match value {
+        // These are a crate's of that name.
+        "MAX" | "MIN" if ty == "bool" => return None,
         "MAX" if ty != "char" => integer.max(),
         "MIN" => integer.min(),
         _ => (value.parse().ok()).or(value.parse::<i128>().ok().map(i128::cast_unsigned))?,

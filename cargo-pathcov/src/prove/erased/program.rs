@@ -128,6 +128,18 @@ impl Program {
         parse::body(self, item).map_err(|line| format!("its MIR is not understood at `{line}`"))
     }
 
+    /// The same for an item that need not be one of the crate's written functions.
+    pub fn any_body(&self, item: &Item) -> Result<Body, String> {
+        let mut segments = item.name().rsplit("::");
+        let name = segments.find(|it| !it.starts_with('{')).unwrap_or_default();
+        let printed = self.items.iter().filter(|it| it.is_function(name)).count();
+        let written = self.source.functions.get(name.trim_start_matches("r#"));
+        Ok(Body {
+            is_written: written.is_some_and(|&count| count >= printed),
+            ..self.body(item)?
+        })
+    }
+
     /// Whether `path` may be that of an item in the body of a function or a constant. Such a path is
     /// ambiguous: another block of that body, or a module or a type of its name, may hold a namesake.
     pub fn may_be_in_body(&self, path: &str) -> bool {

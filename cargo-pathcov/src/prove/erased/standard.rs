@@ -34,7 +34,8 @@ pub enum Loan {
 }
 
 pub fn loan(body: &Body, call: &Call) -> Option<Loan> {
-    let owner = call.arguments.first()?.ty().strip_prefix("&mut ")?;
+    let owner = call.arguments.first().filter(|_| body.is_written)?;
+    let owner = owner.ty().strip_prefix("&mut ")?;
     let path = call.path();
     if path == "std::iter::Iterator::next" {
         return Some(Loan::Advances(range_of(body, owner)?));
@@ -93,7 +94,10 @@ impl Translator<'_> {
             return self.borrowing_call(call, loan);
         }
         let path = call.path();
-        let path = path.strip_prefix("std::")?;
+        // A derive calls these, which keep to one type.
+        let is_derived = ["std::clone::Clone::clone", "std::default::Default::default"];
+        let is_known = self.body.is_written || is_derived.contains(&&*path);
+        let path = path.strip_prefix("std::").filter(|_| is_known)?;
         (self.integer_call(call, path))
             .or_else(|| self.enum_call(call, path))
             .or_else(|| self.range_call(call, path))

@@ -14,6 +14,9 @@ pub struct Body {
     pub entry: usize,
     /// The width of `usize`.
     pub pointer_bits: u32,
+    /// Otherwise another crate's macro may have made it, and given a type parameter a primitive's
+    /// name with no warning. Only a call can turn such a value into a number.
+    pub is_written: bool,
 }
 
 #[derive(Clone, Default)]

@@ -230,7 +230,9 @@ pub fn fault_of(mir: &str) -> Option<&'static str> {
         let plain = (line.replace(r"\\", "").replace("\\\"", "")).replace("'\"'", "");
         !line.contains('│') && plain.split('"').step_by(2).any(|code| code.contains("..."))
     };
-    if mir.contains(&mirror::mark()) {
+    if mir.lines().flat_map(places).any(has_stray_bracket) {
+        Some("the path of a source file has a stray bracket or a quote")
+    } else if mir.contains(&mirror::mark()) {
         Some("the crate includes its own source as text, which probes change")
     } else if (mir.lines()).any(|line| line.contains("...") && is_abridged(line)) {
         Some("rustc has left out part of a type, as under a low `type_length_limit`")
@@ -239,8 +241,23 @@ pub fn fault_of(mir: &str) -> Option<&'static str> {
     }
 }
 
-/// MIR names an `impl` or a closure by its file, so such a file would hide where the name ends.
-pub fn has_stray_bracket(file: &str) -> bool {
+/// MIR names an `impl`, a closure or a future by its place, as in `src/lib.rs:1:2: 3:4`.
+fn places(line: &str) -> impl Iterator<Item = &str> {
+    let code = &line[..line.find(['"', '│']).unwrap_or(line.len())];
+    let markers = ["<impl at ", "closure@", "block@"].into_iter();
+    let starts = markers.flat_map(|it| code.match_indices(it).map(|(at, it)| at + it.len()));
+    starts.map(|start| {
+        let rest = &line[start..];
+        let is_end = |&(at, _): &(usize, _)| {
+            let before = rest[..at].trim_end_matches(|it: char| it.is_ascii_digit());
+            before.len() < at && before.ends_with(':')
+        };
+        &rest[..(rest.match_indices(": ").find(is_end)).map_or(rest.len(), |it| it.0)]
+    })
+}
+
+/// Such a place would hide where a name ends.
+fn has_stray_bracket(file: &str) -> bool {
     file.contains(['<', '>', '"'])
         || outside(file, &[")", "]", "}"]).is_some()
         || outside(&format!("{file}\n"), &["\n"]).is_none()
@@ -327,8 +344,9 @@ mod tests {
 
     #[test]
     fn a_file_name_is_a_fault_only_if_its_brackets_do_not_pair() {
+        let has_fault = |file| fault_of(&format!("const <impl at {file}:1:1: 1:7>::A")).is_some();
         let files = ["Bob's (x86)/a.rs", "o(d.rs", "o>d.rs", "o)(d.rs"];
-        assert_eq!(files.map(has_stray_bracket), [false, true, true, true]);
+        assert_eq!(files.map(has_fault), [false, true, true, true]);
     }
 
     #[test]
