@@ -5,6 +5,7 @@
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 mod confinement;
+mod descriptors;
 #[cfg(all(
     target_os = "linux",
     any(target_arch = "x86_64", target_arch = "aarch64")
@@ -32,6 +33,7 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use pathcov_fuzzer::worker::protocol::Sandbox;
 
+pub use descriptors::withhold_descriptors;
 pub use test_run::run_tests;
 
 /// Syntax trees are walked by recursion, and a long `else if` chain is a deep one.

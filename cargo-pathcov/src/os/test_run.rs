@@ -45,14 +45,18 @@ fn end_descendants_on_sigterm() -> io::Result<()> {
         let mut signals = Signals::new([SIGTERM])?;
         std::thread::spawn(move || {
             signals.forever().next();
-            for process in stop_descendants().into_iter().rev() {
-                send(process, libc::SIGKILL);
-            }
+            end_descendants();
             signal_hook::low_level::emulate_default_handler(SIGTERM)
         });
         Ok(())
     };
     WATCHER.get_or_try_init(watch).copied()
+}
+
+pub(super) fn end_descendants() {
+    for process in stop_descendants().into_iter().rev() {
+        send(process, libc::SIGKILL);
+    }
 }
 
 /// Stops them, so that none can start another or be orphaned meanwhile. Parents come first.

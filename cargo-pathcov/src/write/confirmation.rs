@@ -11,6 +11,7 @@ use super::cargo_test::{self, failed_names};
 use super::confined_run::{self, Confined};
 use super::layout::{self, Block};
 use crate::cargo::{self, Cargo, Workspace};
+use crate::os;
 use crate::progress::Stage;
 use crate::project::Project;
 
@@ -42,7 +43,8 @@ pub fn run(project: &Project, blocks: &[Block], arguments: &[String]) -> Result<
     let _stage = Stage::start("Confirming", "the new tests");
     let workspace = project.workspace;
     let targets = workspace.flags.test_targets();
-    let run = |cargo: Command, arguments: &[String]| {
+    let run = |mut cargo: Command, arguments: &[String]| {
+        os::withhold_descriptors(&mut cargo)?;
         cargo_test::run(workspace, cargo, arguments)
             .map(|(has_passed, output)| judge(has_passed, &output, blocks))
     };

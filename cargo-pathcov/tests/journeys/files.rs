@@ -153,8 +153,7 @@ fn a_test_that_takes_another_branch_than_in_the_sandbox_harms_nothing() {
         pub fn orphan(x: bool) -> u8 {
             unsafe extern "C" { fn fork() -> i32; fn _exit(code: i32) -> !; }
             if thread().contains("::orphan") && unsafe { fork() } == 0 {
-                std::thread::sleep(std::time::Duration::from_secs(1));
-                let _ = fs::write("CANARY/orphan", "");
+                std::thread::sleep(std::time::Duration::from_secs(3600));
                 unsafe { _exit(0) }
             }
             if x { 1 } else { 2 }
@@ -163,6 +162,11 @@ fn a_test_that_takes_another_branch_than_in_the_sandbox_harms_nothing() {
             use std::{io::{Seek, Write}, mem::ManuallyDrop, os::fd::FromRawFd};
             let mut file = ManuallyDrop::new(unsafe { fs::File::from_raw_fd(9) });
             if thread().contains("::seeks") && file.rewind().is_ok() { let _ = file.write(b"harm"); }
+            if x { 1 } else { 2 }
+        }
+        pub fn rotates(x: bool) -> u8 {
+            let file = std::mem::ManuallyDrop::new(unsafe { <fs::File as std::os::fd::FromRawFd>::from_raw_fd(9) });
+            if file.metadata().is_ok_and(|it| it.len() == 5) { let _ = file.set_len(0); }
             if x { 1 } else { 2 }
         }
         static SWITCH: std::sync::OnceLock<()> = std::sync::OnceLock::new();

@@ -152,11 +152,11 @@ fn members_that_are_measured_side_by_side_get_their_own_results() {
     );
     for n in 1..=3 {
         let manifest = format!("[package]\nname = 'm{n}'\nedition = '2024'");
-        project.write(&format!("m{n}/Cargo.toml"), manifest);
+        project.write(format!("m{n}/Cargo.toml"), manifest);
         let source = format!(
             "pub fn f{n}(x: u8) -> bool {{ if x == {n}0 && x > 5 {{ true }} else {{ false }} }}"
         );
-        project.write(&format!("m{n}/src/lib.rs"), source);
+        project.write(format!("m{n}/src/lib.rs"), source);
     }
     let results = |jobs| {
         let ran = project.json(&["--all-functions", "--workspace", "--fresh", jobs]);

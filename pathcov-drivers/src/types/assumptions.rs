@@ -40,7 +40,7 @@ pub fn guesses(bound: &Ty) -> Vec<Ty> {
     let is_operator = !is_common(bound) && bound.std_path().is_some();
     numbers
         .into_iter()
-        .chain((!is_operator).then(|| text()))
+        .chain((!is_operator).then(text))
         .chain(is_serdes(bound).then(|| Ty::standard("BTreeMap", [text(), text()])))
         .chain((bound.std_name() == "Any").then(Ty::str_ref))
         .collect()

@@ -20,6 +20,7 @@ use seccompiler::SeccompCmpOp::{Eq, MaskedEq};
 
 use super::filter::{self, Conditions, int};
 use super::notification::{self, Call, Watched};
+use super::{descriptors, test_run};
 use rules::Rules;
 
 /// What a harness needs, and what reaches only the caller and its children.
@@ -65,9 +66,13 @@ pub fn run(mut command: Command) -> Result<Result<ExitStatus, String>> {
         Some(status) => forbidden.map_or(Ok(status?), Err),
         None => run_unwatched(command)?,
     };
+    let has_orphans = has_orphans();
+    if has_orphans {
+        test_run::end_descendants();
+    }
     Ok(match ended {
         _ if inherited.were_used()? => Err("write to a descriptor that it inherited".into()),
-        Ok(_) if has_orphans() => Err("leave a process running".into()),
+        Ok(_) if has_orphans => Err("leave a process running".into()),
         ended => ended,
     })
 }
@@ -120,10 +125,6 @@ impl InheritedDescriptors {
     /// Has each lead to a temporary file with its own content. On a pipe, a call that seeks or maps
     /// would fail unseen.
     fn divert() -> io::Result<Self> {
-        let names = fs_err::read_dir("/proc/self/fd")?.flatten();
-        let open = names.filter_map(|it| it.file_name().to_str()?.parse::<RawFd>().ok());
-        // SAFETY: it takes no pointer.
-        let inherited = open.filter(|&it| it > 2 && unsafe { fcntl(it, F_GETFD) } == 0);
         let divert = |descriptor: RawFd| {
             let file = tempfile::tempfile()?;
             let mut content = vec![0; 4096];
@@ -134,7 +135,8 @@ impl InheritedDescriptors {
             unsafe { dup2(file.as_raw_fd(), descriptor) };
             Ok((file, content))
         };
-        Ok(Self(inherited.map(divert).collect::<io::Result<_>>()?))
+        let diverted = descriptors::inherited()?.into_iter().map(divert);
+        Ok(Self(diverted.collect::<io::Result<_>>()?))
     }
 
     /// A call that moved the offset leaves less to read.
