@@ -26,6 +26,8 @@ pub struct Workspace {
     pub entries: Vec<Entries>,
     /// Whether the selected packages use tokio, and one of them leaves the runtime to its users.
     pub lacks_runtime: bool,
+    /// Whether this run writes tests, and so runs some that no person has read.
+    pub gets_new_tests: bool,
     /// `root` with its links followed, as rustc's paths have them.
     real_root: PathBuf,
 }
@@ -98,6 +100,7 @@ impl Workspace {
             targets,
             entries,
             lacks_runtime,
+            gets_new_tests: false,
         })
     }
 

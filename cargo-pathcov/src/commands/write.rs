@@ -15,6 +15,7 @@ use crate::{progress, recording};
 const MAX_PASSES: usize = 5;
 
 pub fn run(mut context: Context, request: &Request, refresh: bool) -> Result<Gate> {
+    context.workspace.gets_new_tests = true;
     for target in &mut context.workspace.targets {
         let functions = &mut target.settings.functions;
         functions.branchless = functions.all_functions && !target.is_binary;

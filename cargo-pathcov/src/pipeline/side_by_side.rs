@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::{Aim, measure, unmeasured};
 use crate::analysis::Analysis;
 use crate::measurement::{Measurement, Results};
-use crate::project::{CrateUnderTest, Excerpt, Project};
+use crate::project::{CrateBuild, CrateUnderTest, Excerpt, Project};
 use crate::recording::Recording;
 
 /// For each build of one crate, those of its selected units.
@@ -70,7 +70,9 @@ pub fn measure_all<'a>(
                 Some(results) => with_results(unmeasured(analysis, recording), results),
                 None => measure(analysis, recording, aim)?,
             });
-            analysis.build.cache.entry(MEASURED, &()).store(&())?;
+            if !is_measured(analysis.build) {
+                analysis.build.cache.entry(MEASURED, &()).store(&())?;
+            }
         }
     }
     Ok(all)
@@ -79,11 +81,14 @@ pub fn measure_all<'a>(
 /// Marks the cache of a build, which an edit empties.
 const MEASURED: &str = "measured";
 
+fn is_measured(build: &CrateBuild) -> bool {
+    build.cache.entry(MEASURED, &()).load::<()>().is_some()
+}
+
 /// For any other, reading it again would take longer than recalling its results.
 fn is_unknown(under_test: &CrateUnderTest) -> bool {
     under_test.builds().any(|build| {
-        let is_measured = build.cache.entry(MEASURED, &()).load::<()>().is_some();
-        !build.selected.units.is_empty() && (build.settings.fresh || !is_measured)
+        !build.selected.units.is_empty() && (build.settings.fresh || !is_measured(build))
     })
 }
 

@@ -20,8 +20,6 @@ pub fn run<'a>(
 ) -> Result<(Project<'a>, Recording)> {
     let mut cargo = Cargo::probed(workspace)?;
     let folder = workspace.folder.join(for_tests::RECORD_FOLDER);
-    let mut targets = workspace.flags.test_targets();
-    targets.extend(workspace.flags.doc.then(|| "--doc".into()));
     loop {
         let mut project = Project::read(workspace, selection, build(&mut cargo, workspace)?)?;
         project.run.tests = true;
@@ -30,7 +28,7 @@ pub fn run<'a>(
         if project.builds().any(|it| !it.selected.units.is_empty()) {
             let triple =
                 (project.builds()).find_map(|it| it.compilation.invocation.value("--target"));
-            match run_tests(&mut cargo, &targets, arguments, &folder, triple)? {
+            match run_tests(workspace, &mut cargo, arguments, &folder, triple)? {
                 TestRun::Passed => {}
                 TestRun::Failed => bail!(Failure::Crate("the crate's own tests failed".into())),
                 TestRun::Reconfigured => continue,
@@ -42,20 +40,25 @@ pub fn run<'a>(
 
 /// Stops at the first command that does not pass.
 fn run_tests(
+    workspace: &Workspace,
     cargo: &mut Cargo,
-    targets: &[String],
     arguments: &[String],
     folder: &Path,
     triple: Option<&str>,
 ) -> Result<TestRun> {
+    let mut targets = workspace.flags.test_targets();
+    targets.extend(workspace.flags.doc.then(|| "--doc".into()));
     let commands = [
-        Some(cargo.test_command(targets)?),
-        cargo.doctest_command(targets)?,
+        Some(cargo.test_command(&targets)?),
+        cargo.doctest_command(&targets)?,
     ];
     for mut tests in commands.into_iter().flatten() {
         tests.arg("--").args(arguments);
         tests.env(records::FOLDER_VARIABLE, folder);
         crate::os::enlarge_stacks(&mut tests, triple);
+        if workspace.gets_new_tests {
+            crate::os::withhold_descriptors(&mut tests)?;
+        }
         match cargo.run_tests(tests)? {
             TestRun::Passed => {}
             other => return Ok(other),

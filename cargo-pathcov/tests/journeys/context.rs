@@ -159,7 +159,7 @@ fn std_under_its_own_names_costs_no_proof() {
     project.append("src/lib.rs", items);
     let report = project.json(&[STARVED, &["root_constant"]].concat());
     assert_eq!(
-        function(&report.exits(0).report(), "root_constant").bound,
+        function(&report.exits(1).report(), "root_constant").bound,
         1
     );
 }

@@ -3,7 +3,7 @@
 //! MIR names no symbols. It leaves out the crate's own name, and starts each path at the last item
 //! or module whose name no other has.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use pathcov_flow::edit::{Edit, Layer};
@@ -38,8 +38,6 @@ const STD_STRUCTS: &[&str] = &[
 pub struct Declared {
     /// Of the structs that are items of its modules, as MIR prints them.
     pub struct_paths: BTreeSet<String>,
-    /// How many of its written functions have each name.
-    pub functions: HashMap<String, usize>,
     /// Some, but not those that macros make.
     pub const_parameters: BTreeSet<String>,
     /// Each word that follows `struct`, `enum` or `union`.
@@ -77,7 +75,6 @@ impl Declared {
         let modules = krate.modules.iter().flat_map(|it| it.name.clone());
         Declared {
             extern_crates: extern_crates.collect(),
-            functions: krate.functions.iter().map(Function::own_name).counts(),
             struct_paths: paths.collect(),
             const_parameters: parameters.map(|it| name(&it.ident)).collect(),
             types: after(&["struct", "enum", "union"]),

@@ -7,6 +7,7 @@ mod harness;
 mod privacy;
 mod reserved;
 mod site;
+mod written;
 
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -15,6 +16,7 @@ pub use erased::{ERASED_FRAME, erased_frame};
 pub use privacy::{SealedStruct, functions_with_unsafe, is_sealed, line_of_impl, parameter_names};
 pub use reserved::{is_reserved, reserved_names_check};
 pub use site::{CopyCheck, Placement, Site};
+pub use written::WrittenFunctions;
 
 /// The tokens of `tokens`, and those of each group in it at any depth.
 fn token_lists(tokens: TokenStream) -> Vec<Vec<TokenTree>> {

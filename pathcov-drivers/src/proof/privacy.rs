@@ -164,7 +164,7 @@ pub fn line_of_impl(krate: &Crate, function: &Function) -> Option<u32> {
     Some(krate.files[function.file.0].line_of(block.impl_token.span.byte_range().start))
 }
 
-fn is_in_plain_modules(krate: &Crate, module: ModuleId) -> bool {
+pub(super) fn is_in_plain_modules(krate: &Crate, module: ModuleId) -> bool {
     ancestors(krate, module).all(|module| {
         let module = &krate.modules[module.0];
         let mut siblings = module
@@ -178,7 +178,7 @@ fn is_in_plain_modules(krate: &Crate, module: ModuleId) -> bool {
     })
 }
 
-fn are_plain(attributes: &[syn::Attribute]) -> bool {
+pub(super) fn are_plain(attributes: &[syn::Attribute]) -> bool {
     attributes.iter().all(|attribute| match &attribute.meta {
         syn::Meta::List(list) if list.path.is_ident("derive") => {
             flatten(list.tokens.clone()).all(|token| match token {

@@ -38,10 +38,13 @@ pub fn guesses(bound: &Ty) -> Vec<Ty> {
     let text = || Ty::standard("String", []);
     // The remaining traits of std are operators.
     let is_operator = !is_common(bound) && bound.std_path().is_some();
-    numbers
+    let [integer, float] = numbers;
+    let map = is_serdes(bound).then(|| Ty::standard("BTreeMap", [text(), text()]));
+    [integer]
         .into_iter()
+        .chain(map)
+        .chain([float])
         .chain((!is_operator).then(text))
-        .chain(is_serdes(bound).then(|| Ty::standard("BTreeMap", [text(), text()])))
         .chain((bound.std_name() == "Any").then(Ty::str_ref))
         .collect()
 }

@@ -97,7 +97,8 @@ impl Item {
         let lines = self.lines.iter().filter(|line| !line.starts_with("let "));
         let borrows = lines.clone().filter_map(|line| {
             let (_, place) = line.split_once(" = &")?;
-            number(place.rsplit_once('_')?.1)
+            // A later local is an index, and is only read.
+            number(place.split_once('_')?.1)
         });
         let assignments = lines.filter_map(|line| number(line.strip_prefix('_')?));
         for (local, rest) in parameters.chain(borrows).chain(assignments) {

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
-use pathcov_drivers::proof::{Declared, ROOT_CONSTANT, erased_frame, root_constants};
+use pathcov_drivers::proof::{
+    Declared, ROOT_CONSTANT, WrittenFunctions, erased_frame, root_constants,
+};
 use pathcov_flow::edit::Edit;
 use pathcov_flow::source::FileId;
 
@@ -27,6 +29,7 @@ pub struct Program {
     pub items: Vec<Item>,
     pub source: Declared,
     pub paths: Paths,
+    written: WrittenFunctions,
     /// Whether one of its items or type parameters is printed as one of std's is.
     imitates_std: bool,
     pub pointer_bits: u32,
@@ -76,6 +79,7 @@ impl Program {
             .join("");
         let is_misnamed = |name: &&str| misnamed.contains(&format!("`{name}`"));
         Ok(Ok(Program {
+            written: WrittenFunctions::new(&build.krate),
             has_unsafe: warnings.contains("unsafe_code"),
             imitates_std: paths.imitates_std || PRIMITIVES.iter().any(is_misnamed),
             paths,
@@ -111,6 +115,7 @@ impl Program {
             items,
             source,
             paths: Paths::default(),
+            written: WrittenFunctions::default(),
             imitates_std: false,
             pointer_bits: width.map_or(usize::BITS, |(bits, _)| bits as u32),
             has_unsafe: false,
@@ -130,12 +135,8 @@ impl Program {
 
     /// The same for an item that need not be one of the crate's written functions.
     pub fn any_body(&self, item: &Item) -> Result<Body, String> {
-        let mut segments = item.name().rsplit("::");
-        let name = segments.find(|it| !it.starts_with('{')).unwrap_or_default();
-        let printed = self.items.iter().filter(|it| it.is_function(name)).count();
-        let written = self.source.functions.get(name.trim_start_matches("r#"));
         Ok(Body {
-            is_written: written.is_some_and(|&count| count >= printed),
+            is_written: self.written.has(item.name()),
             ..self.body(item)?
         })
     }

@@ -71,7 +71,10 @@ impl Translator<'_> {
             Rvalue::Borrow(place, _) => {
                 pointee(ty).map(|it| vec![Part::Copy(vec![it.0], place.clone())])
             }
-            Rvalue::Discriminant(place) => Some(self.discriminant(place)),
+            Rvalue::Discriminant(place) => Some(vec![Part::Copy(
+                Vec::new(),
+                place.part(&[Step::Discriminant]),
+            )]),
             Rvalue::Operation(name, operands) => self.operation(name, operands, ty),
             Rvalue::Aggregate(name, fields) => Some(aggregate(name, fields, ty)),
             Rvalue::Repeat(item, length) => {
@@ -84,18 +87,6 @@ impl Translator<'_> {
             Rvalue::Other(_) => None,
         };
         parts.unwrap_or_default()
-    }
-
-    fn discriminant(&mut self, place: &Place) -> Vec<Part> {
-        let slot = place.part(&[Step::Discriminant]);
-        let Some((_, variants)) = ENUMS.iter().find(|it| it.0 == plain_path(&place.ty)) else {
-            return vec![Part::Copy(Vec::new(), slot)];
-        };
-        let value = self.read(&slot, self.length_type());
-        let count = Value::number(variants.len() as u128, value.integer);
-        let is_valid = self.compare("lt", &value, &count);
-        self.assume(&is_valid);
-        Part::whole(value)
     }
 
     /// The number at `path` in the value that has these `parts`.
