@@ -27,6 +27,8 @@ pub fn run(
         .args(arguments)
         .env("RUST_BACKTRACE", "0")
         .stdin(Stdio::null());
+    // Confined or not, so that a test takes the same branch both times.
+    os::withhold_descriptors(&mut cargo)?;
     let mut output = String::new();
     let status = os::run_tests(cargo, true, |line| output += &String::from_utf8_lossy(line))?;
     if !status.success() && fails_to_compile(&output) {

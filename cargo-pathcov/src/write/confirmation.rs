@@ -11,7 +11,6 @@ use super::cargo_test::{self, failed_names};
 use super::confined_run::{self, Confined};
 use super::layout::{self, Block};
 use crate::cargo::{self, Cargo, Workspace};
-use crate::os;
 use crate::progress::Stage;
 use crate::project::Project;
 
@@ -43,8 +42,7 @@ pub fn run(project: &Project, blocks: &[Block], arguments: &[String]) -> Result<
     let _stage = Stage::start("Confirming", "the new tests");
     let workspace = project.workspace;
     let targets = workspace.flags.test_targets();
-    let run = |mut cargo: Command, arguments: &[String]| {
-        os::withhold_descriptors(&mut cargo)?;
+    let run = |cargo: Command, arguments: &[String]| {
         cargo_test::run(workspace, cargo, arguments)
             .map(|(has_passed, output)| judge(has_passed, &output, blocks))
     };

@@ -114,7 +114,6 @@ fn run_all(workspace: &Workspace, arguments: &[String]) -> Result<String> {
         true => "--cargo-message-format=json",
         false => "--message-format=json",
     });
-    crate::os::withhold_descriptors(&mut tests)?;
     Ok(cargo_test::run(workspace, tests, arguments)?.1)
 }
 
