@@ -1,11 +1,11 @@
 //! The functions that stand in a crate's text just as rustc compiles them, by their names in MIR.
 
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use pathcov_flow::names::name;
-use pathcov_flow::source::{Crate, ModuleId};
+use pathcov_flow::source::{Crate, ModuleId, normalise};
 
 use super::declared::items;
 use super::privacy::{are_plain, is_in_plain_modules};
@@ -15,14 +15,17 @@ use super::privacy::{are_plain, is_in_plain_modules};
 pub struct WrittenFunctions {
     /// The paths of those that are items of modules.
     free: HashSet<String>,
-    /// The file of each method, by the line of its `impl` and its name.
-    methods: HashMap<(u32, String), Vec<PathBuf>>,
+    /// The file, line and column of each method's `impl`, and its name.
+    methods: HashSet<(PathBuf, String, String)>,
+    /// Where rustc runs, and so where its paths start.
+    directory: PathBuf,
 }
 
 impl WrittenFunctions {
-    pub fn new(krate: &Crate) -> Self {
+    pub fn new(krate: &Crate, directory: &Path) -> Self {
         let modules = (0..krate.modules.len()).map(|it| is_in_plain_modules(krate, ModuleId(it)));
         let (is_plain, mut written) = (modules.collect_vec(), WrittenFunctions::default());
+        written.directory = directory.into();
         for (module, path, item) in items(krate).filter(|it| is_plain[it.0.0]) {
             match item {
                 syn::Item::Fn(it) if are_plain(&it.attrs) => {
@@ -30,13 +33,19 @@ impl WrittenFunctions {
                 }
                 syn::Item::Impl(block) if are_plain(&block.attrs) => {
                     let file = &krate.files[krate.modules[module.0].file.0];
-                    let line = file.line_of(block.impl_token.span.byte_range().start);
+                    let start = block.impl_token.span.byte_range().start;
+                    let before = file.text.get(..start).and_then(|it| it.rsplit('\n').next());
+                    let column = before.unwrap_or_default().chars().count() + 1;
+                    let place = format!("{}:{column}", file.line_of(start));
                     for item in &block.items {
                         if let syn::ImplItem::Fn(it) = item
                             && are_plain(&it.attrs)
                         {
-                            let files = written.methods.entry((line, name(&it.sig.ident)));
-                            files.or_default().push(file.path.clone());
+                            (written.methods).insert((
+                                file.path.clone(),
+                                place.clone(),
+                                name(&it.sig.ident),
+                            ));
                         }
                     }
                 }
@@ -46,19 +55,15 @@ impl WrittenFunctions {
         written
     }
 
-    /// Whether MIR's `path` is that of one of them, or of a closure in one.
+    /// Whether one of them has MIR's `path`. So may an item in a body.
     pub fn has(&self, path: &str) -> bool {
-        if let Some((outer, last)) = path.rsplit_once("::")
-            && last.starts_with("{closure#")
-        {
-            return self.has(outer);
-        }
-        let is_method = || {
+        let method = || {
             let (place, name) = path.split_once("<impl at ")?.1.split_once(">::")?;
-            let (_, line, file) = place.rsplit_once(": ")?.0.rsplitn(3, ':').collect_tuple()?;
-            let files = self.methods.get(&(line.parse().ok()?, name.to_owned()))?;
-            files.iter().find(|it| it.ends_with(file))
+            let start = place.rsplit_once(": ")?.0;
+            let (column, line, file) = start.rsplitn(3, ':').collect_tuple()?;
+            let file = normalise(&self.directory.join(file));
+            Some((file, format!("{line}:{column}"), name.to_owned()))
         };
-        self.free.contains(path) || is_method().is_some()
+        self.free.contains(path) || method().is_some_and(|it| self.methods.contains(&it))
     }
 }

@@ -79,7 +79,7 @@ impl Program {
             .join("");
         let is_misnamed = |name: &&str| misnamed.contains(&format!("`{name}`"));
         Ok(Ok(Program {
-            written: WrittenFunctions::new(&build.krate),
+            written: WrittenFunctions::new(&build.krate, &build.compilation.invocation.directory),
             has_unsafe: warnings.contains("unsafe_code"),
             imitates_std: paths.imitates_std || PRIMITIVES.iter().any(is_misnamed),
             paths,
@@ -135,8 +135,12 @@ impl Program {
 
     /// The same for an item that need not be one of the crate's written functions.
     pub fn any_body(&self, item: &Item) -> Result<Body, String> {
+        let mut path = item.name();
+        while last_segment(path).starts_with("{closure#") {
+            path = path.rsplit_once("::").unwrap_or_default().0;
+        }
         Ok(Body {
-            is_written: self.written.has(item.name()),
+            is_written: self.written.has(path) && !self.may_be_in_body(path),
             ..self.body(item)?
         })
     }
