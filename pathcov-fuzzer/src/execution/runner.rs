@@ -64,6 +64,8 @@ pub struct Runner<'a> {
     pub work: u64,
     /// The cost of all runs so far, in units of the budget.
     pub cost: u64,
+    /// Whether any was given files.
+    pub has_made_files: bool,
     /// Whether the crate's users could make the last run's call.
     pub was_public: bool,
     /// Who could have built the last run's arguments.
@@ -92,6 +94,7 @@ impl<'a> Runner<'a> {
             encoded: Vec::new(),
             work: 0,
             cost: 0,
+            has_made_files: false,
             was_public: false,
             origin: Origin::Public,
             takes_only_public: false,
@@ -139,6 +142,7 @@ impl<'a> Runner<'a> {
         self.was_public = self.origin == Origin::Public && access == Access::Public;
         if let Some(usage) = scratch::end_run(self.call.observed.is_some()) {
             self.cost += UNITS_PER_ENTRY * u64::from(usage.entries);
+            self.has_made_files |= usage.entries > 0;
             if usage.is_rejected {
                 return Ending::Rejected;
             }

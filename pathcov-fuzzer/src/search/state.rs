@@ -76,8 +76,10 @@ impl<'s, 'a> SearchState<'s, 'a> {
         );
         if progress == Progress::Discovery {
             self.last_discovery = self.spent();
-            let header = self.session.runner.shared().header();
-            (header.discoveries).fetch_add((!self.is_restarted).into(), Relaxed);
+            let runner = &self.session.runner;
+            // With files there are so few runs that one which is new to a restart counts too.
+            let counts = !self.is_restarted || runner.has_made_files;
+            (runner.shared().header().discoveries).fetch_add(counts.into(), Relaxed);
         }
         progress != Progress::None
     }

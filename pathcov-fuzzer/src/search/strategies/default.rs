@@ -140,6 +140,10 @@ fn evolve_with_restarts(state: &mut SearchState, hints: &mut Hints) {
 
 /// The budget underrates what big inputs and long runs take. So only quick ones get all of it in vain.
 fn longest_stagnation(state: &SearchState) -> u64 {
+    // Files cost so much that a whole budget is only a few runs.
+    if state.session.runner.has_made_files {
+        return u64::MAX;
+    }
     let cost = state.spent() / state.session.executions().max(1);
     let share = state.deadline / cost.clamp(1, PATIENCE_SHARE);
     share
