@@ -155,7 +155,7 @@ fn a_call_through_a_type_that_a_macro_names_core_is_not_one_of_std() {
 #[test]
 fn std_under_its_own_names_costs_no_proof() {
     let project = Project::fixture("namesakes");
-    let items = "use std::{alloc, char}; extern crate core; pub mod str {}";
+    let items = "use std::{alloc, u16}; extern crate core; pub mod char {}";
     project.append("src/lib.rs", items);
     let report = project.json(&[STARVED, &["root_constant"]].concat());
     assert_eq!(

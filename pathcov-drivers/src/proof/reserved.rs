@@ -8,10 +8,10 @@ use super::PRIMITIVES;
 
 pub const STD_CRATES: [&str; 3] = ["std", "core", "alloc"];
 
-/// MIR prints limits as `u8::MAX`, and methods as `char::methods::…`.
+/// MIR prints the limits of integers as `u8::MAX`.
 pub fn is_reserved(name: &str) -> bool {
-    let has_paths = !["bool", "f32", "f64", "str"].contains(&name);
-    STD_CRATES.contains(&name) || PRIMITIVES.contains(&name) && has_paths
+    let is_integer = PRIMITIVES.contains(&name) && name.starts_with(['i', 'u']);
+    STD_CRATES.contains(&name) || is_integer
 }
 
 /// A module that compiles only if each reserved name at the crate's root is free, or is std's own.

@@ -15,6 +15,8 @@ use super::privacy::{are_plain, is_in_plain_modules};
 pub struct WrittenFunctions {
     /// The paths of those that are items of modules.
     free: HashSet<String>,
+    /// Their own names.
+    free_names: HashSet<String>,
     /// The file, line and column of each method's `impl`, and its name.
     methods: HashSet<(PathBuf, String, String)>,
     /// Where rustc runs, and so where its paths start.
@@ -29,6 +31,7 @@ impl WrittenFunctions {
         for (module, path, item) in items(krate).filter(|it| is_plain[it.0.0]) {
             match item {
                 syn::Item::Fn(it) if are_plain(&it.attrs) => {
+                    written.free_names.insert(name(&it.sig.ident));
                     written.free.insert(path + &name(&it.sig.ident));
                 }
                 syn::Item::Impl(block) if are_plain(&block.attrs) => {
@@ -53,6 +56,11 @@ impl WrittenFunctions {
             }
         }
         written
+    }
+
+    /// Whether an item of a module among them has this own name.
+    pub fn has_free(&self, name: &str) -> bool {
+        self.free_names.contains(name)
     }
 
     /// Whether one of them has MIR's `path`. So may an item in a body.

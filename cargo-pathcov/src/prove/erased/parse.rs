@@ -363,9 +363,9 @@ fn literal(text: &str, pointer_bits: u32) -> Option<Operand> {
     let (ty, value) = extreme.or(number.map(|(value, ty)| (ty, value)))?;
     let integer = Integer::named(ty, pointer_bits)?;
     let bits = match value {
-        // These are a crate's of that name.
-        "MAX" | "MIN" if ty == "bool" => return None,
-        "MAX" if ty != "char" => integer.max(),
+        // These may be a crate's or a module's of that name.
+        "MAX" | "MIN" if ["bool", "char"].contains(&ty) => return None,
+        "MAX" => integer.max(),
         "MIN" => integer.min(),
         _ => (value.parse().ok()).or(value.parse::<i128>().ok().map(i128::cast_unsigned))?,
     };

@@ -139,8 +139,15 @@ impl Program {
         while last_segment(path).starts_with("{closure#") {
             path = path.rsplit_once("::").unwrap_or_default().0;
         }
+        // MIR leaves out the modules of a function that has no namesake.
+        let is_alone = || self.items.iter().filter(|it| it.is_function(path)).count() == 1;
+        let is_function = self
+            .items
+            .iter()
+            .any(|it| it.name() == path && it.is_function(path));
+        let is_trimmed = self.written.has_free(path) && is_function && is_alone();
         Ok(Body {
-            is_written: self.written.has(path) && !self.may_be_in_body(path),
+            is_written: is_trimmed || self.written.has(path) && !self.may_be_in_body(path),
             ..self.body(item)?
         })
     }

@@ -19,7 +19,7 @@ const CLAIMS: &str = "::PathcovClaims";
 /// Where std has the constants of its primitives, as MIR prints them.
 #[rustfmt::skip]
 const PRIMITIVE_MODULES: &[&str] = &[
-    "char::methods", "core::char::methods", "core::f32", "core::f64", "core::num",
+    "core::char::methods", "core::f32", "core::f64", "core::num",
     "std::char::methods", "std::f32", "std::f64",
 ];
 
