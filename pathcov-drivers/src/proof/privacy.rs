@@ -6,19 +6,19 @@
 
 use std::collections::HashSet;
 
-use pathcov_flow::names::name;
+use pathcov_flow::names::{Import, name, segments};
 use pathcov_flow::source::{Crate, Function, ModuleId, Owner};
-use pathcov_flow::tokens::{flatten, last_name, mentions};
+use pathcov_flow::tokens::{flatten, mentions};
 use proc_macro2::TokenTree;
 
 use super::declared::{ancestors, generics_of, items};
 
-/// Attributes that export nothing, and change neither visibility nor layout.
+/// rustc's own attributes that export nothing, and change neither visibility nor layout. No macro
+/// can take one of these names, as it can that of a tool.
 #[rustfmt::skip]
 const PLAIN_ATTRIBUTES: &[&str] = &[
-    "allow", "cfg", "cold", "default", "deny", "deprecated", "doc", "expect", "forbid", "inline",
-    "macro_use", "must_use", "non_exhaustive", "path", "pathcov", "serde", "target_feature",
-    "track_caller", "warn",
+    "allow", "cfg", "cold", "deny", "deprecated", "doc", "expect", "forbid", "inline", "macro_use",
+    "must_use", "non_exhaustive", "path", "target_feature", "track_caller", "warn",
 ];
 
 /// Derives that write only safe code.
@@ -171,11 +171,33 @@ pub(super) fn is_in_plain_modules(krate: &Crate, module: ModuleId) -> bool {
             .parent
             .iter()
             .flat_map(|it| &krate.modules[it.0].items);
-        siblings.all(|item| match item {
-            syn::Item::Mod(it) if module.name == Some(name(&it.ident)) => are_plain(&it.attrs),
-            _ => true,
-        })
+        !module.items.iter().any(may_rename_an_attribute)
+            && siblings.all(|item| match item {
+                syn::Item::Mod(it) if module.name == Some(name(&it.ident)) => are_plain(&it.attrs),
+                _ => true,
+            })
     })
+}
+
+/// Whether `item` may give another macro the name of an attribute that [`are_plain`] trusts.
+fn may_rename_an_attribute(item: &syn::Item) -> bool {
+    let syn::Item::Use(item) = item else {
+        return false;
+    };
+    Import::in_tree(&item.tree).iter().any(|import| {
+        let is_from = |krate: &str| import.path.first().is_some_and(|it| it == krate);
+        import.binds("derive")
+            || import.binds("pathcov") && !is_from("pathcov")
+            || ["Serialize", "Deserialize"]
+                .iter()
+                .any(|it| import.binds(it))
+                && !is_from("serde")
+                && !is_from("serde_derive")
+    })
+}
+
+fn is_serdes_derive(attribute: &syn::Attribute) -> bool {
+    attribute.path().is_ident("derive") && mentions(attribute, &["Serialize", "Deserialize"])
 }
 
 pub(super) fn are_plain(attributes: &[syn::Attribute]) -> bool {
@@ -186,15 +208,31 @@ pub(super) fn are_plain(attributes: &[syn::Attribute]) -> bool {
                 _ => true,
             })
         }
-        meta => {
-            let is_tool = |tool| {
-                meta.path()
-                    .segments
-                    .first()
-                    .is_some_and(|it| it.ident == tool)
-            };
-            let name = last_name(meta.path());
-            is_tool("rustfmt") || is_tool("clippy") || PLAIN_ATTRIBUTES.contains(&&*name)
-        }
+        meta => match &segments(meta.path()).join("::")[..] {
+            "pathcov" | "pathcov::pathcov" => true,
+            // Beside its derive, it is that derive's helper.
+            "serde" => attributes.iter().any(is_serdes_derive),
+            name => PLAIN_ATTRIBUTES.contains(&name),
+        },
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_attribute_that_a_macro_can_bear_is_plain() {
+        let is_plain = |attributes| {
+            let item = syn::parse_str::<syn::ItemStruct>(&format!("{attributes} struct S;"));
+            are_plain(&item.unwrap().attrs)
+        };
+        let plain = ["#[must_use]", "#[derive(Serialize)] #[serde(transparent)]"];
+        assert_eq!(plain.map(is_plain), [true; 2]);
+        let doubtful = ["#[other::must_use]", "#[rustfmt::open]", "#[serde]"];
+        assert_eq!(doubtful.map(is_plain), [false; 3]);
+        let renames = |item| may_rename_an_attribute(&syn::parse_str(item).unwrap());
+        let imports = ["use pathcov::pathcov;", "use other::open as derive;"];
+        assert_eq!(imports.map(renames), [false, true]);
+    }
 }

@@ -69,3 +69,15 @@ impl<T> fmt::Debug for Answers<T> {
         write!(formatter, "{:p}", self.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_answer_is_leaked_once() {
+        let build = |_: &Value| Some(&*Box::leak(Box::new(7_u8)));
+        let answers = Answers::shared(&Value::List(vec![Value::Int(0)]), build).unwrap();
+        assert!(std::ptr::eq(answers(0), answers(9)));
+    }
+}
