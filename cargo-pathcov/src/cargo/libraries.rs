@@ -12,6 +12,10 @@ use super::Compilation;
 pub struct CompiledLibrary {
     /// As the depending crate names it.
     pub name: String,
+    /// As it names itself.
+    pub own_name: String,
+    /// Whether it comes from a registry, and not from a folder or a repository.
+    pub is_published: bool,
     pub root: PathBuf,
     pub edition: u16,
     /// One option on each line.
@@ -36,6 +40,10 @@ pub(super) fn of(
         let scripted = scripts.flat_map(|script| script.cfgs.clone());
         Some(CompiledLibrary {
             name: name.to_owned(),
+            own_name: artifact.target.name.replace('-', "_"),
+            is_published: ["registry+", "sparse+"]
+                .iter()
+                .any(|it| artifact.package_id.repr.starts_with(it)),
             root: artifact.target.src_path.clone().into(),
             edition: artifact.target.edition.as_str().parse().ok()?,
             cfg: shared.chain(features).chain(scripted).join("\n"),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use pathcov_drivers::proof::{is_reserved, reserved_names_check};
+use pathcov_drivers::proof::{MacroCrates, attribute_check, is_reserved, reserved_names_check};
 use pathcov_flow::edit::{Edit, Layer};
 use pathcov_flow::source::FileId;
 
@@ -77,17 +77,41 @@ fn imitates_std(build: &CrateBuild, flags: &[String], folder: &Path) -> Result<b
     if others.iter().any(|name| is_reserved(name)) {
         return Ok(true);
     }
+    let check = [at_root(build, reserved_names_check(&build.krate))];
+    Ok(!resolves(build, "proof-names", &check, flags, folder)?)
+}
+
+/// Whether each attribute that is taken for std's, serde's or ours is that macro.
+pub fn has_true_attributes(build: &CrateBuild, flags: &[String], folder: &Path) -> Result<bool> {
+    let libraries = || build.compilation.libraries.iter();
+    let published = |name| libraries().find(|it| it.own_name == name && it.is_published);
+    let crates = MacroCrates {
+        pathcov: (libraries().find(|it| it.own_name == "pathcov")).map(|it| &*it.name),
+        serde: published("serde").map(|it| &*it.name),
+        serde_derive: published("serde_derive").map(|it| &*it.name),
+    };
+    let check = attribute_check(&build.krate, &crates);
+    Ok(check.is_empty() || resolves(build, "proof-attributes", &check, flags, folder)?)
+}
+
+/// Whether rustc resolves every name of the crate with `edits`. The answer is cached as `kind`.
+fn resolves(
+    build: &CrateBuild,
+    kind: &str,
+    edits: &[(FileId, Edit)],
+    flags: &[String],
+    folder: &Path,
+) -> Result<bool> {
     // Of all flags, only the profile's can change what the crate declares.
     let profile = flags.iter().find(|it| it.starts_with("-Cdebug-assertions"));
-    let entry = build.cache.entry("proof-names", &profile);
-    if let Some(imitates) = entry.load() {
-        return Ok(imitates);
+    let entry = build.cache.entry(kind, &profile);
+    if let Some(resolves) = entry.load() {
+        return Ok(resolves);
     }
     // rustc then stops once it has resolved the names.
     let flags = flags.iter().map(String::as_str).chain(["--emit=dep-info"]);
-    let check = [at_root(build, reserved_names_check(&build.krate))];
     let output = folder.join("names.d");
-    let imitates = (build.compile("proof", &check, &Vec::from_iter(flags), &output)?).is_err();
-    entry.store(&imitates)?;
-    Ok(imitates)
+    let resolves = (build.compile("proof", edits, &Vec::from_iter(flags), &output)?).is_ok();
+    entry.store(&resolves)?;
+    Ok(resolves)
 }

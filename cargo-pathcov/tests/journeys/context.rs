@@ -183,3 +183,50 @@ fn nothing_is_proved_erased_where_a_name_of_std_means_something_else() {
         assert_eq!(function(&report, "root_constant").bound, 2, "{imitation}");
     }
 }
+
+#[test]
+fn a_macro_that_takes_a_trusted_name_ends_what_rests_on_privacy() {
+    let source = |imports: &str, attribute: &str| {
+        format!(
+            "{imports} {attribute} pub struct Month(u8);
+            pub fn month(number: u8) -> Month {{ Month(number.min(12)) }}
+            impl Month {{ pub fn is_valid(&self) -> u8 {{ if self.0 <= 12 {{ 1 }} else {{ 0 }} }} }}
+            #[pathcov] pub fn annotated() {{}}
+            #[test] fn valid() {{ assert_eq!(month(1).is_valid(), 1) }}"
+        )
+    };
+    let project = Project::library(&source("", ""));
+    project.append("Cargo.toml", "other.path = 'other'\n");
+    let manifest = "[package]\nname = 'other'\nedition = '2021'\n[lib]\nproc-macro = true";
+    project.write("other/Cargo.toml", manifest);
+    project.write(
+        "other/src/lib.rs",
+        "use proc_macro::TokenStream as Tokens;
+        #[proc_macro_attribute] pub fn derive(_: Tokens, item: Tokens) -> Tokens { item }
+        #[proc_macro_derive(Serialize)] pub fn serialize(_: Tokens) -> Tokens { Tokens::new() }",
+    );
+    let ours = "use pathcov::pathcov;";
+    for (imports, attribute, bound) in [
+        (ours, "#[derive(Clone, Debug)]", 1),
+        ("use other::derive as pathcov;", "", 2),
+        (
+            "#[macro_use] extern crate other; use pathcov::*;",
+            "#[derive(Clone)]",
+            2,
+        ),
+        (
+            "use other::Serialize as Debug; use pathcov::*;",
+            "#[derive(Debug)]",
+            2,
+        ),
+        (
+            "use {other::Serialize, pathcov::*};",
+            "#[derive(Serialize)]",
+            2,
+        ),
+    ] {
+        project.write("src/lib.rs", source(imports, attribute));
+        let report = project.json(ON_TESTS).report();
+        assert_eq!(function(&report, "is_valid").bound, bound, "{imports}");
+    }
+}

@@ -1,5 +1,6 @@
 //! The Rust text of a proof build: where a unit's probes go, and what has them compiled.
 
+mod attributes;
 mod columns;
 mod declared;
 mod erased;
@@ -11,6 +12,7 @@ mod written;
 
 use proc_macro2::{TokenStream, TokenTree};
 
+pub use attributes::{MacroCrates, attribute_check};
 pub use declared::{Declared, PRIMITIVES, ROOT_CONSTANT, is_module_item, root_constants};
 pub use erased::{ERASED_FRAME, erased_frame};
 pub use privacy::{SealedStruct, functions_with_unsafe, is_sealed, line_of_impl, parameter_names};

@@ -1,32 +1,16 @@
 //! What only the crate's own code can do: write a struct's field, or call a function.
 //!
-//! The code that does so is found in MIR, where macros are expanded. But an attribute macro may
-//! change what is private, and a derive may give other crates a way in by an `unsafe impl`. So only
-//! known ones are accepted.
+//! The code that does so is found in MIR, where macros are expanded. What is private is read from the
+//! text, and so only of items whose [attributes](super::attributes) are plain.
 
 use std::collections::HashSet;
 
-use pathcov_flow::names::{Import, name, segments};
+use pathcov_flow::names::name;
 use pathcov_flow::source::{Crate, Function, ModuleId, Owner};
-use pathcov_flow::tokens::{flatten, mentions};
-use proc_macro2::TokenTree;
+use pathcov_flow::tokens::mentions;
 
+use super::attributes::{are_plain, is_as_written, is_in_plain_modules};
 use super::declared::{ancestors, generics_of, items};
-
-/// rustc's own attributes that export nothing, and change neither visibility nor layout. No macro
-/// can take one of these names, as it can that of a tool.
-#[rustfmt::skip]
-const PLAIN_ATTRIBUTES: &[&str] = &[
-    "allow", "cfg", "cold", "deny", "deprecated", "doc", "expect", "forbid", "inline", "macro_use",
-    "must_use", "non_exhaustive", "path", "target_feature", "track_caller", "warn",
-];
-
-/// Derives that write only safe code.
-#[rustfmt::skip]
-const SAFE_DERIVES: &[&str] = &[
-    "Clone", "Copy", "Debug", "Default", "Deserialize", "Eq", "Hash", "Ord", "PartialEq",
-    "PartialOrd", "Serialize",
-];
 
 /// A struct with a field that no other crate can write.
 pub struct SealedStruct {
@@ -131,15 +115,13 @@ pub fn functions_with_unsafe(krate: &Crate) -> HashSet<String> {
 pub fn is_sealed(krate: &Crate, function: &Function) -> bool {
     let is_inherent = match &function.owner {
         Owner::Free => true,
-        Owner::Impl(block) => block.trait_.is_none() && are_plain(&block.attrs),
+        Owner::Impl(block) => block.trait_.is_none(),
         Owner::Trait(_) => false,
     };
     is_inherent
         && !matches!(function.vis, syn::Visibility::Public(_))
         && !function.is_extern()
-        && !function.is_initialiser
-        && are_plain(&function.attrs)
-        && is_in_plain_modules(krate, function.module)
+        && is_as_written(krate, function)
 }
 
 /// For each parameter, the variable that holds the whole argument.
@@ -162,77 +144,4 @@ pub fn line_of_impl(krate: &Crate, function: &Function) -> Option<u32> {
         return None;
     };
     Some(krate.files[function.file.0].line_of(block.impl_token.span.byte_range().start))
-}
-
-pub(super) fn is_in_plain_modules(krate: &Crate, module: ModuleId) -> bool {
-    ancestors(krate, module).all(|module| {
-        let module = &krate.modules[module.0];
-        let mut siblings = module
-            .parent
-            .iter()
-            .flat_map(|it| &krate.modules[it.0].items);
-        !module.items.iter().any(may_rename_an_attribute)
-            && siblings.all(|item| match item {
-                syn::Item::Mod(it) if module.name == Some(name(&it.ident)) => are_plain(&it.attrs),
-                _ => true,
-            })
-    })
-}
-
-/// Whether `item` may give another macro the name of an attribute that [`are_plain`] trusts.
-fn may_rename_an_attribute(item: &syn::Item) -> bool {
-    let syn::Item::Use(item) = item else {
-        return false;
-    };
-    Import::in_tree(&item.tree).iter().any(|import| {
-        let is_from = |krate: &str| import.path.first().is_some_and(|it| it == krate);
-        import.binds("derive")
-            || import.binds("pathcov") && !is_from("pathcov")
-            || ["Serialize", "Deserialize"]
-                .iter()
-                .any(|it| import.binds(it))
-                && !is_from("serde")
-                && !is_from("serde_derive")
-    })
-}
-
-fn is_serdes_derive(attribute: &syn::Attribute) -> bool {
-    attribute.path().is_ident("derive") && mentions(attribute, &["Serialize", "Deserialize"])
-}
-
-pub(super) fn are_plain(attributes: &[syn::Attribute]) -> bool {
-    attributes.iter().all(|attribute| match &attribute.meta {
-        syn::Meta::List(list) if list.path.is_ident("derive") => {
-            flatten(list.tokens.clone()).all(|token| match token {
-                TokenTree::Ident(it) => it == "serde" || SAFE_DERIVES.iter().any(|safe| it == safe),
-                _ => true,
-            })
-        }
-        meta => match &segments(meta.path()).join("::")[..] {
-            "pathcov" | "pathcov::pathcov" => true,
-            // Beside its derive, it is that derive's helper.
-            "serde" => attributes.iter().any(is_serdes_derive),
-            name => PLAIN_ATTRIBUTES.contains(&name),
-        },
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_attribute_that_a_macro_can_bear_is_plain() {
-        let is_plain = |attributes| {
-            let item = syn::parse_str::<syn::ItemStruct>(&format!("{attributes} struct S;"));
-            are_plain(&item.unwrap().attrs)
-        };
-        let plain = ["#[must_use]", "#[derive(Serialize)] #[serde(transparent)]"];
-        assert_eq!(plain.map(is_plain), [true; 2]);
-        let doubtful = ["#[other::must_use]", "#[rustfmt::open]", "#[serde]"];
-        assert_eq!(doubtful.map(is_plain), [false; 3]);
-        let renames = |item| may_rename_an_attribute(&syn::parse_str(item).unwrap());
-        let imports = ["use pathcov::pathcov;", "use other::open as derive;"];
-        assert_eq!(imports.map(renames), [false, true]);
-    }
 }

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use pathcov_flow::names::name;
 use pathcov_flow::source::{Crate, ModuleId, normalise};
 
+use super::attributes::{are_plain, is_in_plain_modules};
 use super::declared::items;
-use super::privacy::{are_plain, is_in_plain_modules};
 
 /// It has none that an attribute may change or remove, since a macro could then take its path.
 #[derive(Default)]

@@ -20,6 +20,7 @@ use super::build;
 use super::erased::program::Program;
 use super::llvm::Llvm;
 use super::soundness::canary;
+use super::survey::has_true_attributes;
 use crate::project::CrateBuild;
 use crate::relations::Premise;
 
@@ -37,7 +38,7 @@ pub struct Context<'a> {
     planner: &'a Planner<'a>,
     flags: Vec<String>,
     structs: OnceCell<Vec<SealedStruct>>,
-    /// `None` if rustc or the canary fails.
+    /// `None` if rustc or the canary fails, or if an attribute is not what it seems.
     program: OnceCell<Option<(Program, Llvm)>>,
 }
 
@@ -92,6 +93,9 @@ impl<'a> Context<'a> {
                 return Ok(None);
             };
             let scratch = tempfile::tempdir_in(&self.build.cache.folder)?;
+            if !has_true_attributes(self.build, &self.flags, scratch.path())? {
+                return Ok(None);
+            }
             let program = Program::compile(self.build, &self.flags, &[], scratch.path())?;
             Ok(program.ok().map(|program| (program, toolchain.llvm)))
         })

@@ -1,0 +1,212 @@
+//! The attributes that leave an item as it is written, and a check that their names mean them.
+//!
+//! An attribute macro may change what is private, and a derive may give other crates a way in by an
+//! `unsafe impl`. So only known ones are accepted. Any macro can be imported under a known name, in
+//! ways that the text does not show, so rustc confirms what each name resolves to.
+
+use itertools::Itertools;
+use pathcov_flow::edit::{Edit, Layer};
+use pathcov_flow::names::{name, segments};
+use pathcov_flow::source::{Crate, FileId, Function, Module, ModuleId, Owner};
+use syn::punctuated::Punctuated;
+use syn::visit::Visit;
+
+use super::declared::ancestors;
+
+/// rustc's own attributes that export nothing, and change neither visibility nor layout. No macro
+/// can take one of these names, as it can that of a tool.
+#[rustfmt::skip]
+const INERT: &[&str] = &[
+    "allow", "cfg", "cold", "deny", "deprecated", "doc", "expect", "forbid", "inline", "macro_use",
+    "must_use", "non_exhaustive", "path", "target_feature", "track_caller", "warn",
+];
+
+const OURS: &[&str] = &["pathcov", "pathcov::pathcov"];
+
+/// These derives write only safe code.
+#[rustfmt::skip]
+const STD_DERIVES: &[&str] = &[
+    "Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd",
+];
+#[rustfmt::skip]
+const SERDE_DERIVES: &[&str] = &[
+    "Deserialize", "Serialize", "serde::Deserialize", "serde::Serialize",
+];
+
+/// The dependencies whose macros are trusted, each as the crate names it.
+#[derive(Default)]
+pub struct MacroCrates<'a> {
+    pub pathcov: Option<&'a str>,
+    pub serde: Option<&'a str>,
+    pub serde_derive: Option<&'a str>,
+}
+
+/// A call of a trusted macro.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Call {
+    Attribute(String),
+    Derive(String),
+}
+
+/// The macros that `attributes` call. `None` unless all are trusted.
+fn calls(attributes: &[syn::Attribute]) -> Option<Vec<Call>> {
+    // A path with a leading `::` passes over the imports that the check relies on.
+    let text = |path: &syn::Path| (path.leading_colon.is_none()).then(|| segments(path).join("::"));
+    let mut calls = Vec::new();
+    for attribute in attributes {
+        let is_serdes =
+            |it: &Call| matches!(it, Call::Derive(it) if SERDE_DERIVES.contains(&&**it));
+        match &*text(attribute.path())? {
+            "derive" => {
+                let parser = Punctuated::<syn::Path, syn::Token![,]>::parse_terminated;
+                calls.push(Call::Attribute("derive()".into()));
+                for path in attribute.parse_args_with(parser).ok()? {
+                    let known = STD_DERIVES.iter().chain(SERDE_DERIVES);
+                    let path = text(&path).filter(|it| known.clone().contains(&&**it))?;
+                    calls.push(Call::Derive(path));
+                }
+            }
+            // After its derive, the helper comes before any macro of its name.
+            "serde" if calls.iter().any(is_serdes) => {}
+            name if OURS.contains(&name) => calls.push(Call::Attribute(name.into())),
+            name => INERT.contains(&name).then_some(())?,
+        }
+    }
+    Some(calls)
+}
+
+/// True only of a crate that passes [`attribute_check`].
+pub(super) fn are_plain(attributes: &[syn::Attribute]) -> bool {
+    calls(attributes).is_some()
+}
+
+pub(super) fn is_in_plain_modules(krate: &Crate, module: ModuleId) -> bool {
+    ancestors(krate, module).all(|module| {
+        let module = &krate.modules[module.0];
+        let parent = module.parent.iter();
+        let mut siblings = parent.flat_map(|it| &krate.modules[it.0].items);
+        siblings.all(|item| match item {
+            syn::Item::Mod(it) if module.name == Some(name(&it.ident)) => are_plain(&it.attrs),
+            _ => true,
+        })
+    })
+}
+
+/// Whether no macro is given `function`, alone or with what surrounds it.
+pub(super) fn is_as_written(krate: &Crate, function: &Function) -> bool {
+    let is_plain = |it: &Function| {
+        let outer = match &it.owner {
+            Owner::Free => &[][..],
+            Owner::Impl(block) => &block.attrs,
+            Owner::Trait(block) => &block.attrs,
+        };
+        !it.is_initialiser && are_plain(&it.attrs) && are_plain(outer)
+    };
+    let is_in_body = |it: &Function| ancestors(krate, it.module).any(|it| is_body(krate, it));
+    // A macro on the outermost function could move a nested one out of its body.
+    let is_outermost = |it: &&Function| {
+        it.file == function.file && it.range.contains(&function.range.start) && !is_in_body(it)
+    };
+    is_plain(function)
+        && is_in_plain_modules(krate, function.module)
+        && (!is_in_body(function)
+            || krate
+                .functions
+                .iter()
+                .find(is_outermost)
+                .is_some_and(is_plain))
+}
+
+fn is_body(krate: &Crate, module: ModuleId) -> bool {
+    module.0 != 0 && krate.modules[module.0].name.is_none()
+}
+
+/// Items that compile only if each plain attribute of a module's items is the macro that it seems
+/// to be. They repeat its call below a glob import of the real macros, and rustc refuses a macro's
+/// name that a glob and an outer scope resolve differently. Empty if there is nothing to check.
+pub fn attribute_check(krate: &Crate, crates: &MacroCrates) -> Vec<(FileId, Edit)> {
+    let modules = (0..krate.modules.len()).filter(|&it| !is_body(krate, ModuleId(it)));
+    let checks = modules.map(|it| &krate.modules[it]).filter_map(|module| {
+        let calls = calls_in(module);
+        let imports = calls.iter().flat_map(|it| imports(it, crates)).unique();
+        let items = calls.iter().enumerate().map(|(number, call)| match call {
+            Call::Attribute(path) if OURS.contains(&&**path) => {
+                format!("#[{path}] fn __pathcov_{number}() {{}}")
+            }
+            Call::Attribute(path) => format!("#[{path}] struct __Pathcov{number};"),
+            Call::Derive(path) => format!("#[derive({path})] struct __Pathcov{number};"),
+        });
+        let text = format!(
+            "\nmod __pathcov_macros {{ {} }}
+            const _: () = {{ use self::__pathcov_macros::*; {} }};\n",
+            imports.format(" "),
+            items.format(" ")
+        );
+        let edit = Edit::insert(module.insert_at, Layer::Item, text);
+        (!calls.is_empty()).then_some((module.file, edit))
+    });
+    checks.collect()
+}
+
+/// Those of the plain attributes that are resolved in `module` itself.
+fn calls_in(module: &Module) -> Vec<Call> {
+    struct Calls(Vec<Call>);
+    impl Visit<'_> for Calls {
+        fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+            (self.0).extend(calls(std::slice::from_ref(attribute)).unwrap_or_default());
+        }
+        fn visit_block(&mut self, _: &syn::Block) {}
+    }
+    let mut found = Calls(Vec::new());
+    module.items.iter().for_each(|it| found.visit_item(it));
+    found.0.into_iter().unique().collect()
+}
+
+/// Items that give the first segment of `call` its real meaning. They do not compile if the crate
+/// has no such dependency.
+fn imports(call: &Call, crates: &MacroCrates) -> Vec<String> {
+    let (Call::Attribute(path) | Call::Derive(path)) = call;
+    let source = |name: Option<&str>, alias: &str| {
+        let name = name.unwrap_or("__pathcov_missing");
+        format!("pub extern crate {name} as {alias};")
+    };
+    let from = |name, alias: &str, item: &str| {
+        vec![
+            source(name, alias),
+            format!("pub use self::{alias}::{item};"),
+        ]
+    };
+    match &**path {
+        "pathcov" => from(crates.pathcov, "__ours", path),
+        "pathcov::pathcov" => vec![source(crates.pathcov, "pathcov")],
+        "Serialize" | "Deserialize" => from(crates.serde_derive.or(crates.serde), "__serde", path),
+        "serde::Serialize" | "serde::Deserialize" => vec![source(crates.serde, "serde")],
+        _ => {
+            let item = format!("prelude::v1::{}", path.trim_end_matches("()"));
+            from(Some("core"), "__core", &item)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_attribute_is_plain_whose_name_cannot_be_checked() {
+        let is_plain = |attributes| {
+            let item = syn::parse_str::<syn::ItemStruct>(&format!("{attributes} struct S;"));
+            are_plain(&item.unwrap().attrs)
+        };
+        let plain = ["#[must_use]", "#[derive(Serialize)] #[serde(transparent)]"];
+        assert_eq!(plain.map(is_plain), [true; 2]);
+        let doubtful = [
+            "#[other::must_use]",
+            "#[rustfmt::open]",
+            "#[serde] #[derive(Serialize)]",
+            "#[::pathcov::pathcov]",
+            "#[derive(Clone::Debug)]",
+        ];
+        assert_eq!(doubtful.map(is_plain), [false; 5]);
+    }
+}
