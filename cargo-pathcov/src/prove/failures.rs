@@ -30,7 +30,8 @@ impl Failures {
     pub fn with<T>(build: &CrateBuild, judge: impl FnOnce(&Failures) -> T) -> Result<T> {
         let entry = entry(build)?;
         let earlier: Vec<Failure> = entry.load().unwrap_or_default();
-        let usable = earlier.iter().filter(|_| !build.settings.fresh);
+        // No file can supply a proof, whatever it holds.
+        let usable = (earlier.iter()).filter(|it| !build.settings.fresh && it.1 != Verdict::Proved);
         let failures = Failures {
             by_question: usable.cloned().collect(),
             earlier,
@@ -49,13 +50,11 @@ impl Failures {
     pub fn ask(&self, module: &Module, layout: Layout, marker: &str, conflicts: u64) -> Verdict {
         let question = hash_of(&(module.subject(marker), layout as u8, conflicts));
         let verdict = match self.by_question.get(&question) {
-            Some(Verdict::Proved) | None => {
-                match module.can_call_under(layout, marker, conflicts) {
-                    Answer::Unreachable => return Verdict::Proved,
-                    Answer::Suggestion { arguments, .. } => Verdict::CounterExample(arguments),
-                    Answer::Unknown => Verdict::Unknown,
-                }
-            }
+            None => match module.can_call_under(layout, marker, conflicts) {
+                Answer::Unreachable => return Verdict::Proved,
+                Answer::Suggestion { arguments, .. } => Verdict::CounterExample(arguments),
+                Answer::Unknown => Verdict::Unknown,
+            },
             Some(failure) => failure.clone(),
         };
         let mut latest = self.latest.lock().expect("no panic while it is locked");

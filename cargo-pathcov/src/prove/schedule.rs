@@ -120,6 +120,8 @@ impl<'a> Schedule<'a> {
 
     /// Has what is left tried again with what is `given`, if that is anything.
     pub fn start_again(&mut self, given: Given) {
+        self.attempt.obstacle = (given.obstacle)
+            .map(|reason| format!("no invariant and nothing of callers was used: {reason}"));
         if let (Ok(site), Some(condition)) = (&mut self.site, given.condition) {
             (site.given, self.context) = (Some(condition), given.premises);
             self.tried = self.proved();
@@ -273,7 +275,8 @@ impl<'a> Schedule<'a> {
             proofs: self.proofs.split_off(self.goal.evidence.proofs.len()),
             obstacle: match self.site {
                 Ok(site) => (site.erased_because)
-                    .map(|reason| format!("only proofs that need no type were tried: {reason}")),
+                    .map(|reason| format!("only proofs that need no type were tried: {reason}"))
+                    .or(self.attempt.obstacle),
                 Err(reason) => Some(format!("no proof was tried: {reason}")),
             },
             ..self.attempt

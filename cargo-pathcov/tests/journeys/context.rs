@@ -227,6 +227,28 @@ fn a_macro_that_takes_a_trusted_name_ends_what_rests_on_privacy() {
     ] {
         project.write("src/lib.rs", source(imports, attribute));
         let report = project.json(ON_TESTS).report();
-        assert_eq!(function(&report, "is_valid").bound, bound, "{imports}");
+        let measured = function(&report, "is_valid");
+        let is_noted = (measured.notes.iter()).any(|it| it.contains("means another macro"));
+        assert_eq!((measured.bound, is_noted), (bound, bound == 2), "{imports}");
     }
+    // In a body, such a macro could make the method `pub`.
+    project.write(
+        "src/lib.rs",
+        "pub struct Hex;
+        pub fn plain(n: u8) -> u8 {
+            fn low(n: u8) -> u8 { if n < 16 { 1 } else { 0 } }
+            low(n & 15)
+        }
+        pub fn with_macro(n: u8) -> u8 {
+            use other::derive;
+            #[derive()] impl Hex { fn digit(n: u8) -> u8 { if n < 16 { 1 } else { 0 } } }
+            Hex::digit(n & 15)
+        }
+        #[test] fn both() { assert_eq!(plain(1), with_macro(1)) }",
+    );
+    let report = project.json(ON_TESTS).report();
+    assert_eq!(
+        ["low", "digit"].map(|it| function(&report, it).bound),
+        [1, 2]
+    );
 }

@@ -75,6 +75,10 @@ fn calls(attributes: &[syn::Attribute]) -> Option<Vec<Call>> {
     Some(calls)
 }
 
+fn calls_of(attribute: &syn::Attribute) -> Option<Vec<Call>> {
+    calls(std::slice::from_ref(attribute))
+}
+
 /// True only of a crate that passes [`attribute_check`].
 pub(super) fn are_plain(attributes: &[syn::Attribute]) -> bool {
     calls(attributes).is_some()
@@ -103,18 +107,23 @@ pub(super) fn is_as_written(krate: &Crate, function: &Function) -> bool {
         !it.is_initialiser && are_plain(&it.attrs) && are_plain(outer)
     };
     let is_in_body = |it: &Function| ancestors(krate, it.module).any(|it| is_body(krate, it));
-    // A macro on the outermost function could move a nested one out of its body.
     let is_outermost = |it: &&Function| {
         it.file == function.file && it.range.contains(&function.range.start) && !is_in_body(it)
     };
-    is_plain(function)
-        && is_in_plain_modules(krate, function.module)
-        && (!is_in_body(function)
-            || krate
-                .functions
+    // The check does not reach into a body, so no macro may stand on anything there.
+    let is_plain_throughout = |it: &Function| {
+        let mut inside = Attributes::default();
+        syn::visit::visit_block(&mut inside, &it.block);
+        is_plain(it)
+            && inside
+                .all
                 .iter()
-                .find(is_outermost)
-                .is_some_and(is_plain))
+                .all(|it| calls_of(it).is_some_and(|it| it.is_empty()))
+    };
+    let outermost = || krate.functions.iter().find(is_outermost);
+    is_in_plain_modules(krate, function.module)
+        && is_plain(function)
+        && (!is_in_body(function) || outermost().is_some_and(is_plain_throughout))
 }
 
 fn is_body(krate: &Crate, module: ModuleId) -> bool {
@@ -150,16 +159,31 @@ pub fn attribute_check(krate: &Crate, crates: &MacroCrates) -> Vec<(FileId, Edit
 
 /// Those of the plain attributes that are resolved in `module` itself.
 fn calls_in(module: &Module) -> Vec<Call> {
-    struct Calls(Vec<Call>);
-    impl Visit<'_> for Calls {
-        fn visit_attribute(&mut self, attribute: &syn::Attribute) {
-            (self.0).extend(calls(std::slice::from_ref(attribute)).unwrap_or_default());
-        }
-        fn visit_block(&mut self, _: &syn::Block) {}
-    }
-    let mut found = Calls(Vec::new());
+    let mut found = Attributes {
+        skips_bodies: true,
+        all: Vec::new(),
+    };
     module.items.iter().for_each(|it| found.visit_item(it));
-    found.0.into_iter().unique().collect()
+    let calls = found.all.into_iter().filter_map(calls_of).flatten();
+    calls.unique().collect()
+}
+
+#[derive(Default)]
+struct Attributes<'a> {
+    skips_bodies: bool,
+    all: Vec<&'a syn::Attribute>,
+}
+
+impl<'a> Visit<'a> for Attributes<'a> {
+    fn visit_attribute(&mut self, attribute: &'a syn::Attribute) {
+        self.all.push(attribute);
+    }
+
+    fn visit_block(&mut self, block: &'a syn::Block) {
+        if !self.skips_bodies {
+            syn::visit::visit_block(self, block);
+        }
+    }
 }
 
 /// Items that give the first segment of `call` its real meaning. They do not compile if the crate

@@ -30,6 +30,8 @@ pub struct Given {
     /// An expression of its parameters. `None` if nothing is known.
     pub condition: Option<String>,
     pub premises: Vec<Premise>,
+    /// Why the crate could not be read for them.
+    pub obstacle: Option<String>,
 }
 
 /// Of one crate under one profile.
@@ -38,8 +40,8 @@ pub struct Context<'a> {
     planner: &'a Planner<'a>,
     flags: Vec<String>,
     structs: OnceCell<Vec<SealedStruct>>,
-    /// `None` if rustc or the canary fails, or if an attribute is not what it seems.
-    program: OnceCell<Option<(Program, Llvm)>>,
+    /// An error says why there is none to trust.
+    program: OnceCell<Result<(Program, Llvm), String>>,
 }
 
 impl<'a> Context<'a> {
@@ -70,13 +72,16 @@ impl<'a> Context<'a> {
             return Ok(given);
         }
         let given = match self.program()? {
-            Some((program, llvm)) => Prover {
+            Ok((program, llvm)) => Prover {
                 context: self,
                 program,
                 llvm,
             }
             .given(site.unit.function)?,
-            None => Given::default(),
+            Err(reason) => Given {
+                obstacle: Some(reason.clone()),
+                ..Given::default()
+            },
         };
         entry.store(&given)?;
         Ok(given)
@@ -87,17 +92,20 @@ impl<'a> Context<'a> {
             .get_or_init(|| SealedStruct::all(&self.build.krate))
     }
 
-    fn program(&self) -> Result<&Option<(Program, Llvm)>> {
+    fn program(&self) -> Result<&Result<(Program, Llvm), String>> {
         self.program.get_or_try_init(|| {
-            let Ok(toolchain) = canary::check_erased(self.build)? else {
-                return Ok(None);
+            let toolchain = match canary::check_erased(self.build)? {
+                Ok(toolchain) => toolchain,
+                Err(reason) => return Ok(Err(reason)),
             };
             let scratch = tempfile::tempdir_in(&self.build.cache.folder)?;
             if !has_true_attributes(self.build, &self.flags, scratch.path())? {
-                return Ok(None);
+                let reason = "`derive`, `pathcov` or the name of a derive means another macro";
+                return Ok(Err(reason.into()));
             }
             let program = Program::compile(self.build, &self.flags, &[], scratch.path())?;
-            Ok(program.ok().map(|program| (program, toolchain.llvm)))
+            let program = program.map_err(|_| "its MIR could not be had".to_owned());
+            Ok(program.and_then(|it| it.check_names().map(|()| (it, toolchain.llvm))))
         })
     }
 }

@@ -76,6 +76,7 @@ impl Prover<'_> {
         Ok(Given {
             condition: (!conditions.is_empty()).then(|| conditions.join(" && ")),
             premises,
+            obstacle: None,
         })
     }
 

@@ -123,13 +123,17 @@ impl Program {
         }
     }
 
+    /// An error says why no body can be read.
+    pub fn check_names(&self) -> Result<(), String> {
+        let reason = "a dependency or an item at the crate's root is named `std`, `core`, `alloc` or \
+            as an integer type, or a type is named as a primitive";
+        (!self.imitates_std)
+            .then_some(())
+            .ok_or_else(|| reason.into())
+    }
+
     pub fn body(&self, item: &Item) -> Result<Body, String> {
-        if self.imitates_std {
-            return Err(
-                "an item or a dependency has the name of a primitive, or of one of std's crates"
-                    .into(),
-            );
-        }
+        self.check_names()?;
         parse::body(self, item).map_err(|line| format!("its MIR is not understood at `{line}`"))
     }
 
