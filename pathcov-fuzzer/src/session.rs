@@ -10,7 +10,7 @@ use pathcov::basis::Basis;
 use pathcov::vector::PathVector;
 
 use crate::execution::blocklist::Blocklist;
-use crate::execution::event::Event;
+use crate::execution::event::{Event, PackedWitness};
 use crate::execution::runner::{AMPLE_FUEL, Ending, HANG_FUEL, QUICK_FUEL, Runner};
 use crate::execution::shared::SharedMemory;
 use crate::input::Driver;
@@ -274,15 +274,13 @@ impl<'a> Session<'a> {
         let before = self.basis.len();
         for vector in self.runner.trusted_paths(input, self.fuel) {
             if self.runner.trace.basis.insert(&vector) {
-                let input = input.clone();
+                let (packed, input) = (PackedWitness::new(input, &vector), input.clone());
                 let witness = Witness { input, vector };
                 let rise = Rise {
                     executions: self.executions,
                     seconds: self.started.elapsed().as_secs_f64(),
                 };
-                self.runner
-                    .shared()
-                    .log(&Event::RankRose(witness.clone(), rise));
+                self.runner.shared().log(&Event::RankRose(packed, rise));
                 self.basis.push(witness);
             }
         }

@@ -97,6 +97,11 @@ pub fn take(mut frame: impl Frame, outcome: usize) {
     frame.take(outcome);
 }
 
+#[inline(never)]
+pub fn take_all(mut frame: impl Frame, outcomes: &[usize]) {
+    outcomes.iter().for_each(|&outcome| frame.take(outcome));
+}
+
 #[inline(always)]
 pub fn expect(mut frame: impl Frame, exit: Exit) {
     frame.expect(exit);

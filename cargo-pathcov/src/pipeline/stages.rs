@@ -20,6 +20,10 @@ use crate::search::{Locate, UnitSearch};
 
 /// Most functions are settled by this many executions, and need no proof build.
 const WARM_UP_BUDGET: u64 = 20_000;
+/// A proof of a large function is costly, and most of the relations that a short search leaves there
+/// are false. So it gets this much for each path, up to a limit, before one is tried.
+const WARM_UP_PER_PATH: u64 = 2_500;
+const LONGEST_WARM_UP: u64 = 200_000;
 /// The most inputs that a unit takes over from others.
 const MAX_ADOPTED: usize = 512;
 
@@ -112,6 +116,16 @@ impl<'a, 'm, 's> UnitState<'a, 'm, 's> {
         Ok(UnitState { task, search })
     }
 
+    /// What its first search may spend of `budget`.
+    fn warm_up(&self, budget: u64) -> u64 {
+        let paths = self.task.measurement.unit.graph.cyclomatic() as u64;
+        let longer = (WARM_UP_PER_PATH * paths).min(LONGEST_WARM_UP);
+        let is_first = self.task.exhausted_at.is_none();
+        WARM_UP_BUDGET
+            .max(if is_first { longer } else { 0 })
+            .min(budget)
+    }
+
     fn deserves_more(&self) -> bool {
         self.task.is_short() && !self.task.is_exhausted()
     }
@@ -147,16 +161,16 @@ impl<'a, 'm, 's> Stages<'a, 'm, 's> {
                     .for_each(|it| it.suggest(corpus.inputs(task.measurement.unit, it.calls)));
             }
         }
-        self.search(warm_up, |_| true)?;
+        self.search(|it| Some(it.warm_up(budget)))?;
         self.units.iter_mut().for_each(|it| it.task.note_replay());
         self.prove()?;
         if budget > warm_up {
-            self.search(budget - warm_up, UnitState::deserves_more)?;
+            self.search(|it| it.deserves_more().then(|| budget - it.warm_up(budget)))?;
             self.share_inputs();
-            self.search(warm_up, UnitState::has_suggestions)?;
+            self.search(|it| it.has_suggestions().then_some(warm_up))?;
             self.prove()?;
         }
-        self.search(warm_up, UnitState::has_suggestions)?;
+        self.search(|it| it.has_suggestions().then_some(warm_up))?;
         for UnitState { task, search } in &self.units {
             corpus.add(
                 task.measurement.unit,
@@ -190,18 +204,22 @@ impl<'a, 'm, 's> Stages<'a, 'm, 's> {
 
     /// The rank is to be the strategy's own, so it gets no earlier input.
     fn run_other(&mut self, warm_up: u64, settings: &'s SearchSettings) -> Result<()> {
-        self.search(warm_up, |_| true)?;
+        self.search(|_| Some(warm_up))?;
         self.prove()?;
-        self.search(warm_up, UnitState::has_suggestions)?;
+        self.search(|it| it.has_suggestions().then_some(warm_up))?;
         self.units.iter_mut().for_each(|it| it.restart(settings));
-        self.search(settings.budget, |_| true)?;
+        self.search(|_| Some(settings.budget))?;
         self.prove()
     }
 
-    fn search(&mut self, budget: u64, is_wanted: fn(&UnitState<'a, 'm, 's>) -> bool) -> Result<()> {
-        let wanted = (self.units.iter_mut()).filter(|it| it.search.is_some() && is_wanted(it));
+    /// Searches each unit for which `budget_of` has something to spend.
+    fn search(&mut self, budget_of: impl Fn(&UnitState) -> Option<u64>) -> Result<()> {
+        let budget_of = |it: &UnitState| budget_of(it).filter(|&it| it > 0);
+        let wanted =
+            (self.units.iter_mut()).filter(|it| it.search.is_some() && budget_of(it).is_some());
         let (mut wanted, build) = (wanted.collect_vec(), self.analysis.build);
         let jobs = wanted.iter_mut().filter_map(|unit| {
+            let budget = budget_of(unit)?;
             let search = unit.search.as_mut()?;
             let (measured, waived) = (&unit.task.measurement, &mut search.target.waived);
             add_proofs_in_context(

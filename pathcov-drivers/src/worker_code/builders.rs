@@ -260,7 +260,7 @@ impl SnippetWriter<'_> {
         self.generators.entries[list.0].generator.parts().pop()
     }
 
-    /// For a wide constructor, the statements that build its `arguments` beforehand, each of which
+    /// For a wide constructor, the statements that build its `arguments` beforehand in groups, each of which
     /// is replaced by its result. One that needs its expected type stays in place.
     fn keep_parts(&self, constructor: &Constructor, arguments: &mut [String]) -> Option<String> {
         (arguments.len() > WIDE).then(|| {
@@ -272,12 +272,17 @@ impl SnippetWriter<'_> {
                     .is_empty();
                 is_leaf || self.builder_type(hole.generator).is_some()
             });
-            let statements = typed.map(|(position, (_, argument))| {
-                let taken = format!("{INPUT}::take_part(__p{position})");
-                let built = std::mem::replace(argument, taken);
-                format!("let __p{position} = __a.keep_part({built});")
-            });
-            statements.collect()
+            let (mut kept, mut taken) = (String::new(), String::new());
+            for (group, parts) in typed.chunks(WIDE).into_iter().enumerate() {
+                let built = parts.enumerate().map(|(at, (_, (_, argument)))| {
+                    std::mem::replace(argument, format!("__p{group}.{at}")) + ", "
+                });
+                let built: String = built.collect();
+                kept +=
+                    &format!("let __p{group} = __a.keep_parts(|| {OPTION}::Some(({built})))?; ");
+                taken += &format!("let __p{group} = {INPUT}::take_parts(__p{group}); ");
+            }
+            kept + &taken
         })
     }
 

@@ -29,6 +29,7 @@ pub use column_macro::pinned_columns;
 pub use excerpt::{block_range, quote, span_of};
 pub use expressions::{Condition, Expression};
 pub use probes::FRAME;
+use probes::Takes;
 
 use std::sync::Arc;
 
@@ -115,21 +116,33 @@ impl Unit {
     pub fn probes(&self, frame: &str) -> Vec<Edit> {
         match self.evaluated {
             // A recorder relies on the probes of its body, which then count nothing.
-            Some(_) => self.probes_with("()", [(self, frame.to_owned())]),
-            None => self.probes_with(frame, []),
+            Some(_) => self.edits("()", [(self, frame.to_owned())], Takes::Separate),
+            None => self.edits(frame, [], Takes::Separate),
         }
     }
 
-    /// The same, and the probes of the units of some of its `expressions`, each with its frame.
+    /// The same for a build that is run, with the probes of the units of some of its `expressions`, each with its frame.
     pub fn probes_with<'e>(
         &self,
         frame: &str,
         expressions: impl IntoIterator<Item = (&'e Unit, String)>,
     ) -> Vec<Edit> {
+        self.edits(frame, expressions, Takes::Merged)
+    }
+
+    fn edits<'e>(
+        &self,
+        frame: &str,
+        expressions: impl IntoIterator<Item = (&'e Unit, String)>,
+        takes: Takes,
+    ) -> Vec<Edit> {
         let recorder = |(unit, frame): (&Unit, _)| Some((unit.evaluated.as_ref()?.1, frame));
         let recorded = expressions.into_iter().filter_map(recorder).collect();
         let parentheses = |range| Edit::wrap(range, Layer::Probe, "(", ")");
-        let probes = self.probes.iter().flat_map(|it| it.edits(frame, &recorded));
+        let probes = self
+            .probes
+            .iter()
+            .flat_map(|it| it.edits(frame, &recorded, takes));
         let outermost = self.parenthesised.clone().map(parentheses);
         outermost.into_iter().chain(probes).collect()
     }

@@ -139,6 +139,17 @@ pub struct Probes {
     pub domain: String,
 }
 
+/// How several outcomes in a row are taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Takes {
+    /// With a call for each, so that a proof sees constant indices.
+    Separate,
+    /// In one call. LLVM's time grows with the square of the calls in a function that may unwind.
+    Merged,
+}
+
+const LEAST_MERGED: usize = 4;
+
 /// By the number of each recorder that is to be put in, the expression that enters its frames.
 pub type Recorded = BTreeMap<usize, String>;
 
@@ -186,8 +197,12 @@ impl Probes {
         }
     }
 
-    pub fn edits(&self, frame: &str, recorded: &Recorded) -> Vec<Edit> {
-        let probes = self.list.iter().rev().map(|it| self.edit(it, recorded));
+    pub fn edits(&self, frame: &str, recorded: &Recorded, takes: Takes) -> Vec<Edit> {
+        let probes = self
+            .list
+            .iter()
+            .rev()
+            .map(|it| self.edit(it, recorded, takes));
         // The frame stands in a block around the body, whose inner attributes have to come first.
         let mut entry = format!("{{ let mut {FRAME} = {frame}; ");
         if self.list.iter().any(|probe| probe.shape.tests_a_pattern()) {
@@ -211,14 +226,23 @@ impl Probes {
         [entry].into_iter().chain(recorders).chain(probes).collect()
     }
 
-    fn edit(&self, probe: &Probe, recorded: &Recorded) -> Edit {
+    fn edit(&self, probe: &Probe, recorded: &Recorded, takes: Takes) -> Edit {
         let range = probe.range.clone();
         let frame = self.frame(probe.tally);
         let run = |steps: &[Step]| -> String {
-            steps
-                .iter()
-                .map(|&step| self.step(step, &frame, recorded))
-                .collect()
+            let outcomes = steps.iter().map_while(|step| match *step {
+                Step::Take(decision, outcome) => Some(self.index(decision, outcome)),
+                _ => None,
+            });
+            let mut merged: Vec<_> = outcomes.collect();
+            let mut text = String::new();
+            match takes == Takes::Merged && merged.len() >= LEAST_MERGED {
+                true => text = format!("{RUNTIME}::probe::take_all({frame}, &{merged:?}); "),
+                false => merged.clear(),
+            }
+            let others = steps[merged.len()..].iter();
+            text.extend(others.map(|&step| self.step(step, &frame, recorded)));
+            text
         };
         let call = |helper: &str| format!("{RUNTIME}::probe::{helper}(");
         let outcomes = |decision, first: bool| {

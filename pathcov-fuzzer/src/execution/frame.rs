@@ -49,6 +49,8 @@ impl<const N: usize> probe::Frame for Frame<N> {
     #[inline]
     fn expect(&mut self, exit: Exit) {
         self.call.exit = exit;
+        // Or LLVM sinks the like stores of a `match`'s arms, in time that is cubic in their number.
+        std::hint::black_box(());
     }
 
     #[inline]

@@ -72,11 +72,14 @@ impl Arena {
         unsafe { &mut *address }
     }
 
-    /// Holds one part of a wide value until [`take_part`]. With no destructor pending meanwhile,
-    /// the builder has no chain of cleanups, which takes LLVM cubic time.
+    /// Builds some parts of a wide value, and holds them until [`take_parts`]. With no destructor
+    /// pending meanwhile, the builder has no chain of cleanups, which takes LLVM cubic time.
     #[inline(never)]
-    pub fn keep_part<'a, T: 'a>(&'a self, part: T) -> &'a mut Option<T> {
-        self.keep(Some(part))
+    pub fn keep_parts<'a, T: 'a>(
+        &'a self,
+        build: impl FnOnce() -> Option<T>,
+    ) -> Option<&'a mut Option<T>> {
+        Some(self.keep(Some(build()?)))
     }
 
     fn remember(&self, kept: Kept) {
@@ -103,11 +106,11 @@ impl Drop for Arena {
     }
 }
 
-/// Takes back what [`Arena::keep_part`] holds. Its ABI says that it cannot unwind.
+/// Takes back what [`Arena::keep_parts`] holds. Its ABI says that it cannot unwind.
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-pub extern "C" fn take_part<T>(slot: &mut Option<T>) -> T {
-    slot.take().expect("a part is taken once")
+pub extern "C" fn take_parts<T>(slot: &mut Option<T>) -> T {
+    slot.take().expect("parts are taken once")
 }
 
 /// A copy of `value` to build a `'static` argument from.

@@ -17,7 +17,7 @@ pub use std;
 
 pub use crate::value::Value;
 pub use answers::{Answers, BURN_FUEL};
-pub use arena::{Arena, FOREVER, leak, leak_text, outlive_call, take_part};
+pub use arena::{Arena, FOREVER, leak, leak_text, outlive_call, take_parts};
 pub use closure::{Script, Slot};
 pub use format::{Format, Formatted, lent_formatter};
 pub use hashed::{hash_map, hash_set};

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::archive::{Archive, Island, Progress};
 use super::operators::Mutator;
 use crate::cmplog::{self, CmpLog};
+use crate::execution::event::Event;
 use crate::session::Session;
 use crate::value::Value;
 
@@ -80,6 +81,9 @@ impl<'s, 'a> SearchState<'s, 'a> {
             // With files there are so few runs that one which is new to a restart counts too.
             let counts = !self.is_restarted || runner.has_made_files;
             (runner.shared().header().discoveries).fetch_add(counts.into(), Relaxed);
+            if !self.is_restarted {
+                runner.shared().log(&Event::Discovered(input.clone()));
+            }
         }
         progress != Progress::None
     }

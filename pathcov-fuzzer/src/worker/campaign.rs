@@ -1,7 +1,7 @@
 //! One function's whole search: through as many processes as it takes, then shrunk and replayed.
 //!
 //! A search is a function of its seed, so after a crash it starts over, avoids the fatal input, and
-//! arrives where it was with its population intact.
+//! arrives where it was with its population intact. A long one is [resumed](super::resumption) instead.
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,12 +12,13 @@ use super::fork_server::{ChildResult, Crash, ForkServer};
 use super::os::{self, ClockMode, ExitReason};
 use super::replay::{replay, run_and_log};
 use super::results::{Results, taken_in};
+use super::resumption::Resumption;
 use super::simplify::simplify;
 use super::sizes::{exceeds_a_limit, has_huge_number, has_new_large_number};
 use crate::execution::blocklist::Blocklist;
-use crate::execution::event::{Event, Replayed};
+use crate::execution::event::{Event, PackedWitness, Replayed};
 use crate::execution::runner::{AMPLE_FUEL, Runner};
-use crate::job::{Access, Finding, FindingKind, Search, Searched, Witness};
+use crate::job::{Access, Finding, FindingKind, Search, Searched};
 use crate::search;
 use crate::session::Session;
 use crate::value::Value;
@@ -37,6 +38,8 @@ const ROUNDS: usize = 3;
 /// The crash cost of crashes, and the number of processes, that shrinking may cost.
 const SHRINKING_CRASH_COST: u32 = 60;
 const SHRINKING_PROCESSES: u32 = 150;
+/// The time for shrinking one fatal input. The harmless ones beside it may each be slow.
+const FATAL_SHRINKING_TIME: Duration = Duration::from_secs(1);
 
 /// How many suspected hangs may turn out to be only slow before no more are tried.
 const FALSE_ALARMS: u32 = 3;
@@ -68,10 +71,11 @@ pub fn run(server: ForkServer, search: &Search, known: &[Finding]) -> io::Result
         time_left: DEADLINE + DEADLINE_PER_EXECUTION * executions,
     };
     for _ in 0..ROUNDS {
+        campaign.search.budget = search.budget;
         campaign.explore()?;
         campaign.settle()?;
         campaign.results.forget_refuted();
-        let is_short = campaign.results.searched.basis.len() < search.bound;
+        let is_short = campaign.results.rank() < search.bound;
         if !(is_short && std::mem::take(&mut campaign.is_flaky)) {
             break;
         }
@@ -87,7 +91,7 @@ pub fn run(server: ForkServer, search: &Search, known: &[Finding]) -> io::Result
 impl Campaign<'_> {
     /// Runs the strategy until a process finishes it, or too many have crashed.
     fn explore(&mut self) -> io::Result<()> {
-        let mut spent = 0;
+        let (mut spent, budget) = (0, self.search.total_budget());
         loop {
             let started = Instant::now();
             let child = self.fork(self.time_left, |runner| {
@@ -95,6 +99,7 @@ impl Campaign<'_> {
                 let closest = search::run(&mut Session::over(runner, &self.search));
                 shared.log(&Event::Closest(closest));
             })?;
+            let resumption = Resumption::new(&child.log, self.server.shared.header());
             spent += self.server.shared.header().spent.get();
             self.time_left = self.time_left.saturating_sub(child.time);
             for event in child.log {
@@ -110,11 +115,11 @@ impl Campaign<'_> {
                 return Ok(());
             };
             self.handle_crash(&crash)?;
-            let is_spent =
-                spent / BUDGETS >= self.search.total_budget() || self.time_left.is_zero();
+            let is_spent = spent / BUDGETS >= budget || self.time_left.is_zero();
             if is_spent || self.avoidance.is_exhausted() {
                 return Ok(());
             }
+            resumption.apply(&mut self.search);
         }
     }
 
@@ -170,16 +175,19 @@ impl Campaign<'_> {
     fn shrink_fatal(&mut self, finding: &Finding) -> io::Result<Value> {
         let target = self.server.target;
         let (mut paid, mut processes, mut failure) = (0, 0, Ok(()));
-        let is_by_size = exceeds_a_limit(finding);
+        let (is_by_size, mut time) = (exceeds_a_limit(finding), Duration::ZERO);
         let mut is_fatal = |input: &Value| {
             if is_by_size && has_new_large_number(&finding.input, input) {
                 return false;
             }
             processes += 1;
-            if paid >= SHRINKING_CRASH_COST || processes > SHRINKING_PROCESSES {
+            if paid >= SHRINKING_CRASH_COST
+                || processes > SHRINKING_PROCESSES
+                || time > FATAL_SHRINKING_TIME
+            {
                 return false;
             }
-            let crash = self.try_alone(input).unwrap_or_else(|error| {
+            let crash = self.try_alone(input, &mut time).unwrap_or_else(|error| {
                 failure = Err(error);
                 None
             });
@@ -193,7 +201,8 @@ impl Campaign<'_> {
         failure.map(|()| shrunk)
     }
 
-    fn try_alone(&mut self, input: &Value) -> io::Result<Option<Crash>> {
+    /// Adds to `time` what a harmless run takes.
+    fn try_alone(&mut self, input: &Value, time: &mut Duration) -> io::Result<Option<Crash>> {
         let blocklist = Blocklist::default();
         let child = self.server.fork(&blocklist, Duration::MAX, |mut runner| {
             run_and_log(&mut runner, input, AMPLE_FUEL);
@@ -205,6 +214,9 @@ impl Campaign<'_> {
             if self.results.add_candidates(input, &observed.vectors) {
                 self.search.starts.push(input.clone());
             }
+        }
+        if child.crash.is_none() {
+            *time += child.time;
         }
         Ok(child.crash)
     }
@@ -267,7 +279,11 @@ impl Campaign<'_> {
             .try_for_each(|witness| self.verify(witness))
     }
 
-    fn simplify(&mut self, witnesses: &[Witness], findings: &[Finding]) -> io::Result<Vec<Event>> {
+    fn simplify(
+        &mut self,
+        witnesses: &[PackedWitness],
+        findings: &[Finding],
+    ) -> io::Result<Vec<Event>> {
         let mut paid = 0;
         loop {
             let task = |runner: Runner| simplify(runner, witnesses, findings);
@@ -285,10 +301,10 @@ impl Campaign<'_> {
     }
 
     /// Adds `witness` to the basis if it is new and its input always takes that path.
-    fn verify(&mut self, witness: &Witness) -> io::Result<()> {
-        if !self.results.lacks(&witness.vector) {
+    fn verify(&mut self, witness: &PackedWitness) -> io::Result<()> {
+        let Some(witness) = witness.unpack().filter(|it| self.results.lacks(&it.vector)) else {
             return Ok(());
-        }
+        };
         match replay(&self.server, &witness.input)? {
             Replayed::Whole(observed) if observed.vectors.contains(&witness.vector) => {
                 self.results.accept(&witness.input, observed.vectors);

@@ -13,6 +13,7 @@ pub mod os;
 pub mod protocol;
 mod replay;
 mod results;
+mod resumption;
 mod simplify;
 mod sizes;
 

@@ -19,8 +19,9 @@ use crate::value::Value;
 const REPEATS: RangeInclusive<usize> = 2..=128;
 const VARIED_REPEATS: RangeInclusive<usize> = 64..=4096;
 
-/// Repeats past the least end after this long.
+/// Repeats past the least end after this long, or once their vectors have had so many entries.
 const REPEAT_TIME: Duration = Duration::from_millis(5);
+const REPEATED_ENTRIES: usize = 1 << 15;
 
 /// The further processes that a varied run is tried in, for what is drawn once in each.
 const VARIED_PROCESSES: u64 = 16;
@@ -176,8 +177,11 @@ fn repeat(runner: &mut Runner, input: &Value) {
             REPEAT_TIME
         };
         let is_late = runs > 1 && runs.is_power_of_two() && started.elapsed() > time;
+        let is_long = runs >= *repeats.start()
+            && repeats == REPEATS
+            && runs * runner.target.successors.len() > REPEATED_ENTRIES;
         // A fault may leave a lock poisoned, so only a process's first run can show one.
-        if runs >= *repeats.end() || is_late || !matches!(replayed, Replayed::Whole(_)) {
+        if runs >= *repeats.end() || is_late || is_long || !matches!(replayed, Replayed::Whole(_)) {
             break;
         }
         replayed = replayed.and(Replayed::of(runner, input, HANG_FUEL));

@@ -3,7 +3,7 @@
 use pathcov::basis::Basis;
 use pathcov::vector::PathVector;
 
-use crate::execution::event::Event;
+use crate::execution::event::{Event, PackedWitness};
 use crate::job::{Finding, FindingKind, Rise, Searched, Witness};
 use crate::value::Value;
 
@@ -11,11 +11,12 @@ use crate::value::Value;
 const FINDING_LIMIT: usize = 16;
 
 pub struct Results {
-    /// Its basis and findings have been replayed.
+    /// Its findings have been replayed, and so has the `basis` that it is given at the end.
     pub searched: Searched,
+    basis: Vec<PackedWitness>,
     span: Basis,
     /// These have not been replayed yet.
-    witnesses: Vec<Witness>,
+    witnesses: Vec<PackedWitness>,
     findings: Vec<Finding>,
     /// The span of the reported witnesses and the candidates together.
     candidate_span: Basis,
@@ -34,6 +35,7 @@ impl Results {
                 findings: known.to_vec(),
                 ..Searched::default()
             },
+            basis: Vec::new(),
             span: Basis::new(vector_length),
             witnesses: Vec::new(),
             findings: Vec::new(),
@@ -44,7 +46,9 @@ impl Results {
     /// Takes in an entry of the search's latest process, before that is added to the totals.
     pub fn note(&mut self, event: Event) {
         match event {
-            Event::RankRose(witness, rise) => _ = self.add_candidate(witness, rise),
+            Event::RankRose(witness, rise) => {
+                _ = witness.unpack().map(|it| self.add_candidate(it, rise))
+            }
             Event::Closest(closest) => self.searched.closest = closest,
             Event::Found(finding) => {
                 let is_known = |known: &Finding| match finding.kind {
@@ -79,7 +83,8 @@ impl Results {
     fn add_candidate(&mut self, witness: Witness, rise: Rise) -> bool {
         let is_new = self.candidate_span.insert(&witness.vector);
         if is_new {
-            self.witnesses.push(witness);
+            self.witnesses
+                .push(PackedWitness::new(&witness.input, &witness.vector));
             self.searched.rises.push(Rise {
                 executions: self.searched.executions + rise.executions,
                 seconds: self.searched.seconds + rise.seconds,
@@ -92,7 +97,7 @@ impl Results {
         self.candidate_span.rank() > 0
     }
 
-    pub fn take_candidates(&mut self) -> (Vec<Witness>, Vec<Finding>) {
+    pub fn take_candidates(&mut self) -> (Vec<PackedWitness>, Vec<Finding>) {
         let witnesses = std::mem::take(&mut self.witnesses);
         (witnesses, std::mem::take(&mut self.findings))
     }
@@ -107,6 +112,10 @@ impl Results {
         self.searched.rises.resize(self.span.rank(), last);
     }
 
+    pub fn rank(&self) -> usize {
+        self.basis.len()
+    }
+
     pub fn lacks(&self, vector: &[u64]) -> bool {
         self.span.is_new(vector)
     }
@@ -116,8 +125,7 @@ impl Results {
         for vector in vectors {
             if self.span.insert(&vector) {
                 self.note_taken(&vector);
-                let input = input.clone();
-                self.searched.basis.push(Witness { input, vector });
+                self.basis.push(PackedWitness::new(input, &vector));
             }
         }
     }
@@ -140,6 +148,11 @@ impl Results {
     pub fn finish(mut self) -> Searched {
         let Searched { closest, taken, .. } = &mut self.searched;
         closest.retain(|closest| !taken[closest.outcome]);
+        self.searched.basis = self
+            .basis
+            .iter()
+            .filter_map(PackedWitness::unpack)
+            .collect();
         self.searched
     }
 }

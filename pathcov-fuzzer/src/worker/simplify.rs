@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use pathcov::vector::PathVector;
 
 use super::sizes::{exceeds_a_limit, has_new_large_number};
-use crate::execution::event::Event;
+use crate::execution::event::{Event, PackedWitness};
 use crate::execution::runner::{AMPLE_FUEL, HANG_FUEL, QUICK_FUEL, Runner};
 use crate::job::{Finding, FindingKind, Witness};
 use crate::search::shrink;
@@ -17,10 +17,10 @@ const COST_OF_ONE: u64 = 50_000;
 const COST_OF_ALL: u64 = 2_000_000;
 
 /// Logs a simpler basis that spans the same paths, and a simpler input for each finding.
-pub fn simplify(mut runner: Runner, witnesses: &[Witness], findings: &[Finding]) {
-    for witness in witnesses {
+pub fn simplify(mut runner: Runner, witnesses: &[PackedWitness], findings: &[Finding]) {
+    for witness in witnesses.iter().filter_map(PackedWitness::unpack) {
         // It may shrink to a simpler path than its own. That one joins, and it is shrunk again.
-        while runner.trace.basis.is_new(&witness.vector) && add_simplest(&mut runner, witness) {}
+        while runner.trace.basis.is_new(&witness.vector) && add_simplest(&mut runner, &witness) {}
     }
     for (index, finding) in findings.iter().enumerate() {
         let fuel = match finding.kind {
@@ -48,8 +48,7 @@ fn add_simplest(runner: &mut Runner, witness: &Witness) -> bool {
     let before = runner.trace.basis.rank();
     for vector in new_paths(runner, &input, fuel) {
         if runner.trace.basis.insert(&vector) {
-            let input = input.clone();
-            let event = Event::Shrunk(Witness { input, vector });
+            let event = Event::Shrunk(PackedWitness::new(&input, &vector));
             runner.shared().log(&event);
         }
     }

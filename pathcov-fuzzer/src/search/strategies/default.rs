@@ -60,7 +60,13 @@ pub fn run(session: &mut Session) -> Vec<Closest> {
     start(&mut state);
     let count = state.mutator.space.count();
     match count.filter(|&count| count < state.deadline) {
-        Some(count) => sweep(&mut state, &mut hints, count),
+        Some(count) => {
+            // So few inputs cost no more than their boundaries would.
+            state.stops_when_settled = count > boundaries::share(budget);
+            if sweep(&mut state, &mut hints, count) {
+                return state.archive.closest(state.session.taken());
+            }
+        }
         None => evolve_with_restarts(&mut state, &mut hints),
     }
 
@@ -107,20 +113,21 @@ fn seed(state: &mut SearchState) {
     }
 }
 
-/// Where the budget allows, runs all `count` inputs, after a brief guided search.
-fn sweep(state: &mut SearchState, hints: &mut Hints, count: u64) {
+/// Where the budget allows, runs all `count` inputs, after a brief guided search. Says whether all were run.
+fn sweep(state: &mut SearchState, hints: &mut Hints, count: u64) -> bool {
     let deadline = state.deadline;
     state.deadline = count.min((deadline - count) / 2);
     evolve(state, hints);
     state.deadline = deadline;
     for index in 0..count {
         if state.is_over() {
-            return;
+            return false;
         }
         if let Some(input) = state.mutator.space.nth(state.mutator.space.root, index) {
             state.evaluate(&input);
         }
     }
+    true
 }
 
 /// A search that is stuck is often stuck on its archive, whose nearest inputs are dead ends.
