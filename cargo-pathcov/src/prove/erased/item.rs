@@ -13,12 +13,22 @@ const CONSTANT_BYTES: usize = 4_000;
 /// A function, a closure, a constant or a static.
 pub struct Item {
     pub header: String,
+    name: String,
+    /// Its own name, if it is a function.
+    function: Option<String>,
     /// Trimmed, and without comments, the names of variables, the contents of strings and the `;`.
     pub lines: Vec<String>,
     /// The locals that stand for the source's variables.
     pub variables: Vec<usize>,
     /// Among the program's items.
     pub(super) position: usize,
+}
+
+fn name_in(header: &str) -> &str {
+    let mut keywords = ["fn ", "const ", "static mut ", "static "].iter();
+    let rest = keywords.find_map(|it| header.strip_prefix(it));
+    let rest = rest.unwrap_or(header);
+    &rest[..outside(rest, &["(", ": "]).unwrap_or(0)]
 }
 
 impl Item {
@@ -34,8 +44,12 @@ impl Item {
                 .any(|it| line.starts_with(it))
                 && !["", "}"].contains(line)
         };
+        let header = without_literals(header);
+        let name = name_in(&header).to_owned();
         Item {
-            header: without_literals(header),
+            function: (header.starts_with("fn ")).then(|| last_segment(&plain_path(&name)).into()),
+            header,
+            name,
             variables: variables.collect(),
             lines: lines.filter(is_code).map(without_literals).collect(),
             position,
@@ -44,15 +58,12 @@ impl Item {
 
     /// Its path, which has `<impl at …>` for the type of a method.
     pub fn name(&self) -> &str {
-        let mut keywords = ["fn ", "const ", "static mut ", "static "].iter();
-        let rest = keywords.find_map(|it| self.header.strip_prefix(it));
-        let rest = rest.unwrap_or(&self.header);
-        &rest[..outside(rest, &["(", ": "]).unwrap_or(0)]
+        &self.name
     }
 
     /// Whether it is a function with this name.
     pub fn is_function(&self, name: &str) -> bool {
-        self.header.starts_with("fn ") && last_segment(&plain_path(self.name())) == name
+        self.function.as_deref() == Some(name)
     }
 
     /// The header and the lines.
