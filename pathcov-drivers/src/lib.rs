@@ -64,7 +64,7 @@ pub use plan::Plan;
 use plan::Planning;
 pub use random_tests::random_tests;
 pub use worker_code::Snippet;
-pub use written::existing::{ExistingTests, SourceItem};
+pub use written::existing::{ExistingTests, SourceItem, WrittenCase, cases_in};
 pub use written::{Helper, Test, Unwritable, wording};
 
 /// How a proof build names a function, so that it is compiled for all arguments.

@@ -11,6 +11,9 @@ pub const LAST_FAILURE_POINT: usize = 9_999;
 /// An integer whose shape goes from 1 to this is the number of items that are drawn from an iterator.
 pub const MOST_DRAWN: i128 = 1000;
 
+/// An integer whose shape goes from 0 to this is a size to allocate.
+pub const LARGEST_SIZE: i128 = 4096;
+
 /// The set of values that one position of an input may hold.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {

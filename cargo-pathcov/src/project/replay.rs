@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Output;
 
 use anyhow::Result;
+use pathcov_drivers::test_cfg::Options;
 use pathcov_flow::edit::{Edit, Layer};
 use pathcov_flow::source::FileId;
 
@@ -70,6 +71,36 @@ impl CrateBuild {
         );
         let mirror = self.mirror(name, edits)?;
         compile::compile(&invocation, &libraries, &mirror, flags)
+    }
+
+    /// Compiles the crate's unit tests with `edits`, and with these `cfg` options in place of its own.
+    pub fn compile_tests_under(
+        &self,
+        options: &Options,
+        edits: &[(FileId, Edit)],
+        output: &Path,
+    ) -> Result<Result<(), Vec<Diagnostic>>> {
+        const ASSERTS: &str = "debug_assertions";
+        let (own, mut invocation) = (
+            Options::parse(&self.compilation.cfg),
+            self.invocation(output),
+        );
+        let dropped = &own.0 - &options.0;
+        (invocation.flags).retain(|(flag, value)| {
+            flag != "--cfg" || value.iter().all(|it| !dropped.contains(it))
+        });
+        for added in options.0.difference(&own.0).filter(|it| *it != ASSERTS) {
+            invocation.push("--cfg", added);
+        }
+        invocation.push(
+            "-C",
+            format!("debug-assertions={}", options.0.contains(ASSERTS)),
+        );
+        let (mirror, libraries) = (
+            self.mirror("added", edits)?,
+            self.compilation.invocation.out_dir(),
+        );
+        Ok(compile::compile(&invocation, &libraries, &mirror, &["--test"])?.map(drop))
     }
 
     /// The errors and warnings of the crate's unit tests with `edits`, under the crate's own lints.

@@ -21,9 +21,7 @@ use crate::harness::JobRunner;
 use crate::instrument::for_tests;
 use crate::project::CrateBuild;
 
-const MOST_VALUES: usize = 100;
-
-/// A test that could be written.
+/// A call with its assertions, which could be written as a test or as a part of one.
 pub struct Case {
     /// The index of the gap that it was made for, unless it was made for mutants.
     pub gap: Option<usize>,
@@ -46,22 +44,21 @@ pub struct Case {
     pub lacks_std: bool,
     /// Code outside the crate could make its call.
     pub is_public: bool,
+    /// Why its assertions would be worth writing only for a path.
+    pub weakness: Option<&'static str>,
     /// What `body` runs in, if it is that of an `async fn`.
     pub runtime: Option<Runtime>,
     /// The paths that it took in the trial run, by the index of the gap.
     pub paths: Vec<(usize, Vec<PathVector>)>,
     /// Likewise, what it does for the [`Goals`](super::killers::Goals).
     pub goals: Vec<(usize, Vec<PathVector>)>,
+    /// It may share a test with the cases that have the same number here.
+    pub company: Option<usize>,
     /// Why it must not be written.
     pub fault: Option<String>,
 }
 
 impl Case {
-    /// Whether it has more values than anyone would check.
-    pub fn is_dump(&self) -> bool {
-        self.body.concat().matches(',').count() > MOST_VALUES
-    }
-
     /// Has it run in a process of its own.
     pub fn isolate(&mut self) {
         if self.should_panic.is_some() {
@@ -74,6 +71,7 @@ impl Case {
         }
         self.body = vec![format!("in_own_process(|| {{\n{body}\n}});")];
         self.helpers.push(Helper::in_own_process());
+        self.company = None;
     }
 }
 
@@ -165,8 +163,8 @@ impl<'a> Cases<'a> {
         let mut cases = Vec::new();
         for (wanted, observed) in wanted.iter().zip(observed) {
             let case = |((input, label), observed): (&(Value, Label), Result<_, &'static str>)| {
-                match observed.and_then(|observed| self.test(wanted.calls, input, observed)) {
-                    Ok((test, panic)) => self.case(wanted, label, test, panic),
+                match observed.and_then(|it| Ok((self.test(wanted.calls, input, &it)?, it))) {
+                    Ok((test, observed)) => self.case(wanted, label, test, &observed),
                     Err(obstacle) => Ok(Err(obstacle.into())),
                 }
             };
@@ -180,19 +178,18 @@ impl<'a> Cases<'a> {
         (self.made, self.obstacles)
     }
 
-    /// The test's statements, and the message of the `panic!` that they end in.
     fn test(
         &self,
         calls: &Calls,
         input: &Value,
-        observed: Observed,
-    ) -> Result<(Test, Option<String>), &'static str> {
+        observed: &Observed,
+    ) -> Result<Test, &'static str> {
         if observed.exits {
             return Err(
                 "a call ends the process, so only a test that starts a program can make it",
             );
         }
-        let test = (calls.test(input, &observed)).map_err(|it| explain(it, &observed))?;
+        let test = (calls.test(input, observed)).map_err(|it| explain(it, observed))?;
         if test.is_contrived && calls.access.contains(&Access::Public) {
             return Err(
                 "only a value that no public call was found to make takes a path; waive that, or test it by hand",
@@ -217,7 +214,7 @@ impl<'a> Cases<'a> {
         if self.krate.functions[test.entry.0].expects_no_caller() {
             return Err("a test that calls it would break its `#[expect(dead_code)]`");
         }
-        Ok((test, observed.expected_panic()))
+        Ok(test)
     }
 
     fn case(
@@ -225,33 +222,38 @@ impl<'a> Cases<'a> {
         wanted: &Wanted,
         label: &Label,
         test: Test,
-        panic: Option<String>,
+        observed: &Observed,
     ) -> Result<Result<Case, String>> {
         let entry = &self.krate.functions[test.entry.0];
-        let label = label.clone().of_test(entry, &test);
+        let label = label.clone().of_test(entry, &test, &observed.last);
+        let panic = observed.expected_panic();
         let is_import = |it: &String| it.starts_with("use ");
         let (imports, statements): (Vec<_>, Vec<_>) =
             test.statements.into_iter().partition(is_import);
+        let is_wrapped = test.runtime.is_some_and(|it| it.test_attribute().is_none());
+        let is_alone = is_wrapped || panic.is_some() || test.has_files;
         let (body, runtime) = match test.runtime {
-            Some(runtime) if runtime.test_attribute().is_none() => {
-                (vec![runtime.around(&statements.join("\n"))], None)
-            }
+            Some(runtime) if is_wrapped => (vec![runtime.around(&statements.join("\n"))], None),
             runtime => (statements, runtime),
         };
         let helpers = test.helpers.iter().map(|it| it.local.clone());
         let code = helpers.chain(body.clone()).collect_vec();
         let needs = self.conditions.needs(test.entry, wanted.function, &code);
+        let width = test
+            .needs_64_bits
+            .then_some("target_pointer_width = \"64\"");
         let helpers_at = self.points.of_helpers()?;
         Ok(self.points.of(&entry.name)?.map(|point| Case {
             gap: wanted.gap,
             point,
             label,
-            needs: needs.and(self.profile_guard),
+            needs: needs.and(self.profile_guard).and(width),
             imports,
             helpers: test.helpers,
             helpers_at,
             lacks_std: !self.has_std_prelude,
             is_public: test.is_public,
+            weakness: test.weakness,
             guards: Vec::new(),
             allowed: BTreeSet::new(),
             should_panic: panic,
@@ -259,6 +261,7 @@ impl<'a> Cases<'a> {
             runtime,
             paths: Vec::new(),
             goals: Vec::new(),
+            company: (!is_alone).then_some(0),
             fault: None,
         }))
     }

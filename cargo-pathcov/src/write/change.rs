@@ -45,7 +45,8 @@ pub fn plan(workspace: &Workspace, blocks: &[Block]) -> Result<Vec<Change>> {
             new_lines += added.matches('\n').count();
             let is_within_line = !text[..block.point.at].ends_with('\n');
             insertions.push((old_lines + usize::from(is_within_line), new_lines));
-            (copied, tests) = (block.point.at, tests + block.tests().count());
+            copied = block.point.at;
+            tests += block.pieces.iter().filter(|it| it.test.is_some()).count();
         }
         new += &text[copied..];
         let path = path.clone();

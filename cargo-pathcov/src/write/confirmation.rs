@@ -86,8 +86,8 @@ fn confine(
     }
     let confined = blocks.iter().filter(|it| files.contains(&it.point.path));
     let cases = confined.flat_map(|block| {
-        let tests = block.tests();
-        tests.map(|(case, name)| (format!("{}::{name}", block.point.module), *case))
+        let tests = block.cases();
+        tests.map(|(case, name)| (format!("{}::{name}", block.point.module), case))
     });
     let cases = cases.into_group_map();
     let Some(build) = builds.first().filter(|_| !cases.is_empty()) else {
@@ -159,7 +159,7 @@ fn judge(has_passed: bool, output: &str, blocks: &[Block]) -> Confirmation {
 /// A test that calls `process::exit(0)` ends its harness, and cargo takes that for success.
 fn judge_success(output: &str, blocks: &[Block]) -> Confirmation {
     let named: HashSet<&str> = words(output).collect();
-    let mut tests = blocks.iter().flat_map(Block::tests);
+    let mut tests = blocks.iter().flat_map(Block::cases);
     let is_start =
         |line: &&str| line.starts_with("running ") && line.trim_end_matches('s').ends_with(" test");
     let started = output.lines().filter(is_start).count();
@@ -177,11 +177,11 @@ fn failed_tests(output: &str, blocks: &[Block]) -> Vec<FailedTest> {
     let failed = failed_names(output);
     let mut tests = Vec::new();
     for block in blocks {
-        for (case, name) in block.tests() {
+        for (case, name) in block.cases() {
             if let Some(names) = failed.get(&(name.as_str(), block.point.module.as_str())) {
                 // It had the user's variables, so its message may hold a secret.
                 tests.push(FailedTest {
-                    case: *case,
+                    case,
                     name: names[0].into(),
                     fault: "fails under `cargo test`".into(),
                     reason: "it passed alone, so it may depend on a variable, the profile or another test",

@@ -22,6 +22,8 @@ use crate::pipeline::Measured;
 use crate::progress::Stage;
 use crate::search::UnitSearch;
 
+const MOST_VALUES: usize = 100;
+
 /// One build's units. The unit with an index has `measurements[index]` and `gaps[first + index]`.
 struct Inputs<'a, 'b> {
     analysis: &'a Analysis<'b>,
@@ -113,12 +115,23 @@ pub fn cases(measured: &Measured, gaps: &mut [Gap], goals: &mut Goals) -> Result
     let mut known = HashMap::new();
     for (mut case, kills) in told {
         // Under `--mutants`, every mutant is a goal already. A dump is written only for its path.
-        if !analysis.build.settings.mutants && !case.is_dump() {
+        if !analysis.build.settings.mutants && !is_dump(&case.body) {
             case.goals = goals.of_kills(&kills, &mut known);
         }
         cases.push(case);
     }
+    for case in cases
+        .iter_mut()
+        .filter(|it| it.gap.is_some_and(|gap| gaps[gap].is_extra))
+    {
+        case.fault = case.weakness.map(String::from);
+    }
     Ok(cases)
+}
+
+/// Whether a test has more values than anyone would check.
+fn is_dump(body: &[String]) -> bool {
+    body.concat().matches(',').count() > MOST_VALUES
 }
 
 /// A worker for `targets`, and whether it has mutants. With none on, it does what any other would.
@@ -256,5 +269,17 @@ fn no_harness(analysis: &Analysis) -> &'static str {
         "`cfg(test)` leaves it out, so no unit test can call it"
     } else {
         "its target's unit tests were not run, as with `test = false`; `--lib` or `--bin` runs them"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_a_dump_unless_it_is_written_as_a_run() {
+        let asserting = |table: &str| [format!("assert_eq!(table(), {table});")];
+        assert!(is_dump(&asserting(&format!("{:?}", [7; 256]))));
+        assert!(!is_dump(&asserting("[7; 256]")));
     }
 }

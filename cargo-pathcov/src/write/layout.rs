@@ -28,8 +28,8 @@ pub struct Block {
 
 /// A test, or the start or end of its module.
 pub struct Piece {
-    /// The index of the case, and the test's name.
-    pub test: Option<(usize, String)>,
+    /// The indices of its cases, and the test's name.
+    pub test: Option<(Vec<usize>, String)>,
     pub text: String,
 }
 
@@ -70,8 +70,12 @@ impl Layout {
         Ok(blocks)
     }
 
-    /// Every case, for a mirror only. `pieces` writes those of one point.
-    pub fn rough(cases: &[Case], pieces: impl Fn(&[usize]) -> Vec<Piece>) -> Vec<Block> {
+    /// The `chosen` cases, for a mirror only. `pieces` writes those of one point.
+    pub fn rough(
+        cases: &[Case],
+        chosen: &[usize],
+        pieces: impl Fn(&[usize]) -> Vec<Piece>,
+    ) -> Vec<Block> {
         let block = |indices: Vec<usize>| {
             let point = &cases[indices[0]].point;
             let mut block =
@@ -79,9 +83,7 @@ impl Layout {
             block.fit_in();
             block
         };
-        by_point(cases, &(0..cases.len()).collect_vec())
-            .map(block)
-            .collect()
+        by_point(cases, chosen).map(block).collect()
     }
 
     /// The tests of the cases with these `indices`, which have one insertion point.
@@ -106,15 +108,28 @@ impl Layout {
             .flat_map(|case| case.preamble(false).0)
             .filter(is_new)
             .collect();
-        let labels = indices.iter().map(|&it| &cases[it].label).collect_vec();
-        let names = label::names(&labels, |name| point.is_free(name));
-        let piece = |(&index, name): (&usize, String)| {
+        let members = indices.iter().map(|&index| {
             let case = &cases[index];
-            let (mut own, carried) = case.preamble(false);
+            let company = case.company.ok_or(index);
+            let runtime = case.runtime.and_then(|it| it.test_attribute());
+            label::Member {
+                label: &case.label,
+                key: (company, &case.guards, runtime),
+                body: &case.body,
+            }
+        });
+        let tests = label::tests(&members.collect_vec(), |name| point.is_free(name));
+        let piece = |(name, positions): (String, Vec<usize>)| {
+            let indices = positions.iter().map(|&at| indices[at]).collect_vec();
+            let cases = indices.iter().map(|&it| &cases[it]).collect_vec();
+            let (own, carried): (Vec<_>, Vec<_>) =
+                cases.iter().map(|it| it.preamble(false)).unzip();
+            let mut own = own.into_iter().flatten().unique().collect_vec();
             own.retain(|it| !imports.contains(it) && !point.has_item(it, &BTreeSet::new()));
+            let carried = carried.into_iter().flatten().unique().collect_vec();
             Piece {
-                text: test(case, &name, &body(&own, &carried, case)),
-                test: Some((index, name)),
+                text: test(&cases, &name, &body(&own, &carried, &statements(&cases))),
+                test: Some((indices, name)),
             }
         };
         let start = |prefix| imports.iter().filter(move |it| it.starts_with(prefix));
@@ -125,7 +140,7 @@ impl Layout {
             .chain(["use super::*;"])
             .chain(start("use ").map(String::as_str))
             .collect_vec();
-        let pieces = indices.iter().zip(names).map(piece).collect();
+        let pieces = tests.into_iter().map(piece).collect();
         Block::new(point, &allowed, &(head.join("\n") + "\n"), pieces)
     }
 
@@ -162,10 +177,11 @@ fn by_point(cases: &[Case], chosen: &[usize]) -> impl Iterator<Item = Vec<usize>
     groups.into_iter().sorted().map(|(_, indices)| indices)
 }
 
-fn test(case: &Case, name: &str, body: &str) -> String {
-    let comment = comment(&printable(&case.label.comment));
+fn test(cases: &[&Case], name: &str, body: &str) -> String {
+    let case = cases[0];
+    let comment = comment(shared_comment(cases).unwrap_or_default());
     let (guards, should_panic) = (guarding(&case.guards), should_panic(case));
-    let allowing = allowing(&case.allowed);
+    let allowing = allowing(&cases.iter().flat_map(|it| it.allowed.clone()).collect());
     let (attribute, keyword) = match case.runtime.and_then(|it| it.test_attribute()) {
         Some(attribute) => (attribute, "async fn"),
         None => ("#[test]", "fn"),
@@ -175,9 +191,48 @@ fn test(case: &Case, name: &str, body: &str) -> String {
     ))
 }
 
+/// It stands above the test.
+fn shared_comment<'a>(cases: &[&'a Case]) -> Option<&'a str> {
+    cases
+        .iter()
+        .map(|it| it.label.comment.as_str())
+        .all_equal_value()
+        .ok()
+}
+
+fn statements(cases: &[&Case]) -> String {
+    let is_shared = shared_comment(cases).is_some();
+    paragraphs(cases.iter().map(|it| {
+        (
+            if is_shared {
+                ""
+            } else {
+                it.label.comment.as_str()
+            },
+            &it.body[..],
+        )
+    }))
+}
+
+/// Several cases, each a comment and statements, as `cases_in` reads them back. Those with no comment
+/// come first, and single statements with the same one stand together.
+fn paragraphs<'a>(cases: impl Iterator<Item = (&'a str, &'a [String])>) -> String {
+    let cases = cases.collect_vec();
+    let first = |text: &str| cases.iter().position(|it| it.0 == text && !text.is_empty());
+    let sorted = cases
+        .iter()
+        .sorted_by_key(|it| (first(it.0), it.1.len() > 1))
+        .collect_vec();
+    let paragraphs = sorted.chunk_by(|one, next| one.0 == next.0 && next.1.len() == 1);
+    let mut texts =
+        paragraphs.map(|rows| comment(rows[0].0) + &rows.iter().flat_map(|it| it.1).join("\n"));
+    texts.join("\n\n")
+}
+
 /// The lines of a comment. Code in it is broken only where it is wider than a line.
 fn comment(text: &str) -> String {
     const GLUE: &str = "\u{a0}";
+    let text = printable(text);
     let mut pieces = text.split('`').enumerate().map(|(position, piece)| {
         match position % 2 == 1 && piece.len() < COMMENT_WIDTH {
             true => piece.replace(' ', GLUE),
@@ -209,15 +264,15 @@ pub fn should_panic(case: &Case) -> String {
 /// The statements, after all the items that they need.
 pub fn standalone_body(case: &Case) -> String {
     let (imports, carried) = case.preamble(true);
-    body(&imports, &carried, case)
+    body(&imports, &carried, &statements(&[case]))
 }
 
-fn body(imports: &[String], carried: &[&str], case: &Case) -> String {
+fn body(imports: &[String], carried: &[&str], statements: &str) -> String {
     let items = imports
         .iter()
         .map(String::as_str)
         .chain(carried.iter().copied());
-    let code = items.chain(case.body.iter().map(String::as_str));
+    let code = items.chain([statements]);
     indented(&code.map(str::trim_end).join("\n"))
 }
 
@@ -288,9 +343,10 @@ impl Block {
         }
     }
 
-    /// The index and name of each of its tests.
-    pub fn tests(&self) -> impl Iterator<Item = &(usize, String)> {
-        self.pieces.iter().flat_map(|piece| &piece.test)
+    /// The index of each of its cases, and the name of the test that has it.
+    pub fn cases(&self) -> impl Iterator<Item = (usize, &String)> {
+        let tests = self.pieces.iter().flat_map(|piece| &piece.test);
+        tests.flat_map(|(cases, name)| cases.iter().map(move |&case| (case, name)))
     }
 }
 
@@ -320,6 +376,30 @@ pub fn edits<'a>(blocks: &'a [Block], krate: &Crate) -> (Vec<(FileId, Edit)>, Ve
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_cases_of_one_test_are_read_back_with_their_comments() {
+        let cases = [
+            ("", "assert!(f(1));"),
+            ("", "assert!(f(2));"),
+            ("", "let x = 3;\nassert!(f(x));\nassert!(g(x));"),
+            ("When `a`", "assert!(f(4));"),
+            ("When `a`", "assert!(f(5));"),
+            ("When `a`", "g(6);\nassert!(f(6));"),
+        ];
+        let bodies = cases.map(|it| it.1.lines().map(String::from).collect_vec());
+        let shuffled = [2, 3, 0, 5, 1, 4].map(|at| (cases[at].0, &bodies[at][..]));
+        let test = format!(
+            "#[test]\nfn t() {{\nuse a::b;\n{}\n}}",
+            paragraphs(shuffled.into_iter())
+        );
+        assert_eq!(test.matches("// When").count(), 2);
+        let read = pathcov_drivers::cases_in(&test).into_iter();
+        assert_eq!(
+            read.map(|it| (it.comment, it.statements)).collect_vec(),
+            cases.map(|(comment, code)| (comment.to_owned(), code.to_owned()))
+        );
+    }
 
     #[test]
     fn a_comment_is_not_broken_within_its_code() {

@@ -10,7 +10,7 @@ use crate::progress::Stage;
 use crate::project::Project;
 
 /// Whether nothing in `blocks` draws a diagnostic. If something does, its lint is allowed for that
-/// test alone; what no `allow` can quiet has the test carry its own helpers, or else rules it out.
+/// test alone; what no `allow` can quiet splits the test, has it carry its own helpers, or else rules it out.
 pub fn pass(
     project: &Project,
     blocks: &[Block],
@@ -31,7 +31,8 @@ pub fn pass(
     }
     let (mut just_allowed, mut now_carry) = (BTreeSet::new(), BTreeSet::new());
     for ((block, piece), diagnostic) in &diagnostics {
-        let (case, point) = (piece.test.as_ref().map(|test| test.0), block.point.key());
+        let (members, point) = (piece.test.as_ref().map(|test| &test.0), block.point.key());
+        let case = members.map(|it| it[0]);
         let allowed = match case {
             Some(case) => &mut cases[case].allowed,
             None => layout.allowed.entry(point.clone()).or_default(),
@@ -42,6 +43,10 @@ pub fn pass(
                 just_allowed.insert(allowance);
                 continue;
             }
+        }
+        if let Some(members) = members.filter(|it| it.len() > 1) {
+            members.iter().for_each(|&it| cases[it].company = None);
+            continue;
         }
         let fault = format!(
             "a test does not pass the crate's lints: {}",

@@ -2,8 +2,9 @@
 //!
 //! [`inputs`] gathers what the search found, and [`cases`] makes a possible test of each.
 //! [`trial_run`] compiles and runs them all in a mirror, which shows every path that each takes.
-//! [`choice`] picks the fewest, [`layout`] makes text of them and [`lints`] checks it. Only then
-//! does [`change`] touch a file, and [`confined_run`] and [`confirmation`] run the result.
+//! [`guards`] does so again under other `cfg` options. [`choice`] picks the fewest, [`layout`] makes
+//! text of them and [`lints`] checks it. Only then does [`change`] touch a file, and [`confined_run`]
+//! and [`confirmation`] run the result.
 //! [`refresh`] uses the same steps to replace the tests that a change has made wrong.
 
 mod cargo_test;
@@ -15,6 +16,7 @@ pub mod confined_run;
 mod confirmation;
 mod expressions;
 mod gap;
+mod guards;
 mod helpers;
 mod inputs;
 mod insertion;
@@ -30,6 +32,7 @@ mod trial_run;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use pathcov::basis::Basis;
 
 use crate::analysis::Analysis;
@@ -105,7 +108,7 @@ pub fn pass(project: &Project, recording: Option<&Recording>, request: &Request)
         gaps.extend(without.into_iter().flatten());
         gaps.extend((build.selected.refused.iter()).map(|&id| Gap::refused(project, build, id)));
     }
-    trial_run::run(project, &gaps, &mut cases)?;
+    try_out(project, &gaps, &mut cases)?;
 
     let Inserted {
         names,
@@ -129,6 +132,18 @@ pub fn pass(project: &Project, recording: Option<&Recording>, request: &Request)
     })
 }
 
+/// Fills in each case's `paths` and `guards`, or its `fault`.
+fn try_out(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
+    let keys = trial_run::run(project, gaps, cases)?;
+    guards::choose(project, cases, &keys)?;
+    for (case, keys) in cases.iter_mut().zip(&keys) {
+        if case.needs.shares_state(keys) {
+            case.isolate();
+        }
+    }
+    Ok(())
+}
+
 struct Inserted {
     /// Of the tests, by the index of their case.
     names: BTreeMap<usize, String>,
@@ -146,7 +161,7 @@ fn insert(
 ) -> Result<Inserted> {
     let mut taken_back = Vec::new();
     let mut layout = Layout::default();
-    // Each turn that does not end the loop rules out a case, has one carry its helpers, or allows a lint.
+    // Each turn that does not end the loop rules out a case, splits a test, has one carry its helpers, or allows a lint.
     loop {
         let blocks = layout.blocks(cases, &choice::fewest(gaps, goals, cases))?;
         if !lints::pass(project, &blocks, cases, &mut layout)? {
@@ -158,23 +173,23 @@ fn insert(
             false => try_in_place(project, &changes, &blocks, request.arguments)?,
         };
         if failed.is_empty() {
-            let names = blocks.iter().flat_map(Block::tests).cloned().collect();
+            let names = blocks.iter().flat_map(Block::cases);
+            let names = names.map(|(case, name)| (case, name.clone())).collect();
             return Ok(Inserted {
                 names,
                 changes,
                 taken_back,
             });
         }
-        for FailedTest {
-            case,
-            fault,
-            reason,
-            ..
-        } in &failed
-        {
-            cases[*case].fault = Some(format!("a test {fault}: {reason}"));
+        let sizes = failed.iter().counts_by(|it| it.name.clone());
+        for test in failed {
+            let case = &mut cases[test.case];
+            // Alone, each case shows whether it is to blame.
+            if case.company.take().is_none() || sizes[&test.name] == 1 {
+                case.fault = Some(format!("a test {}: {}", test.fault, test.reason));
+                taken_back.push(test);
+            }
         }
-        taken_back.extend(failed);
     }
 }
 

@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use pathcov::trial_run::CASE_VARIABLE;
 use pathcov::vector::PathVector;
+use pathcov_drivers::test_cfg::Options;
 use pathcov_flow::RUNTIME;
 use rayon::prelude::*;
 use wait_timeout::ChildExt;
@@ -40,15 +41,15 @@ const CASES_PER_TEST: usize = 128;
 /// By the key under which tests record a unit: its gap's index, and the version that ran.
 type GapsByKey<'a> = HashMap<u64, (usize, UnitInBuild<'a>)>;
 
-/// Fills in each case's `paths` and `guards`, or its `fault`.
-pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
-    let blocks = Layout::rough(cases, |indices| tests(cases, indices));
+/// Fills in each case's `paths`, or its `fault`. Gives the keys of the units that each ran.
+pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<Vec<BTreeSet<u64>>> {
+    let blocks = blocks(cases, &(0..cases.len()).collect_vec());
     let units = units(project, gaps);
     let mut paths: Vec<BTreeMap<usize, Vec<PathVector>>> = vec![BTreeMap::new(); cases.len()];
     let mut keys = vec![BTreeSet::new(); cases.len()];
     // A file that two crates share gives its tests to both.
     for build in project.builds().filter(|build| build.has_harness()) {
-        for (case, ran) in run_in(build, &blocks, cases)? {
+        for (case, ran) in run_in(build, None, &blocks, cases)? {
             let recorded = match ran {
                 Ok(recorded) => recorded,
                 Err(fault) => {
@@ -68,14 +69,29 @@ pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<()> {
             }
         }
     }
-    for ((case, paths), keys) in cases.iter_mut().zip(paths).zip(keys) {
-        case.guards = case.needs.given(&keys);
-        if case.needs.shares_state(&keys) {
-            case.isolate();
-        }
+    for (case, paths) in cases.iter_mut().zip(paths) {
         case.paths = paths.into_iter().collect();
     }
-    Ok(())
+    Ok(keys)
+}
+
+/// Whether each of the `chosen` cases passes in `build` with these `cfg` options in place of its own.
+/// A case has no entry if the crate does not compile so, or lacks its module.
+pub fn run_under(
+    build: &CrateBuild,
+    options: &Options,
+    cases: &[Case],
+    chosen: &[usize],
+) -> Result<Vec<(usize, bool)>> {
+    let ran = run_in(build, Some(options), &blocks(cases, chosen), cases)?;
+    Ok(ran
+        .into_iter()
+        .map(|(case, ran)| (case, ran.is_ok()))
+        .collect())
+}
+
+fn blocks(cases: &[Case], chosen: &[usize]) -> Vec<Block> {
+    Layout::rough(cases, chosen, |indices| tests(cases, indices))
 }
 
 /// Tests that each run one of their cases, as the environment says.
@@ -94,7 +110,7 @@ fn tests(cases: &[Case], indices: &[usize]) -> Vec<Piece> {
                     body = runtime.around(&body);
                 }
                 Piece {
-                    test: Some((index, name.clone())),
+                    test: Some((vec![index], name.clone())),
                     text: format!("{index} => {{ fn __case() {{\n{body}\n}} __case() }}\n"),
                 }
             }));
@@ -127,7 +143,12 @@ fn units<'a>(project: &'a Project, gaps: &[Gap]) -> GapsByKey<'a> {
 /// What a run of one case recorded, or why it failed.
 type Ran = Result<HashMap<u64, Recorded>, String>;
 
-fn run_in(build: &CrateBuild, blocks: &[Block], cases: &[Case]) -> Result<Vec<(usize, Ran)>> {
+fn run_in(
+    build: &CrateBuild,
+    options: Option<&Options>,
+    blocks: &[Block],
+    cases: &[Case],
+) -> Result<Vec<(usize, Ran)>> {
     let (edits, origins) = layout::edits(blocks, &build.krate);
     if edits.is_empty() {
         return Ok(Vec::new());
@@ -135,11 +156,12 @@ fn run_in(build: &CrateBuild, blocks: &[Block], cases: &[Case]) -> Result<Vec<(u
     let _stage = Stage::start("Trying", &build.krate.name);
     let executable = build.cache.folder.join("trial-run");
     let fault = |index: usize, message: &str| {
-        let case = origins[index].1.test.as_ref()?.0;
+        let case = origins[index].1.test.as_ref()?.0[0];
         Some((case, Err(format!("a test does not compile: {message}"))))
     };
-    let rejected = match for_tests::build_with(build, &edits, &executable)? {
+    let rejected = match for_tests::build_with(build, options, &edits, &executable)? {
         Ok(rejected) => rejected,
+        Err(_) if options.is_some() => return Ok(Vec::new()),
         Err(message) => {
             return Ok((0..edits.len())
                 .filter_map(|index| fault(index, &message))
@@ -164,9 +186,9 @@ fn run_in(build: &CrateBuild, blocks: &[Block], cases: &[Case]) -> Result<Vec<(u
     let compiled = (origins.iter().enumerate()).filter(|(edit, _)| !rejected.contains_key(edit));
     let by_test = compiled
         .filter_map(|(_, (_, piece))| piece.test.as_ref())
-        .filter(|(case, _)| cases[*case].fault.is_none())
+        .map(|(cases, name)| (name.as_str(), cases[0]))
+        .filter(|(_, case)| cases[*case].fault.is_none())
         .unique()
-        .map(|(case, name)| (name.as_str(), *case))
         .into_group_map();
     let names = listed
         .lines()

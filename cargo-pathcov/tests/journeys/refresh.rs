@@ -92,18 +92,31 @@ fn only_the_tests_that_are_wrong_and_unedited_change() {
 }
 
 #[test]
-fn a_refresh_that_the_gate_suggests_keeps_the_names_of_tests_for_any_function() {
-    let project = Project::library("pub fn fee(n: u8) -> u8 { if n > 9 { 5 } else { 7 } }\n");
+fn a_refresh_that_the_gate_suggests_keeps_the_names_and_the_cases_of_tests() {
+    let project = Project::library(
+        "pub fn fee(n: u8) -> u8 { if n > 9 { 5 } else { 7 } }
+        pub fn toll(n: u8) -> u8 { let zone = n / 8; if zone == 1 { 11 } else if zone == 2 { 12 } else { 13 } }\n",
+    );
     project.pathcov(&["write", "--all-functions"]).exits(0);
     let written = project.read("src/lib.rs");
+    assert_eq!(written.matches("fn toll_").count(), 1, "{written}");
     project.edit("src/lib.rs", "{ 5 }", "{ 6 }");
+    project.edit("src/lib.rs", "{ 12 }", "{ 14 }");
     let gate = project.pathcov(&["test", "--all-functions"]).exits(3);
     gate.says("`cargo pathcov write --refresh --all-functions`");
     project.pathcov(&["write", "--refresh"]).says("Updated");
-    let refreshed = project.read("src/lib.rs");
-    let mut names = written.lines().filter(|line| line.contains("fn fee_"));
+    // Of a test with three cases, one line changes.
+    let (refreshed, is_code) = (project.read("src/lib.rs"), |it: &&str| {
+        !it.contains("#[test]")
+    });
+    let lines = written
+        .lines()
+        .filter(is_code)
+        .zip(refreshed.lines().filter(is_code));
+    let mut changed = lines.skip(2).filter(|(old, new)| old != new).map(|it| it.1);
     assert!(
-        names.clone().count() > 1 && names.all(|name| refreshed.contains(name)),
+        changed.all(|it| it.ends_with(", 6);") || it.ends_with(", 14);")),
         "{refreshed}"
     );
+    assert_eq!(refreshed.lines().count(), written.lines().count());
 }

@@ -38,14 +38,14 @@ pub fn shout(text: &[u8; 3], out: &mut Vec<u8>) -> Result<(), Stray> {
 ";
 
 #[test]
-fn one_test_for_each_path_notices_each_seeded_fault() {
+fn one_case_for_each_path_notices_each_seeded_fault() {
     let project = Project::library(DISCOUNT);
     project.append("src/lib.rs", "pub mod others;\n");
     project.write("src/others.rs", OTHERS);
     let write = || run(&mut project.verbatim(&["write", "--all-functions"])).exits(0);
     write().says("no gap is left");
     let written = project.read("src/lib.rs");
-    assert_eq!(written.matches("#[test]").count(), 3, "{written}");
+    assert_eq!(written.matches("assert_eq!").count(), 3, "{written}");
     assert!(!written.contains(", 0);"), "{written}");
     let others = project.read("src/others.rs");
     assert_eq!(others.matches(", None);").count(), 1, "{others}");
@@ -53,7 +53,7 @@ fn one_test_for_each_path_notices_each_seeded_fault() {
     // Nothing is asserted of a buffer after an error.
     assert!(others.contains("Err(Stray(b'%')));\n    }"), "{others}");
     assert!(
-        others.contains("// Only the last shout is kept\n    #[test]"),
+        others.contains("// Only the last shout is kept\n"),
         "{others}"
     );
     write();

@@ -334,7 +334,8 @@ fn a_binary_gets_tests_and_a_later_run_extends_their_module() {
 
 #[test]
 fn tests_keep_to_the_features_that_their_results_depend_on() {
-    let project = package("edition = \"2024\"\n[features]\ndefault = [\"a\"]\na = []\nb = []\n");
+    let project =
+        package("edition = \"2024\"\n[features]\ndefault = [\"a\"]\na = []\nb = []\nc = []\n");
     project.write(
         "src/lib.rs",
         r#"#![deny(warnings)]
@@ -342,15 +343,17 @@ fn tests_keep_to_the_features_that_their_results_depend_on() {
         #[cfg(feature = "a")]
         impl Dial { pub fn is_high(&self) -> u8 { if self.at > 5 { 1 } else { 0 } } }
         pub fn scaled(x: bool) -> u8 { if x { unit() } else { unit() + 1 } }
-        pub fn plain(x: bool) -> u8 { if x { scaled(x) } else { 7 } }
+        pub fn plain(x: bool) -> u8 { if x { scaled(x) } else { seven() } }
+        fn seven() -> u8 { #[cfg(feature = "b")] std::hint::spin_loop(); #[cfg(feature = "c")] missing::log(); 7 }
         #[cfg(feature = "b")] fn unit() -> u8 { 10 }
         #[cfg(not(feature = "b"))] fn unit() -> u8 { 1 }"#,
     );
     write(&project, &[]).says("from 0 to 6 of 6");
-    // `plain(false)` runs nothing that a feature changes.
+    assert!(!project.read("src/lib.rs").contains(r#"not(feature = "c")"#));
+    // `plain(false)` runs code that a feature changes, but passes either way.
     for (features, result) in [
         ("--no-default-features", "3 passed"),
-        ("--all-features", "1 passed"),
+        ("--features=b", "1 passed"),
     ] {
         project
             .cargo(&["test", "--lib", features])
@@ -407,6 +410,15 @@ fn only_the_test_that_fails_among_the_others_is_taken_back() {
         .says("it passed alone")
         .says("Added 3 tests");
     assert!(!project.read("src/lib.rs").contains("read(true)"));
+}
+
+#[test]
+fn cases_that_fail_in_one_test_get_one_each() {
+    let project = Project::library(
+        "thread_local! { static LAST: std::cell::Cell<u8> = const { std::cell::Cell::new(7) }; }
+        pub fn turn(n: u8) -> u8 { let k = n / 8; if k == 0 { LAST.set(1); 3 } else if k == 1 { LAST.get() } else { LAST.set(2); 4 } }",
+    );
+    write(&project, &[]).says("Added 3 tests: the tests' rank goes from 0 to 3 of 3");
 }
 
 #[test]

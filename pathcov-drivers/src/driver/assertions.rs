@@ -3,7 +3,7 @@
 use pathcov_flow::names::ModuleId;
 use pathcov_flow::source::FunctionId;
 
-use crate::generators::observations::View;
+use crate::generators::observations::{Check, View};
 use crate::generators::{Constructor, Generator, Generators};
 use crate::types::{Head, Ty};
 
@@ -24,9 +24,7 @@ impl Generators<'_> {
                 views.retain(|it| !it.is_final && !it.is_own_debug && it.private_field.is_none());
                 views.push(capacity);
             }
-            if !call.is_private {
-                hide_private_fields(&mut views);
-            }
+            hide_private_fields(&mut views, call.is_private);
             views
         };
         self.expand_pending();
@@ -83,12 +81,21 @@ fn is_buffer(ty: &Ty) -> bool {
 }
 
 /// A test of a public call looks at private fields only where the crate's users could see too little.
-fn hide_private_fields(views: &mut Vec<View>) {
+/// No test looks at their `Debug` text where there is anything else.
+fn hide_private_fields(views: &mut Vec<View>, is_private_call: bool) {
     let place = |view: &View| view.within.iter().map(|it| it.path).collect::<Vec<_>>();
     let shown: Vec<_> = views
         .iter()
         .filter(|it| it.shows_content())
         .map(place)
         .collect();
-    views.retain(|it| it.private_field.is_none() || !shown.contains(&place(it)));
+    let has_other = views
+        .iter()
+        .any(|it| !is_private_text(it) && !it.is_match());
+    views.retain(|it| !(has_other && is_private_text(it)));
+    views.retain(|it| it.private_field.is_none() || is_private_call || !shown.contains(&place(it)));
+}
+
+fn is_private_text(view: &View) -> bool {
+    view.private_field.is_some() && matches!(view.check, Check::Text)
 }

@@ -45,10 +45,11 @@ impl Generators<'_> {
             );
         }
         let mut traits = known_traits(ty);
-        // An iterator of the crate's own runs the function's code if it holds its closure. One that
-        // does not is drained too, unless a test can see something else of it.
+        // An iterator of the crate's own runs the function's code if it holds its closure. Any
+        // other is drained too, unless a test can see something else of it.
         let holds_closure = ty.item().is_some() && ty.parts().any(|part| part.head == Head::Impl);
-        if ty.item().is_some() && self.index.has_trait(ty, "Iterator") {
+        if (ty.item().is_some() || ty.std_path().is_some()) && self.index.has_trait(ty, "Iterator")
+        {
             let item = (self.item_of(ty)).map(|it| Ty::new(Head::Binding("Item".into()), [it]));
             let is_opaque = item.is_some()
                 && !self

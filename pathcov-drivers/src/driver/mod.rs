@@ -5,7 +5,7 @@ mod formatter_arguments;
 pub(crate) mod lazy;
 pub mod runtime;
 
-use pathcov_flow::names::ModuleId;
+use pathcov_flow::names::{ModuleId, Visibility};
 use pathcov_flow::source::FunctionId;
 
 use crate::generators::call::Receiver;
@@ -24,6 +24,10 @@ pub struct Driver {
     pub entry: FunctionId,
     pub module: ModuleId,
     pub call: Constructor,
+    /// The trait of std whose method it calls, or nothing.
+    pub std_trait: String,
+    /// The names of the private fields of the type that it belongs to.
+    pub private_fields: Vec<String>,
     pub formatting: Option<Formatting>,
     /// What the worker observes of the call's value.
     pub returned: Vec<View>,
@@ -111,6 +115,8 @@ impl Generators<'_> {
             runtime: self.runtime(entry, &call),
             edition: self.index.krate.edition,
             is_verbatim: verbatim.is_some(),
+            private_fields: self.private_fields(instance),
+            std_trait: instance.std_trait().to_owned(),
             entry,
             module,
             call,
@@ -118,6 +124,15 @@ impl Generators<'_> {
             returns_nothing,
             changed,
         })
+    }
+
+    fn private_fields(&self, instance: &Signature) -> Vec<String> {
+        let own = instance.self_ty.iter();
+        let fields = own
+            .filter_map(|ty| Some(self.fields(ty.item()?, ty)))
+            .flatten();
+        let private = fields.filter(|it| it.visibility != Visibility::Public);
+        private.map(|it| it.member).collect()
     }
 
     /// A driver that makes one call as the user wrote it, if rustc has not rejected that.

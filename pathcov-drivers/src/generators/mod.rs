@@ -4,6 +4,7 @@
 //! constructors as the module that asked for it. Every function inside the home shares it.
 
 pub mod call;
+pub mod closures;
 mod dependencies;
 mod expand;
 mod files;
@@ -65,7 +66,8 @@ pub enum Generator {
         start: GeneratorId,
         steps: GeneratorId,
     },
-    /// A closure or function pointer that gives the items of the list `results`, call by call.
+    /// A closure or function pointer that gives the items of the list `results`, call by call,
+    /// or one of two by its [question](closures).
     Function {
         results: GeneratorId,
         inputs: Vec<Option<String>>,

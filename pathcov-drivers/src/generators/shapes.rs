@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pathcov_fuzzer::input::Format;
 use pathcov_fuzzer::value::{Shape, ShapeId};
 
-use super::{Constructor, Generator, GeneratorId, GeneratorInfo, closure};
+use super::{Constructor, Generator, GeneratorId, GeneratorInfo, closure, closures};
 
 pub const ROOT_SHAPE: ShapeId = ShapeId(0);
 
@@ -50,7 +50,8 @@ pub fn of_calls(entries: &[GeneratorInfo], calls: &[&Constructor]) -> Vec<Shape>
     shapes
 }
 
-/// The numbers of those shapes whose items are steps that a test writes as statements.
+/// The numbers of those shapes whose items are steps other than a builder's, or the results of
+/// a closure that can choose between two.
 pub fn setups(entries: &[GeneratorInfo], calls: &[&Constructor]) -> Vec<u32> {
     let generators = with_shapes(entries, calls);
     let setup = |id: &GeneratorId| {
@@ -60,9 +61,27 @@ pub fn setups(entries: &[GeneratorInfo], calls: &[&Constructor]) -> Vec<u32> {
         let step = entries[steps.0].generator.parts().pop()?;
         let kinds = entries[step.0].generator.constructors();
         let position = generators.iter().position(|&it| it == steps)?;
-        (kinds.iter().any(|it| !it.is_chained)).then_some(position as u32 + 1)
+        (!kinds.iter().all(is_setter)).then_some(position as u32 + 1)
     };
-    generators.iter().filter_map(setup).collect()
+    let all = closure(entries, calls.iter().flat_map(|call| call.parts()));
+    let results = all.iter().filter_map(|id| match entries[id.0].generator {
+        Generator::Function {
+            results,
+            ref inputs,
+            ..
+        } if closures::question(inputs).is_some() => {
+            generators.iter().position(|&it| it == results)
+        }
+        _ => None,
+    });
+    let steps = generators.iter().filter_map(setup);
+    steps.chain(results.map(|it| it as u32 + 1)).collect()
+}
+
+/// Such as `.width(2)`, and not an operator or a part of another method's result.
+fn is_setter(step: &Constructor) -> bool {
+    let call = step.text.trim_end_matches(['$', '?', '!']);
+    step.is_chained && call.starts_with("$@.") && call.ends_with(')') && !step.holes.is_empty()
 }
 
 /// The generators that have a shape of their own, in the order of those after the root.

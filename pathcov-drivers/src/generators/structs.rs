@@ -3,6 +3,7 @@
 use pathcov_flow::names::{ItemId, ModuleId, Visibility, escaped, name};
 use pathcov_flow::source::Function;
 use pathcov_flow::tokens::mentions;
+use pathcov_fuzzer::value::LARGEST_SIZE;
 
 use super::call::Receiver;
 use super::expand::is_non_exhaustive;
@@ -37,7 +38,6 @@ const SOURCES_OF_CHANCE: &[&str] = &[
     "try_with",
 ];
 const NEAREST_CALLEES: usize = 8;
-const MAX_SIZE: i128 = 4096;
 
 /// A function that returns the wanted type.
 struct Candidate<'a> {
@@ -406,7 +406,7 @@ pub(super) fn with_small_sizes(mut instance: Signature, function: &Function) -> 
             .iter_mut()
             .filter(|input| input.ty.head == Head::Primitive("usize"))
         {
-            input.ty = Ty::ranged("usize", 0, MAX_SIZE);
+            input.ty = Ty::ranged("usize", 0, LARGEST_SIZE);
         }
     }
     instance

@@ -1,13 +1,14 @@
 //! The `cfg` that a test needs, so that `cargo test` still passes with other features.
 //!
 //! A test depends on the functions that it runs, and on the items that it or they name. Each `cfg`
-//! on, around or in one of those may change whether it compiles or what it sees. So the test is
-//! kept to the builds in which all of them are as they are now.
+//! on, around or in one of those may change whether it compiles or what it sees. [`Options`] gives
+//! the build in which a run can tell.
 //!
 //! Likewise it needs a process of its own if one of those functions uses a `static` that can change.
 
 mod implied;
 mod items;
+mod options;
 mod scan;
 mod statics;
 
@@ -20,6 +21,7 @@ use pathcov_flow::tokens::{type_name, words};
 
 pub use implied::Features;
 use items::ItemPredicates;
+pub use options::Options;
 use statics::Statics;
 
 /// What could stand in a `#[cfg(…)]`, each spelt as rustfmt would.
@@ -57,9 +59,11 @@ struct ReachNode {
 pub struct CfgNeeds {
     /// Those of the items that it names.
     own: Predicates,
+    /// Those that follow from the build or from its values, and not from the source.
+    certain: Predicates,
     /// Those that hold wherever its module exists.
     granted: Predicates,
-    /// The functions that it names.
+    /// The functions that it names, and last the one that it calls.
     called: Vec<FunctionId>,
     target: FunctionId,
     calls: Rc<Reach>,
@@ -116,6 +120,7 @@ impl<'a> TestCfg<'a> {
         let module = self.krate.functions[entry.0].module;
         CfgNeeds {
             own: self.items.named_in(&body, module),
+            certain: Predicates::new(),
             granted: self.items.of_module(module).clone(),
             called: named
                 .flatten()
@@ -130,9 +135,9 @@ impl<'a> TestCfg<'a> {
 }
 
 impl CfgNeeds {
-    /// Adds a predicate that follows from the build, and not from the source.
+    /// Adds a predicate that it is certain to need.
     pub fn and(mut self, predicate: Option<&str>) -> CfgNeeds {
-        self.own.extend(predicate.map(String::from));
+        self.certain.extend(predicate.map(String::from));
         self
     }
 
@@ -141,15 +146,37 @@ impl CfgNeeds {
         &self.granted
     }
 
-    /// The predicates of a test that ran the units with these keys.
-    pub fn given(&self, keys: &BTreeSet<u64>) -> Vec<String> {
+    pub fn features(&self) -> &Features {
+        &self.calls.features
+    }
+
+    /// Whether to keep `predicate` if no build can try it: it stands on what the test names. A feature
+    /// only adds, so for the want of one it must stand on the function that is tested.
+    pub fn is_presumed(&self, predicate: &str) -> bool {
+        let has = |id: &FunctionId| self.calls.nodes[id.0].predicates.contains(predicate);
+        match predicate.starts_with("not(") {
+            true => self.called.last().is_some_and(has),
+            false => self.own.contains(predicate) || self.called.iter().any(has),
+        }
+    }
+
+    /// The predicates that a test may depend on if it ran the units with these keys.
+    pub fn suspects(&self, keys: &BTreeSet<u64>) -> BTreeSet<String> {
         let of_functions = self.may_have_run(keys).into_iter().flat_map(|(id, node)| {
             let is_called = self.called.contains(&id);
             node.predicates
                 .iter()
                 .filter(move |it| is_called || !is_of_instruction_set(it))
         });
-        let needed: Predicates = of_functions.chain(&self.own).cloned().collect();
+        let all = of_functions.chain(&self.own);
+        all.filter(|it| !self.granted.contains(*it))
+            .cloned()
+            .collect()
+    }
+
+    /// What to write for a test that has been found to need these predicates.
+    pub fn guards(&self, needed: impl Iterator<Item = String>) -> Vec<String> {
+        let needed = needed.chain(self.certain.iter().cloned()).collect();
         implied::fewest(&needed, &self.granted, &self.calls.features)
     }
 

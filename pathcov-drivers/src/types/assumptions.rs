@@ -54,12 +54,15 @@ fn is_serdes(bound: &Ty) -> bool {
     matches!(&bound.head, Head::External(path) if path.starts_with("serde::"))
 }
 
+/// It leaves room for a few items, and is quickly filled.
+pub const USUAL_LENGTH: &str = "4";
+
 /// The values to try for a const parameter of this type.
 pub fn constants(ty: &Ty) -> Vec<Ty> {
     let values: &[&str] = match ty.head {
         Head::Primitive("bool") => &["false", "true"],
         Head::Primitive("char") => &["'a'", "'b'"],
-        _ => &["4", "1", "0", "8"],
+        _ => &[USUAL_LENGTH, "1", "0", "8"],
     };
     values
         .iter()

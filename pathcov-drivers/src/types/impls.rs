@@ -6,6 +6,7 @@ use itertools::Itertools;
 use pathcov_flow::macros::generated_impls;
 use pathcov_flow::names::{ItemId, ModuleId, Names, name, segments, standard};
 
+use super::assumptions::USUAL_LENGTH;
 use super::fakes::Fake;
 use super::from_syntax::{Scope, generics_of, param_names};
 use super::{Head, Substitution, Ty};
@@ -167,7 +168,21 @@ impl Impls {
                         .any(|need| need.bound.head == goal.bound.head)
             };
             let all = traits.iter().flat_map(|bound| self.of(bound));
-            return all.take(most).sorted_by_key(forwards).collect();
+            // Of impls for each length, the first has no room for anything.
+            let is_odd_array = |it: &Impl| match (&it.gives.ty.head, it.gives.ty.args.last()) {
+                (
+                    Head::Array,
+                    Some(Ty {
+                        head: Head::Const(length),
+                        ..
+                    }),
+                ) => length != USUAL_LENGTH,
+                _ => false,
+            };
+            return all
+                .take(most)
+                .sorted_by_key(|it| (forwards(it), is_odd_array(it)))
+                .collect();
         }
         let fitting = traits.iter().flat_map(|bound| {
             let [own, blanket] = [Some(goal.ty.head.clone()), None].map(|head| {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use pathcov_flow::names::ModuleId;
 
 use super::{INPUT, OPTION, SnippetWriter, fill};
-use crate::generators::{Constructor, Generator, GeneratorId, Hole, Part};
+use crate::generators::{Constructor, Generator, GeneratorId, Hole, Part, closures};
 use crate::types::printer::borrows;
 use crate::types::{Head, Ty};
 
@@ -242,17 +242,21 @@ impl SnippetWriter<'_> {
                  |{inputs}| {{ let (__v, __a) = (__SLOT.result(), &{INPUT}::FOREVER); {given} }} }}"
             );
         }
-        let inputs = inputs
-            .iter()
-            .map(|ty| ty.as_ref().map_or("_".to_owned(), |ty| format!("_: {ty}")))
-            .join(", ");
+        let question = closures::question(inputs).filter(|_| !panics);
+        let inputs = inputs.iter().enumerate().map(|(at, ty)| {
+            let name = question.as_ref().map_or("_", |it| it.names[at]);
+            ty.as_ref()
+                .map_or("_".to_owned(), |ty| format!("{name}: {ty}"))
+        });
+        let next = match &question {
+            _ if panics => "__s.advance_or_panic()".to_owned(),
+            Some(question) => format!("__s.answer({})", question.sides[0]),
+            None => "__s.advance()".to_owned(),
+        };
         format!(
-            "{{ {check} let __s = {INPUT}::Script::new(__v, __a)?; move |{inputs}| {}.unwrap() }}",
-            build(if panics {
-                "__s.advance_or_panic()"
-            } else {
-                "__s.advance()"
-            })
+            "{{ {check} let __s = {INPUT}::Script::new(__v, __a)?; move |{}| {{ let __v = {next}; {}.unwrap() }} }}",
+            inputs.format(", "),
+            build("__v")
         )
     }
 

@@ -1,6 +1,6 @@
 //! Writes what was observed of a value as an assertion.
 
-use pathcov_fuzzer::input::scratch::HIDDEN;
+use pathcov_fuzzer::input::{self, scratch::HIDDEN};
 use pathcov_fuzzer::job::Approximation;
 use pathcov_fuzzer::value::Value;
 
@@ -183,6 +183,25 @@ fn comparison(printer: &mut ValuePrinter, actual: &str, id: GeneratorId, value: 
                 None => format!("assert!({}.is_empty());", actual.trim_start_matches('*')),
             };
         }
+        // Opened, it equals a literal.
+        (Generator::Choice(all), Value::Variant(position, fields))
+            if let (constructor, [content]) = (&all[*position as usize], &fields[..])
+                && ["Ok$:($0)", "Ok($0)", "Some$:($0)", "Some($0)"]
+                    .iter()
+                    .any(|it| constructor.text.ends_with(it))
+                && actual.ends_with(')')
+                && is_owned_text_or_list(
+                    printer.generator(constructor.holes[0].generator),
+                    content,
+                ) =>
+        {
+            return comparison(
+                printer,
+                &format!("{actual}.unwrap()"),
+                constructor.holes[0].generator,
+                content,
+            );
+        }
         (Generator::List { .. }, _) => expected_items(printer, id, value, context),
         // A slice equals an array.
         (
@@ -199,6 +218,14 @@ fn comparison(printer: &mut ValuePrinter, actual: &str, id: GeneratorId, value: 
     format!("assert_eq!({actual}, {expected});")
 }
 
+fn is_owned_text_or_list(generator: &Generator, value: &Value) -> bool {
+    match generator {
+        Generator::List { is_array, .. } => !is_array,
+        Generator::Choice(all) => all[0].is_string() && matches!(value, Value::Text(_)),
+        _ => false,
+    }
+}
+
 /// The items of a list, as an array or as text.
 fn expected_items(
     printer: &mut ValuePrinter,
@@ -207,6 +234,22 @@ fn expected_items(
     context: Context,
 ) -> String {
     let text = match *printer.generator(id) {
+        Generator::List {
+            item: Some(item), ..
+        } if printer
+            .generator(item)
+            .constructors()
+            .first()
+            .is_some_and(Constructor::is_string) =>
+        {
+            let texts = value
+                .parts()
+                .iter()
+                .map(|it| Some(literal::quoted(input::text(it)?)));
+            texts
+                .collect::<Option<Vec<_>>>()
+                .map(|it| format!("[{}]", it.join(", ")))
+        }
         Generator::List {
             item: Some(item),
             is_array,

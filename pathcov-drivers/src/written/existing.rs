@@ -9,6 +9,7 @@ use pathcov_flow::tokens::{is_punct, spelling};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::Parser;
+use syn::spanned::Spanned;
 
 const DECLARING: [&str; 3] = ["enum", "fn", "struct"];
 
@@ -84,6 +85,68 @@ impl SourceItem {
     }
 }
 
+/// One call in a test, with what sets it up and what is asserted of it.
+pub struct WrittenCase {
+    pub comment: String,
+    pub statements: String,
+}
+
+/// The cases of a written `test`, which starts with the comment above it.
+pub fn cases_in(test: &str) -> Vec<WrittenCase> {
+    let comment_in = |text: &str| {
+        let mut lines = text
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("// "));
+        lines.join(" ")
+    };
+    let Ok(function) = syn::parse_str::<syn::ItemFn>(test) else {
+        return Vec::new();
+    };
+    let shared = comment_in(&test[..function.span().byte_range().start]);
+    let mut comment = String::new();
+    let mut end = function.block.brace_token.span.open().byte_range().end;
+    let mut cases = Vec::new();
+    for statements in paragraphs(&function.block.stmts) {
+        let start = statements[0].span().byte_range().start;
+        // A row that follows another at once is under the same comment.
+        let above = test[end..start].rsplit('\n').skip(1);
+        let above = above
+            .take_while(|it| it.trim().starts_with("//"))
+            .collect_vec();
+        if !above.is_empty() || test[end..start].matches('\n').count() > 1 {
+            comment = comment_in(&above.into_iter().rev().join("\n"));
+        }
+        end = statements[statements.len() - 1].span().byte_range().end;
+        cases.push(WrittenCase {
+            comment: if comment.is_empty() {
+                &shared
+            } else {
+                &comment
+            }
+            .clone(),
+            statements: test[start..end].into(),
+        });
+    }
+    cases
+}
+
+/// The statements of each case in a test's `body`. One ends before a blank line or a comment, or is
+/// a single assertion.
+fn paragraphs(body: &[syn::Stmt]) -> Vec<Vec<&syn::Stmt>> {
+    let mut cases: Vec<Vec<&syn::Stmt>> = Vec::new();
+    for statement in body.iter().filter(|it| !matches!(it, syn::Stmt::Item(_))) {
+        let goes_on = |case: &&mut Vec<&syn::Stmt>| {
+            let last = case[case.len() - 1].span().end().line;
+            !matches!(case[..], [syn::Stmt::Macro(_)]) && statement.span().start().line <= last + 1
+        };
+        match cases.last_mut().filter(goes_on) {
+            Some(case) => case.push(statement),
+            None => cases.push(vec![statement]),
+        }
+    }
+    cases
+}
+
 pub struct ExistingTests {
     bodies: HashSet<Vec<String>>,
 }
@@ -95,7 +158,7 @@ impl ExistingTests {
         ExistingTests { bodies }
     }
 
-    /// Only a test with these very statements is known to assert what they do.
+    /// Only a test or a case with these very statements is known to assert what they do.
     pub fn has(&self, body: &[String]) -> bool {
         (body.join("\n").parse()).is_ok_and(|it| self.bodies.contains(&words(statements(it))))
     }
@@ -117,7 +180,11 @@ fn gather_tests(tokens: TokenStream, cfg: &Cfg, bodies: &mut HashSet<Vec<String>
             }
             (Delimiter::Brace, _) if std::mem::take(&mut is_left_out) => is_test = false,
             (Delimiter::Brace, body) if std::mem::take(&mut is_test) => {
-                _ = bodies.insert(words(statements(body)))
+                let all = syn::Block::parse_within
+                    .parse2(body.clone())
+                    .unwrap_or_default();
+                bodies.extend(paragraphs(&all).iter().map(|case| words(quote!(#(#case)*))));
+                bodies.insert(words(statements(body)));
             }
             (Delimiter::Brace, items) => gather_tests(items, cfg, bodies),
             _ => {}

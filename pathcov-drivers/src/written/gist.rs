@@ -6,7 +6,7 @@ use pathcov_fuzzer::value::Value;
 
 use super::CallWriter;
 use super::test::observations;
-use super::wording::{self, Argument, Claim, Inputs};
+use super::wording::{self, Argument, Claim, ClaimKind, Inputs};
 use crate::generators::{Generator, Hole, Position};
 
 impl CallWriter {
@@ -22,17 +22,20 @@ impl CallWriter {
         let format = (self.driver.formatting.as_ref()).and_then(|it| Format::new(&fields[it.hole]));
         let mut inputs = wording::describe(&arguments);
         let flags = (format.as_ref()).and_then(|it| wording::flags(&it.placeholder("")));
-        inputs.notable = flags.or(inputs.notable);
-        (self.claim(format, observed).located(&arguments), inputs)
+        let claim = self.claim(observed);
+        inputs.notable = match claim.kind {
+            // The writer is then the case.
+            ClaimKind::Failure if format.is_some() => None,
+            _ => flags.or(inputs.notable),
+        };
+        (claim, inputs)
     }
 
-    fn claim(&self, format: Option<Format>, observed: &Observed) -> Claim {
+    fn claim(&self, observed: &Observed) -> Claim {
         let mut texts = observed.values.iter().map(Option::as_deref);
-        match (&observed.panic, format) {
+        match (&observed.panic, &self.driver.formatting) {
             (Some(message), _) => Claim::of_panic(message),
-            (_, Some(format)) => {
-                Claim::of_formatting(texts.next().flatten().unwrap_or_default(), format.room)
-            }
+            (_, Some(_)) => Claim::of_formatting(texts.next().flatten().unwrap_or_default()),
             _ => match observations(&self.driver.returned, &mut texts)[..] {
                 [] => Claim::default(),
                 // An `io::Error`'s message says more than its kind.
@@ -54,8 +57,6 @@ impl CallWriter {
             name: if is_receiver { "self" } else { name }.to_owned(),
             source: (printer.range(hole, field)).unwrap_or_else(|| printer.standalone(hole, field)),
             is_receiver,
-            is_bytes: (info.type_text.iter())
-                .any(|it| it.contains("[u8") || it.contains("Vec<u8>")),
             is_changed: matches!(
                 info.generator,
                 Generator::Borrow {

@@ -6,6 +6,10 @@ use crate::types::INTEGERS;
 
 const LONG_RUN: usize = 32;
 const MOST_UNGROUPED: usize = 6;
+/// A number is written by a limit, or by one of these parts of it, if it is no further from that.
+const NEAR: u128 = 256;
+const LEAST_POWER: i128 = 1 << 20;
+const DIVISORS: [u128; 4] = [2, 3, 4, 8];
 
 /// `is_exact`: nothing else settles the type.
 pub fn integer(value: i128, name: &str, is_exact: bool) -> String {
@@ -27,6 +31,50 @@ pub fn integer(value: i128, name: &str, is_exact: bool) -> String {
     } else {
         digits
     }
+}
+
+/// A huge number as a person would work it out.
+pub fn formula(value: i128, name: &str) -> Option<String> {
+    let is_power = value >= LEAST_POWER && value.count_ones() == 1;
+    near_limit(value, name).or(is_power.then(|| format!("1_{name} << {}", value.ilog2())))
+}
+
+/// Whether its [`formula`], or else its digits, would not compile where pointers have 32 bits.
+pub fn needs_64_bits(value: i128, name: &str) -> bool {
+    let fits = match name {
+        "usize" => u32::try_from(value).is_ok(),
+        "isize" => i32::try_from(value).is_ok(),
+        _ => true,
+    };
+    !fits && near_limit(value, name).is_none()
+}
+
+/// By its type's limit, such as `usize::MAX / 2 + 1`, which holds on any platform.
+fn near_limit(value: i128, name: &str) -> Option<String> {
+    let &(_, min, max) = INTEGERS.iter().find(|integer| integer.0 == name)?;
+    let is_wide = max >= i128::from(i32::MAX);
+    // The upper half of a `u128` is held as negative numbers.
+    let max = if name == "u128" { -1 } else { max };
+    let fractions = DIVISORS.map(|it| ((max as u128 / it) as i128, format!("MAX / {it}")));
+    let lowest = (min < 0 && name != "u128").then(|| (min, "MIN".to_owned()));
+    let limits = [(max, "MAX".to_owned())]
+        .into_iter()
+        .chain(lowest)
+        .chain(fractions);
+    limits.filter(|_| is_wide).find_map(|(limit, text)| {
+        let sign = |it: i128| if it < 0 { '-' } else { '+' };
+        match value.wrapping_sub(limit) {
+            // Small numbers are near both ends of a type that wraps.
+            _ if (0..=NEAR as i128).contains(&value)
+                || (value < 0) != (limit < 0) && name != "u128" =>
+            {
+                None
+            }
+            0 => Some(format!("{name}::{text}")),
+            off => (off.unsigned_abs() <= NEAR)
+                .then(|| format!("{name}::{text} {} {}", sign(off), off.unsigned_abs())),
+        }
+    })
 }
 
 /// A long number with its digits in threes.
@@ -171,6 +219,22 @@ mod tests {
         assert_eq!(integer(-1_000_000, "i64", true), "-1_000_000_i64");
         assert_eq!(float(0.1, true, true), "0.1_f32");
         assert_eq!(float(1e300, true, false), "f32::INFINITY");
+    }
+
+    #[test]
+    fn a_huge_number_is_written_by_its_limit() {
+        for (value, name, expected) in [
+            ((1 << 64) - 3, "usize", Some("usize::MAX - 2")),
+            (1 << 63, "usize", Some("usize::MAX / 2 + 1")),
+            (1 - (1 << 31), "i32", Some("i32::MIN + 1")),
+            (-2, "u128", Some("u128::MAX - 1")),
+            (2, "u128", None),
+            (253, "u8", None),
+            (1 << 40, "u64", Some("1_u64 << 40")),
+            (3 << 40, "u64", None),
+        ] {
+            assert_eq!(formula(value, name).as_deref(), expected);
+        }
     }
 
     #[test]

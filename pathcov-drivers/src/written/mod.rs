@@ -10,6 +10,7 @@ mod older_std;
 mod operators;
 mod printer;
 pub mod reading;
+mod std_values;
 mod test;
 pub mod wording;
 

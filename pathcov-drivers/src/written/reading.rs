@@ -12,7 +12,7 @@ use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Pat, Stmt};
 
-use super::{CallWriter, existing};
+use super::{CallWriter, existing, operators, std_values};
 use crate::driver::lazy;
 use crate::examples::matcher::{self, Matcher};
 use crate::generators::Constructor;
@@ -83,8 +83,18 @@ fn formatted<'e>(expr: &'e Expr, placeholder: &str) -> Option<&'e Expr> {
     }
 }
 
-/// A literal, or a limit such as `u32::MAX`.
+/// A literal, or a number by a limit, such as `u32::MAX - 1`.
 fn integer(expr: &Expr) -> Option<i128> {
+    if let Expr::Binary(it) = expr {
+        let (left, right) = (integer(&it.left)?, matcher::literals(&it.right)?);
+        return match it.op {
+            syn::BinOp::Add(_) => Some(left.wrapping_add(right)),
+            syn::BinOp::Sub(_) => Some(left.wrapping_sub(right)),
+            syn::BinOp::Shl(_) => left.checked_shl(right.try_into().ok()?),
+            syn::BinOp::Div(_) => Some((left as u128).checked_div(right as u128)? as i128),
+            _ => None,
+        };
+    }
     let Expr::Path(path) = expr else {
         return matcher::literals(expr);
     };
@@ -196,6 +206,12 @@ impl VisitMut for Reader {
         {
             *expr = operand;
         }
+        // Its receiver is a constructor's already.
+        if let Expr::MethodCall(call) = expr
+            && crate::tokens::source(&call.receiver).ends_with("UNIX_EPOCH")
+        {
+            return call.args.iter_mut().for_each(|it| self.visit_expr_mut(it));
+        }
         match expr {
             Expr::Path(it) => {
                 let value = it
@@ -215,6 +231,9 @@ impl VisitMut for Reader {
             Expr::Call(it) => it.args.iter_mut().for_each(|it| self.visit_expr_mut(it)),
             _ => syn::visit_mut::visit_expr_mut(self, expr),
         }
+        if let Some(call) = std_values::constructed(expr) {
+            *expr = call;
+        }
     }
 }
 
@@ -224,6 +243,9 @@ impl Visit<'_> for Reader {
         if !matches!(expr, Expr::Group(_)) {
             syn::visit::visit_expr(self, expr);
             self.evaluated.push(expr.clone());
+        }
+        if let Expr::Binary(operation) = expr {
+            self.evaluated.extend(operators::as_call(operation));
         }
     }
 }

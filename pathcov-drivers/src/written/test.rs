@@ -3,6 +3,7 @@
 //! [`pathcov_fuzzer::job::Observed::is_met_by`] says when these pass, for the sake of mutants, and must agree with them.
 
 use pathcov_flow::source::FunctionId;
+use pathcov_flow::tokens::is_punct;
 use pathcov_fuzzer::input::{self, Format};
 use pathcov_fuzzer::job::Observed;
 use pathcov_fuzzer::value::Value;
@@ -31,6 +32,12 @@ pub struct Test {
     pub is_public: bool,
     /// Whether it makes a value around its type's own constructors.
     pub is_contrived: bool,
+    /// Why its assertions would be worth writing only for a path.
+    pub weakness: Option<&'static str>,
+    /// Whether it makes a temporary folder.
+    pub has_files: bool,
+    /// Whether it has a `usize` that only 64 bits hold.
+    pub needs_64_bits: bool,
     pub helpers: Vec<Helper>,
     /// Those that import come first.
     pub statements: Vec<String>,
@@ -81,10 +88,38 @@ impl CallWriter {
             claim,
             inputs,
             is_contrived: printer.is_contrived,
+            weakness: self.weakness(observed),
+            has_files: printer.uses_scratch,
+            needs_64_bits: printer.needs_64_bits,
             runtime: (self.driver.runtime).filter(|it| it.is_always_needed || printer.awaits),
             helpers: printer.helpers.iter().map(helper).collect(),
             statements: (printer.statements.iter().map(|it| lines::broken(it))).collect(),
         })
+    }
+
+    fn weakness(&self, observed: &Observed) -> Option<&'static str> {
+        let driver = &self.driver;
+        let mut shown = observed.values.iter().take(driver.returned.len()).flatten();
+        let mut changed = driver.changed.iter().flat_map(|it| &it.1);
+        let is_in = |text: &String| {
+            driver
+                .private_fields
+                .iter()
+                .any(|it| text.contains(&format!("{it}:")))
+        };
+        match () {
+            _ if observed.panic.is_some() => None,
+            _ if driver.std_trait == "Debug" && shown.clone().any(is_in) => {
+                Some("its `Debug` text has private fields")
+            }
+            _ if changed.any(|it| matches!(it.check, Check::Differs(_))) => {
+                Some("a test could assert only that the hasher is used")
+            }
+            _ if !driver.returns_nothing && shown.next().is_none() => {
+                Some("nothing can be asserted of its result")
+            }
+            _ => None,
+        }
     }
 
     fn discard(&self, printer: &mut ValuePrinter, call: &str) {
@@ -142,6 +177,8 @@ impl CallWriter {
             "",
             true,
         );
+        let operation = operators::binary(&driver.std_trait, &call);
+        call = operation.clone().unwrap_or(call);
         // No method is then called on the result.
         if matches!(returned[..], [(view, text)] if view.is_whole() && matches!(view.check, Check::Equal(_)) && text != "[]")
         {
@@ -154,7 +191,8 @@ impl CallWriter {
         {
             printer.text_bytes = fields.iter().flat_map(text_bytes).collect();
         }
-        if call.len() > LONG_CALL && returned.len() == 1 && !driver.may_borrow {
+        let is_question = matches!(returned[..], [(_, "true" | "false")]) && operation.is_some();
+        if call.len() > LONG_CALL && returned.len() == 1 && !driver.may_borrow && !is_question {
             call = printer.bind(&call, false, "result");
         }
         match returned.is_empty() {
@@ -170,6 +208,9 @@ impl CallWriter {
         }
         for (variable, observations) in variables {
             self.assert_all(printer, &variable, observations);
+        }
+        for (statement, operation) in printer.statements.iter_mut().zip(operation.iter().cycle()) {
+            *statement = operators::unwrapped(statement, operation);
         }
         Ok(())
     }
@@ -228,8 +269,22 @@ fn has_ended(fields: &[Value], returned: &Observations) -> bool {
     let (Some(&Value::Int(asked)), [(view, text)]) = (fields.last(), &returned[..]) else {
         return false;
     };
-    let items = syn::parse_str::<syn::ExprArray>(text).ok();
-    view.is_whole() && items.is_some_and(|it| (it.elems.len() as i128) < asked)
+    // An item's text need not be an expression.
+    let items = syn::parse_str::<proc_macro2::TokenTree>(text)
+        .ok()
+        .and_then(|it| match it {
+            proc_macro2::TokenTree::Group(list) => {
+                let tokens = Vec::from_iter(list.stream());
+                Some(
+                    tokens
+                        .split(|it| is_punct(it, ','))
+                        .filter(|it| !it.is_empty())
+                        .count(),
+                )
+            }
+            _ => None,
+        });
+    view.is_whole() && items.is_some_and(|it| (it as i128) < asked)
 }
 
 /// The printable bytes of the texts in `value`, and of its lists that are written as text.

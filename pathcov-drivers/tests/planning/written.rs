@@ -44,6 +44,26 @@ fn a_step_has_no_needless_mut_or_let() {
 }
 
 #[test]
+fn an_operator_counts_as_setting_up_and_a_builders_setter_does_not() {
+    let setups = |step: &str| {
+        let source = format!(
+            "pub struct Size(u8); impl Size {{ pub fn new() -> Size {{ Size(0) }} }} {step} pub fn f(size: Size) {{}}"
+        );
+        calls(&source, "f").setups().len()
+    };
+    assert_eq!(
+        setups("impl Size { pub fn width(self, it: u8) -> Size { Size(it) } }"),
+        0
+    );
+    assert_eq!(
+        setups(
+            "impl std::ops::Add<u8> for Size { type Output = Size; fn add(self, it: u8) -> Size { Size(it) } }"
+        ),
+        1
+    );
+}
+
+#[test]
 fn a_trait_in_scope_is_called_as_a_method_of_a_plain_type() {
     let source = "pub trait Sink { fn put(&self) -> u8; }
         impl<S: Sink> Sink for &S { fn put(&self) -> u8 { (**self).put() } }
@@ -66,6 +86,13 @@ fn private_fields_are_asserted_only_where_nothing_else_shows_the_call() {
         }";
     assert!(!test(source, "step", &["1", "1"]).contains(".at"));
     assert!(test(source, "skip", &["2"]).ends_with("assert_eq!(walk.at, 2);"));
+}
+
+#[test]
+fn the_debug_text_of_a_private_field_is_the_last_resort() {
+    let source = "#[derive(Default)] struct Walk { at: u8, took: std::num::Wrapping<u8> }
+        impl Walk { fn skip(&mut self) { self.at += 2; self.took += 1 } }";
+    assert!(test(source, "skip", &["2", "1"]).ends_with("assert_eq!(walk.at, 2);"));
 }
 
 #[test]
@@ -196,4 +223,90 @@ fn an_iterator_that_ends_and_a_float_that_is_rounded_read_back() {
         let input = calls(&source, "f").input_of(&format!("fn t() {{ {expected} }}"));
         assert!(input.is_some(), "{expected}");
     }
+}
+
+#[test]
+fn a_call_is_written_as_a_person_would_and_reads_back() {
+    let source = "use std::{net::Ipv6Addr, time::{Duration, SystemTime}};
+        #[derive(Debug, PartialEq)] pub struct Cm(pub u64);
+        impl std::ops::Add for Cm { type Output = u64; fn add(self, other: Cm) -> u64 { 0 } }
+        impl std::ops::SubAssign<u8> for Cm { fn sub_assign(&mut self, by: u8) {} }
+        pub fn day(at: SystemTime) -> u8 { 0 }
+        pub fn hops(to: Ipv6Addr) -> u8 { 0 }
+        pub fn words(room: usize) -> Option<Vec<String>> { None }";
+    for (name, text, written) in [
+        ("add", "5", "assert_eq!(Cm(2) + Cm(3), 5);"),
+        (
+            "sub_assign",
+            "Cm(1)",
+            "let mut cm = Cm(3); cm -= 2_u8; assert_eq!(cm, Cm(1));",
+        ),
+        (
+            "day",
+            "1",
+            "let at = std::time::UNIX_EPOCH + Duration::from_secs(9); assert_eq!(day(at), 1);",
+        ),
+        (
+            "hops",
+            "1",
+            r#"assert_eq!(hops("fe80::1".parse::<Ipv6Addr>().unwrap()), 1);"#,
+        ),
+        (
+            "words",
+            r#"Some(["a"])"#,
+            r#"assert_eq!(words(usize::MAX / 2 + 1).unwrap(), ["a"]);"#,
+        ),
+        ("words", "None", "assert_eq!(words(5_000_000_000), None);"),
+    ] {
+        let calls = calls(source, name);
+        let (input, _) = calls
+            .input_of(&format!("fn t() {{ {written} }}"))
+            .expect(written);
+        let observed = Observed {
+            values: vec![Some(text.into())],
+            ..Observed::default()
+        };
+        let test = calls.test(&input, &observed).unwrap();
+        assert_eq!(test.statements.join(" "), written);
+        assert_eq!(test.needs_64_bits, written.contains("5_000"));
+    }
+}
+
+#[test]
+fn a_test_that_says_little_is_marked() {
+    let source = "#[derive(Default)] pub struct Gauge { level: u8 }
+        impl std::fmt::Debug for Gauge {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { todo!() }
+        }
+        pub fn handle(uses: &mut u8) -> *const u8 { todo!() }";
+    let is_weak = |name, texts: &[Option<&str>]| {
+        let (calls, values) = (
+            calls(source, name),
+            texts.iter().map(|it| it.map(String::from)),
+        );
+        let observed = Observed {
+            values: values.collect(),
+            ..Observed::default()
+        };
+        calls
+            .test(&simplest(&calls), &observed)
+            .unwrap()
+            .weakness
+            .is_some()
+    };
+    assert!(is_weak("fmt", &[Some(r#"Wrote("Gauge { level: 0 }")"#)]));
+    assert!(!is_weak("fmt", &[Some(r#"Wrote("0%")"#)]));
+    assert!(is_weak("handle", &[None, Some("1")]));
+}
+
+#[test]
+fn a_generic_array_has_room_and_an_iterator_of_std_is_drained() {
+    let source = "pub trait Array {} impl Array for [u8; 0] {} impl Array for [u8; 4] {}
+        pub fn room<A: Array>(array: A) -> u8 { 0 }
+        pub fn each(items: &'static mut [u8]) -> std::slice::IterMut<'static, u8> { todo!() }";
+    assert_eq!(
+        calls(source, "room").simplest_arguments().unwrap(),
+        "[0_u8, 0, 0, 0]"
+    );
+    assert!(some_calls(source, "each").contains(".collect::<Vec<_>>()"));
 }

@@ -24,6 +24,14 @@ impl<'a> Script<'a> {
         &self.results[call.min(self.results.len() - 1)]
     }
 
+    /// Of exactly two results, the first if the closure's question `holds`, and else the second.
+    pub fn answer(&self, holds: bool) -> &'a Value {
+        match self.results {
+            both @ [_, _] => &both[usize::from(!holds)],
+            _ => self.advance(),
+        }
+    }
+
     /// For a closure that panics in place of giving its last result.
     pub fn advance_or_panic(&self) -> &'a Value {
         let is_last = self.calls.load(Ordering::Relaxed) + 1 >= self.results.len();
@@ -76,6 +84,7 @@ mod tests {
         let script = Script::new(&results, &arena).unwrap();
         let given = [(); 3].map(|()| script.advance().clone());
         assert_eq!(given, [1, 2, 2].map(Value::Int));
+        assert_eq!(*script.answer(true), Value::Int(1));
     }
 
     #[test]

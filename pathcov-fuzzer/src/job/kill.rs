@@ -28,7 +28,8 @@ pub struct KillSearch {
     pub paths: Vec<Witness>,
     /// The paths that are tested already. Those of `paths` are independent of them.
     pub tested: Vec<PathVector>,
-    /// The shapes of the lists whose items are calls that set a value up, each a statement of a test.
+    /// The shapes of the lists whose items are calls that set a value up.
+    /// Those that cannot be empty are the results of a closure.
     pub setups: Vec<u32>,
     /// For each alternative of the root, the positions of its arguments that are `&mut [u8]`.
     pub buffers: Vec<Vec<u32>>,

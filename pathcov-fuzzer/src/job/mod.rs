@@ -202,6 +202,8 @@ pub struct Searched {
 pub struct Observed {
     /// The target's whole paths in this run, without repeats.
     pub vectors: Vec<PathVector>,
+    /// That of its last call, where values were asked for. Otherwise empty.
+    pub last: PathVector,
     /// What the driver gave to [`crate::input::Call::observe`], in order.
     pub values: Vec<Option<String>>,
     /// For each of `values`.
@@ -245,7 +247,7 @@ wire_struct!(Closest: outcome, input, left, right);
 wire_struct!(Searched: basis, taken, findings, rises, closest, executions, seconds, hit_deadline, read_files, met_secret);
 wire_enum!(Role: 0 Compared, 1 Fallback, 2 Formatted);
 wire_struct!(Observed: vectors, values, roles, panic, exits, lacks_variable, acts_later, reads_machine,
-    reads_clock, is_unsteady);
+    reads_clock, is_unsteady, last);
 
 #[cfg(test)]
 mod tests {

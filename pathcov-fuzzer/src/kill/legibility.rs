@@ -12,12 +12,15 @@ const LONGEST_TEXT: usize = 80;
 /// Texts with more different characters are words, numbers or dates.
 const MOST_RENAMED: usize = 4;
 
-/// How many calls of `input` only set a value up. `None`: it has no value that could be.
+/// How many calls of `input` only set a value up. `None`: it has no value that could be. A closure
+/// with more than two results has to count its calls, and is as hard to read as so many.
 pub fn setup_calls(space: &Space, setups: &[u32], input: &Value) -> Option<usize> {
     let mut calls = None;
     space.walk(input, &mut |_, id, value| {
-        if setups.contains(&id.0) {
-            *calls.get_or_insert(0) += value.parts().len();
+        let count = value.parts().len();
+        let is_closure = matches!(space.shape(id), Shape::List { min: 1, .. });
+        if setups.contains(&id.0) && (!is_closure || count > 2) {
+            *calls.get_or_insert(0) += count;
         }
     });
     calls
@@ -44,13 +47,14 @@ pub struct Lettering {
     pub is_text: bool,
 }
 
-pub fn letterings(space: &Space, input: &Value) -> Vec<Lettering> {
+/// `is_shown`: the result has some of the bytes as text.
+pub fn letterings(space: &Space, input: &Value, is_shown: bool) -> Vec<Lettering> {
     let mut found = Vec::new();
     space.walk(input, &mut |path, id, value| {
         let (&Shape::List { item, min, max }, bytes) = (space.shape(id), value.parts()) else {
             return;
         };
-        let is_text = bytes.iter().any(|it| matches!(it, Value::Int(0x20..=0x7e)));
+        let is_text = is_shown || bytes.iter().any(|it| matches!(it, Value::Int(0x20..=0x7e)));
         // An array is written as numbers.
         if space.is_byte(item)
             && (is_text || min < max)
@@ -96,7 +100,8 @@ pub fn with_empty_sinks(space: &Space, input: &Value) -> Vec<Value> {
     emptied.collect()
 }
 
-/// The numbers that may be 0 and stand after the first field of a value, outside any list.
+/// The numbers that may be 0 and are fields of a value, outside any list, the last first. A first field
+/// counts only if the second is of its type.
 pub fn inner_numbers(space: &Space, input: &Value) -> Vec<Path> {
     let numbers = space.find(space.root, input, |id| {
         matches!(
@@ -110,9 +115,15 @@ pub fn inner_numbers(space: &Space, input: &Value) -> Vec<Path> {
     let is_field = |place: &Path| {
         (0..place.len()).all(|end| matches!(input.at(&place[..end]), Some(Value::Variant(..))))
     };
+    // The start of a span must not be left beyond its end.
+    let has_twin = |place: &Path| {
+        let next = space.shape_at(input, &[&place[..place.len() - 1], &[1]].concat());
+        next.is_some() && next == space.shape_at(input, place)
+    };
     let places = numbers.into_iter().map(|it| it.0);
     places
-        .filter(|it| it.len() > 1 && it.last() > Some(&0) && is_field(it))
+        .filter(|it| it.len() > 1 && is_field(it) && (it.last() > Some(&0) || has_twin(it)))
+        .rev()
         .collect()
 }
 
@@ -150,6 +161,20 @@ pub fn renamed(input: &Value, character: char) -> Option<Value> {
     Some(input)
 }
 
+/// What to try for a text that is accepted: small letters, and a 2, 3 or so on for each number that is 0.
+/// Each is a place and its new bytes.
+pub fn plainer_words(text: &str) -> Vec<(usize, String)> {
+    let bytes = text.as_bytes();
+    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
+    let zeros = (0..bytes.len())
+        .filter(|&at| bytes[at] == b'0' && !is_digit(at.wrapping_sub(1)) && !is_digit(at + 1));
+    let small = Some((0, text.to_ascii_lowercase())).filter(|it| it.1 != text);
+    small
+        .into_iter()
+        .chain(zeros.zip(('2'..='9').map(String::from)))
+        .collect()
+}
+
 /// Whether two texts of a buffer agree, but for bytes that stayed as in `old` and are now 0.
 pub fn differs_only_where_unwritten(old: &[Value], before: &str, after: &str) -> bool {
     let numbers = |text: &str| -> Option<Vec<i128>> {
@@ -181,7 +206,7 @@ pub fn for_earlier_drivers(space: &Space, input: &Value) -> Vec<Value> {
     converted.collect()
 }
 
-fn all_converted(
+pub fn all_converted(
     space: &Space,
     values: &[Value],
     from: &[ShapeId],
@@ -247,7 +272,7 @@ mod tests {
     fn any_list_of_bytes_may_become_the_alphabet() {
         let shapes = shapes();
         let found = |input: &[u8]| {
-            let all = letterings(&Space::new(&shapes, ShapeId(0)), &bytes(input));
+            let all = letterings(&Space::new(&shapes, ShapeId(0)), &bytes(input), false);
             all.into_iter()
                 .next()
                 .map(|it| (Value::List(it.letters), it.is_text))
@@ -268,6 +293,12 @@ mod tests {
     }
 
     #[test]
+    fn only_a_zero_that_is_a_whole_number_is_counted_up() {
+        let changes = [(0, "0.10.0kb"), (0, "2"), (5, "3")].map(|(at, it)| (at, it.to_owned()));
+        assert_eq!(plainer_words("0.10.0kB"), changes);
+    }
+
+    #[test]
     fn a_buffer_that_is_read_is_not_cleared() {
         let old = bytes(&[2, 3]);
         assert!(differs_only_where_unwritten(
@@ -283,7 +314,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_later_field_is_an_inner_number() {
+    fn only_a_field_of_an_argument_is_an_inner_number() {
         let mut shapes = shapes().to_vec();
         shapes.push(Shape::Choice(vec![vec![ShapeId(1), ShapeId(1)]]));
         shapes.push(Shape::Choice(vec![vec![
@@ -295,7 +326,26 @@ mod tests {
         let input = Value::Variant(0, vec![bytes(&[4, 5]), pair, Value::Int(6)]);
         assert_eq!(
             inner_numbers(&Space::new(&shapes, ShapeId(3)), &input),
-            [[1, 1]]
+            [[1, 1], [1, 0]]
+        );
+    }
+
+    #[test]
+    fn a_writer_starts_empty_where_it_is_given_bytes() {
+        let mut shapes = shapes().to_vec();
+        shapes.push(Shape::Choice(vec![vec![ShapeId(0)]]));
+        shapes.push(Shape::Choice(vec![
+            vec![ShapeId(2), ShapeId(0)],
+            vec![ShapeId(2)],
+        ]));
+        let (space, writer) = (Space::new(&shapes, ShapeId(3)), |it| {
+            Value::Variant(0, vec![bytes(it)])
+        });
+        let write = |held| Value::Variant(0, vec![writer(held), bytes(b"new")]);
+        assert_eq!(with_empty_sinks(&space, &write(b"old")), [write(b"")]);
+        assert_eq!(
+            with_empty_sinks(&space, &Value::Variant(1, vec![writer(b"old")])),
+            []
         );
     }
 
@@ -320,5 +370,12 @@ mod tests {
         let space = Space::new(&shapes, ShapeId(0));
         assert_eq!(setup_calls(&space, &[0], &bytes(&[2, 3])), Some(2));
         assert_eq!(setup_calls(&space, &[], &bytes(&[2, 3])), None);
+        let (item, min, max) = (ShapeId(1), 1, 8);
+        let shapes = [Shape::List { item, min, max }, shapes[1].clone()];
+        let of_closure = |it| setup_calls(&Space::new(&shapes, ShapeId(0)), &[0], &bytes(it));
+        assert_eq!(
+            [of_closure(&[2, 3]), of_closure(&[2, 3, 3])],
+            [None, Some(3)]
+        );
     }
 }

@@ -2,15 +2,15 @@
 
 use crate::job::Observed;
 use crate::search::operators::space::{Path, Space};
-use crate::value::{LAST_FAILURE_POINT, Shape, Value};
+use crate::value::{LARGEST_SIZE, LAST_FAILURE_POINT, Shape, ShapeId, Value};
 
 /// An input with more values, such as a long buffer, is easier to read with equal ones.
 const MOST_VALUES: usize = 12;
 /// An integer with a smaller range is a flag or a choice.
 const LEAST_RANGE: u128 = 100;
 /// What a function gives when it has done nothing, or when its body is a constant.
-const PLAIN_RESULTS: [&str; 11] = [
-    "0", "1", "-1", "0.0", "-0.0", "1.0", "-1.0", "NaN", "\"\"", "[]", "None",
+const PLAIN_RESULTS: [&str; 13] = [
+    "0", "1", "-1", "0.0", "-0.0", "1.0", "-1.0", "NaN", "\"\"", "[]", "{}", "None", "false",
 ];
 
 /// Where `input` has a plain value, or one that it had before. `None`: it has too many to tell.
@@ -22,6 +22,10 @@ pub fn plain_values(space: &Space, setups: &[u32], input: &Value) -> Option<Vec<
             (_, Value::Float(number)) => [0.0, 1.0].contains(&number.abs()),
             (_, Value::Text(text)) => text.is_empty(),
             (Shape::Char, _) => false,
+            // A closure that has one result for everything.
+            (&Shape::List { min: 1, .. }, Value::List(results)) if setups.contains(&id.0) => {
+                return plain.extend((results.len() == 1).then(|| path.to_vec()));
+            }
             (&Shape::List { max: 1.., .. }, Value::List(items))
                 if items.is_empty() && !setups.contains(&id.0) =>
             {
@@ -65,21 +69,49 @@ pub fn alternatives(space: &Space, shape: &Shape) -> Vec<Value> {
 /// How many of the values that a test would assert are plain.
 pub fn plain_results(observed: &Observed) -> usize {
     let is_plain = |text: &&str| {
-        let inner = text.trim_start_matches("Ok(").trim_start_matches("Some(");
-        PLAIN_RESULTS.contains(&inner.trim_end_matches(')'))
+        let inner = ["Ok(", "Some(", "Wrote("]
+            .iter()
+            .fold(*text, |it, start| it.trim_start_matches(start));
+        let shows_no_items =
+            text.starts_with("Wrote(") && ["[]", "{}"].iter().any(|it| text.contains(it));
+        PLAIN_RESULTS.contains(&inner.trim_end_matches(')')) || shows_no_items
     };
     observed.asserted().flatten().filter(is_plain).count()
 }
 
-/// Whether `input` has no quantity or text at all, as where each argument is a new collection.
-pub fn is_blank(space: &Space, input: &Value) -> bool {
-    let mut is_blank = true;
-    space.walk(input, &mut |_, id, _| {
+/// How many arguments of `input` are objects that hold no quantity or text, as a new collection does.
+pub fn blank_objects(space: &Space, setups: &[u32], input: &Value) -> usize {
+    let is_blank_object = |(position, argument): &(usize, &Value)| {
+        let id = space.part_shape(space.root, input, *position);
+        let is_steps = |it: ShapeId| {
+            setups.contains(&it.0) && matches!(space.shape(it), Shape::List { min: 0, .. })
+        };
+        let is_object = !space.find(id, argument, is_steps).is_empty();
+        is_object && is_blank(space, id, argument)
+    };
+    input
+        .parts()
+        .iter()
+        .enumerate()
+        .filter(is_blank_object)
+        .count()
+}
+
+/// Whether `value`, which has the shape `id`, has no text, and no quantity but a capacity.
+pub fn is_blank(space: &Space, id: ShapeId, value: &Value) -> bool {
+    let is_content = |id| {
         let shape = space.shape(id);
-        is_blank &= !is_quantity(shape)
-            && !matches!(shape, Shape::Char | Shape::Float { .. } | Shape::Text);
-    });
-    is_blank
+        let is_size = matches!(
+            shape,
+            Shape::Int {
+                max: LARGEST_SIZE,
+                ..
+            }
+        );
+        is_quantity(shape) && !is_size
+            || matches!(shape, Shape::Char | Shape::Float { .. } | Shape::Text)
+    };
+    space.find(id, value, is_content).is_empty()
 }
 
 fn is_quantity(shape: &Shape) -> bool {

@@ -223,11 +223,12 @@ impl KillCampaign<'_> {
         let (job, mut inputs) = (self.job, self.job.paths.clone());
         let (mut done, mut killed, mut paid) = (0, BTreeSet::new(), 0);
         let deadline = deadline(TELLING_BUDGETS * job.search.budget);
+        let mut has_crashed = false;
         while !inputs.is_empty() && paid < TELLING_CRASH_COST {
             let mutants = (&self.settled - &self.fatal).into_iter();
             let mutants = mutants.partition(|number| killed.contains(number));
             let child = (self.server).fork(&self.avoidance.blocklist, deadline, |runner| {
-                self.tell_in_child(runner, mutants, inputs.clone(), done);
+                self.tell_in_child(runner, mutants, inputs.clone(), done, has_crashed);
             })?;
             for event in child.log {
                 if let Event::Told(witness, kills) = event {
@@ -238,6 +239,7 @@ impl KillCampaign<'_> {
             }
             let Some(crash) = child.crash else { break };
             paid += crash_cost(crash.reason);
+            has_crashed |= self.active_mutant().is_none();
             self.handle_crash(crash);
         }
         Ok(inputs)
@@ -250,10 +252,14 @@ impl KillCampaign<'_> {
         mutants: (Vec<u32>, Vec<u32>),
         mut inputs: Vec<Witness>,
         done: usize,
+        has_crashed: bool,
     ) {
         let (shared, paths) = (runner.shared().clone(), self.job.paths.len());
         let mut session = Session::over(runner, &self.job.search);
         let mut teller = Teller::new(&mut session, self.job, mutants, &self.kept);
+        if has_crashed {
+            teller.be_wary();
+        }
         for index in done..paths {
             let (witness, kills) = teller.replace(&inputs, index);
             inputs[index] = witness.clone();

@@ -31,6 +31,7 @@ const REPLAY_TIME: Duration = Duration::from_secs(1);
 
 impl Replayed {
     fn of(runner: &mut Runner, input: &Value, fuel: u64) -> Self {
+        runner.trace.paths.get_mut().last = runner.call.observed.as_ref().map(|_| Vec::new());
         let ending = runner.run(input, fuel);
         let values = runner.call.observed.as_mut().map(std::mem::take);
         if !ending.is_whole() {
@@ -39,6 +40,7 @@ impl Replayed {
         let message = || LAST_PANIC.with_borrow(|panic| panic.message.clone());
         Replayed::Whole(Observed {
             vectors: runner.fresh_paths().into_iter().collect(),
+            last: runner.trace.paths.get_mut().last.take().unwrap_or_default(),
             values: values.unwrap_or_default(),
             roles: runner.call.roles.clone(),
             panic: (ending == Ending::WrittenPanic).then(message),

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
+use pathcov_drivers::test_cfg::Options;
 use pathcov_flow::RUNTIME;
 use pathcov_flow::edit::Edit;
 use pathcov_flow::lower::{UNCOLLECTED, Unit};
@@ -98,8 +99,10 @@ pub fn compile(
 
 /// Builds the crate's unit tests as `executable`, with probes and with the `added` edits. Gives
 /// rustc's message for each of those that it rejected, by its index; `Err` if nothing would do.
+/// Under other `cfg` `options` than its own, it gets no probes.
 pub fn build_with(
     build: &CrateBuild,
+    options: Option<&Options>,
     added: &[(FileId, Edit)],
     executable: &Path,
 ) -> Result<Result<BTreeMap<usize, String>, String>> {
@@ -115,6 +118,9 @@ pub fn build_with(
             }
             all.add(Purpose::Snippet(key), *file, [edit]);
         }
+        if options.is_some() {
+            return (all, ());
+        }
         let probes = probes(
             &build.compilation,
             krate,
@@ -128,7 +134,10 @@ pub fn build_with(
         (all, ())
     };
     let compiled = Fallbacks::default().compile(krate, make_edits, |edits| {
-        let compiled = build.compile("added", edits, &["--test"], executable)?;
+        let compiled = match options {
+            Some(options) => build.compile_tests_under(options, edits, executable)?,
+            None => build.compile("added", edits, &["--test"], executable)?,
+        };
         for diagnostic in compiled.as_ref().err().into_iter().flatten() {
             if let Some(index) = diagnostic.edits().find(|&index| index < added.len()) {
                 messages.entry(index).or_insert(diagnostic.message.clone());

@@ -8,132 +8,121 @@ use super::path::{Phrase, Phrases};
 /// Two conditions are named together if that takes no more characters than this.
 const MAX_PAIR: usize = 36;
 
-/// Each is true of the test, and the best is first. `is_direct`: the test calls the function that
-/// `path` lies in, and not a caller. `docs` are those of what it calls.
-pub fn cases(
+/// What may follow the subject in a test's name. Each is true of the test.
+#[derive(Clone, Default)]
+pub struct Wordings {
+    /// With a case that any caller knows, which is worth a test of its own.
+    pub own: Option<String>,
+    /// With a case that takes a look at the function's body.
+    pub inner: Option<String>,
+    /// With no case: what the call gives or does. It may be empty.
+    pub general: String,
+    /// With how the arguments were made, which the path may not depend on.
+    pub settings: Vec<String>,
+    /// Whether `own` has words of the arguments only, beside which the path would confuse.
+    pub is_of_arguments: bool,
+}
+
+/// `is_direct`: the test calls the function that `path` lies in, and not a caller, whose reader knows
+/// none of its variables. `docs` are those of what it calls.
+pub fn wordings(
     path: &Phrases,
     is_direct: bool,
     docs: &Docs,
     claim: &Claim,
     inputs: &Inputs,
-) -> Vec<String> {
+) -> Wordings {
     let is_failure = claim.kind == ClaimKind::Failure;
     let verb = match claim.kind {
         ClaimKind::Value => "",
         _ => &claim.words,
     };
-    // A failure is named for its cause, which is the last outcome.
-    let first = path.telling.first();
-    let cause = match (is_failure, is_direct) {
-        (true, true) => path.last.as_ref(),
-        (true, false) => first.filter(|it| it.is_last),
-        (false, _) => first,
+    let given = |it: &String| format!("{verb} {it}");
+    let point = path.point(is_direct, is_failure);
+    // A call that gives a value for an index at the end, as `insert` does, takes that to be in range.
+    let is_at_end = |it: &Phrase| {
+        verb.is_empty()
+            && it.words.ends_with("_is_out_of_range")
+            && it.clause.iter().any(|it| it.contains(">="))
     };
-    let clarity = |it: &Phrase| match it.clarity(is_direct) {
-        Clarity::Negative if !verb.is_empty() && it.is_last => Clarity::Inner,
-        clarity => clarity,
-    };
-    let is_clear = |it: &&Phrase| clarity(it) <= Clarity::Inner;
-    let other = |it: &&Phrase| {
-        // Two conditions on one value mostly say the same.
-        let subject = |it: &Phrase| {
-            it.words
-                .split_once("_is_")
-                .or(it.words.split_once("_at_"))
-                .map(|it| it.0.to_owned())
-        };
-        cause.is_some_and(|cause| {
-            cause.outcome != it.outcome && (subject(it).is_none() || subject(it) != subject(cause))
-        })
-    };
-    let second = path.telling.iter().filter(other).find(is_clear);
-    let conditions: Vec<String> = cause.filter(is_clear).map_or(Vec::new(), |cause| {
-        let verb = if cause.is_last { verb } else { "" };
-        let alone = match cause.words.strip_suffix("_fails").filter(|_| is_failure) {
-            Some(source) if verb == "fails" => format!("propagates error from {source}"),
-            Some(source) => format!("{verb} from {source}"),
-            None => format!("{verb} {}", said(&[cause])),
-        };
-        let pair = second.map(|second| said(&[cause, second]));
-        let is_short = |it: &&String| it.len() <= MAX_PAIR && !is_failure;
-        let early = pair
-            .iter()
-            .filter(is_short)
-            .map(|it| format!("{verb} {it}"));
-        let late = pair.iter().map(|it| format!("{verb} {it}"));
-        early.chain([alone]).chain(late).collect()
-    });
+    let named = point.filter(|it| is_direct && !is_at_end(it));
+    // An error's name may say it already.
+    let is_said = |word: &str| verb.to_lowercase().ends_with(word);
+    let named = named.filter(|it| !(is_failure && it.words.rsplit('_').take(1).any(is_said)));
+    let condition = named.and_then(|it| condition(path, it, verb, is_failure));
     // `with empty inputs` says more than `when b is empty` does.
     let says_more = |it: &Phrase| {
         (it.words.ends_with("empty") || it.words.starts_with("no ")) && inputs.notable.is_some()
     };
-    let is_outer = cause.is_some_and(|it| clarity(it) == Clarity::Outer && !says_more(it));
-    let (outer, inner) = conditions.split_at(if is_outer { conditions.len() } else { 0 });
-
-    let given = |it: &String| format!("{verb} {it}");
-    let relation = inputs.relation.iter().filter(|_| !is_failure);
-    let notable = inputs
-        .notable
-        .iter()
-        .chain(relation)
-        .map(given)
-        .collect_vec();
+    let is_outer = named.is_some_and(|it| it.clarity == Clarity::Outer && !says_more(it));
     let documented = match verb {
         "returns none" => docs.none.as_ref(),
         "returns true" => docs.truth.as_ref(),
         _ => None,
     };
-    let message = claim.detailed.iter().filter(|_| verb == "panics").cloned();
-    let remark = cause.and_then(|it| it.remark.as_ref()?.case.as_ref());
-    // What the branch does is not why the call fails.
-    let remark = remark.filter(|it| !is_failure || it.starts_with("when "));
-    let keyword = cause.and_then(|it| keyword(it, inputs));
-    let mut cases = keyword.iter().map(given).collect_vec();
-    cases.extend_from_slice(outer);
-    cases.extend(documented.map(given).into_iter().chain(message));
-    cases.extend(remark.map(given));
-    // An error that says where it lies needs no variable's name.
-    let located = claim
-        .detailed
-        .as_ref()
-        .filter(|it| is_failure && it.contains(" at "));
-    cases.extend(
-        located
-            .into_iter()
-            .chain(&notable)
-            .chain(inner.iter().filter(|_| located.is_none()))
-            .cloned(),
-    );
-    cases.extend((is_failure && verb.contains(' ')).then(|| verb.to_owned()));
-    let is_telling = |it: &String| {
-        let has_place =
-            it.contains(" at ") || is_failure && !it.ends_with(|c: char| c.is_ascii_digit());
-        has_place || it.starts_with("writes")
+    let message = claim.detailed.clone().filter(|_| verb == "panics");
+    let of_path = (condition.clone().filter(|_| is_outer))
+        .or(documented.map(given))
+        .or(message);
+    let is_new = |it: &&String| {
+        let adjective = it.split(' ').nth(1).unwrap_or_default();
+        // A fault may never have come.
+        let is_of_failure = it.starts_with("from ") || it.ends_with("fails");
+        is_failure >= is_of_failure
+            && (!verb.to_lowercase().contains(adjective) || it.ends_with("fails"))
     };
-    cases.extend(claim.detailed.clone().filter(is_telling));
-    let shortest = conditions.iter().min_by_key(|it| it.len());
-    for start in located.or(notable.first()).into_iter().chain(shortest) {
-        cases.extend(inputs.others.iter().map(|it| joined(start, it)));
+    let notable = inputs.notable.as_ref().filter(is_new).map(given);
+    let remark = point.and_then(|it| it.remark.as_ref()?.case.as_ref());
+    let keyword = point.and_then(|it| keyword(it, inputs));
+    let general = match (&docs.action, claim.kind) {
+        (Some(action), ClaimKind::Value) => action.clone(),
+        _ => claim.words.clone(),
+    };
+    Wordings {
+        is_of_arguments: of_path.is_none() && notable.is_some(),
+        own: of_path.or(notable),
+        inner: (keyword.as_ref().or(remark).map(given))
+            .or(condition)
+            .or(claim.detailed.clone())
+            .or(inputs
+                .relation
+                .as_ref()
+                .filter(|_| point.is_some())
+                .map(given)),
+        general,
+        settings: inputs.settings.iter().map(given).collect(),
     }
-    cases.extend(inputs.others.iter().map(given));
-    cases.extend(claim.detailed.clone().filter(|_| is_failure));
-    let simple = inputs.others.iter().filter(|it| !it.contains(" and "));
-    let pairs = simple.tuple_combinations();
-    cases.extend(pairs.map(|(one, other)| joined(&given(one), other)));
-    if let Some((start, cause)) = conditions.first().zip(cause) {
-        cases.push(format!("{start} {}", cause.times));
-    }
-    cases.extend(first.filter(|it| clarity(it) < Clarity::Obscure).map(|it| {
-        format!(
-            "{} {}",
-            said(&[it]),
-            if is_failure { "fails later" } else { "" }
-        )
-    }));
-    cases.extend((!claim.words.is_empty()).then(|| claim.words.clone()));
-    cases.extend(claim.detailed.clone());
-    cases.push(String::new());
-    cases
+}
+
+/// The words for `point` if they are clear, and for a second outcome if both are short.
+fn condition(path: &Phrases, point: &Phrase, verb: &str, is_failure: bool) -> Option<String> {
+    let is_clear = |it: &Phrase| match it.clarity {
+        Clarity::Negative => !verb.is_empty() && it.is_last && it.preposition == "without",
+        clarity => clarity <= Clarity::Inner,
+    };
+    // Two conditions on one value mostly say the same.
+    let subject = |it: &Phrase| {
+        let halves = it.words.split_once("_is_").or(it.words.split_once("_at_"));
+        halves.map(|it| it.0.to_owned())
+    };
+    let is_other = |it: &Phrase| {
+        point.outcome != it.outcome && (subject(it).is_none() || subject(it) != subject(point))
+    };
+    let second = path.telling.iter().find(|it| is_other(it) && is_clear(it));
+    let pair = second.map(|second| said(&[point, second]));
+    let case = match point.words.strip_suffix("_fails").filter(|_| is_failure) {
+        _ if !is_clear(point) => return None,
+        Some(source) if verb == "fails" => return Some(format!("propagates error from {source}")),
+        Some(source) if let Some(part) = source.strip_prefix("write_") => {
+            format!(
+                "at {}",
+                part.trim_start_matches("str_").trim_start_matches("char_")
+            )
+        }
+        Some(source) => format!("from {source}"),
+        None => (pair.filter(|it| it.len() <= MAX_PAIR && !is_failure)).unwrap_or(said(&[point])),
+    };
+    Some(format!("{verb} {case}"))
 }
 
 /// The one among the literals of a pattern that the arguments have.
@@ -145,19 +134,6 @@ fn keyword(phrase: &Phrase, inputs: &Inputs) -> Option<String> {
         .filter(is_given)
         .max_by_key(|it| it.0.len())?;
     Some(format!("with {words}"))
-}
-
-fn joined(first: &str, second: &str) -> String {
-    if first.ends_with(second) {
-        return first.to_owned();
-    }
-    match second
-        .strip_prefix("with ")
-        .filter(|_| first.contains("with ") && !first.contains("starts with"))
-    {
-        Some(rest) => format!("{first} and {rest}"),
-        None => format!("{first} {second}"),
-    }
 }
 
 /// In the order of the source.
@@ -182,25 +158,26 @@ mod tests {
     use super::*;
 
     /// The best case and the comment, for a function of `text`, `items` and `b` whose decisions
-    /// follow each other. Its test has the argument `"a&"`.
+    /// follow each other, some after a definition and a `;`. Its test has the argument `"a&"`.
     fn label(
         decisions: &[(DecisionKind, &str)],
         path: &[u64],
         rivals: &[&[u64]],
         result: &str,
     ) -> (String, String) {
+        let excerpt = |text: &str| Excerpt {
+            text: text.into(),
+            region: Region::default(),
+        };
         let decision = |(index, &(kind, text)): (usize, &(_, &str))| Decision {
             kind,
-            source: Excerpt {
-                text: text.into(),
-                region: Region::default(),
-            },
+            source: excerpt(text.rsplit("; ").next().unwrap()),
             next: match index + 1 < decisions.len() {
                 true => [Next::Decision(DecisionId(index + 1)); 2],
                 false => [Next::Return; 2],
             },
             depth: 0,
-            reaching_definitions: Vec::new(),
+            reaching_definitions: Vec::from_iter(text.split_once("; ").map(|it| excerpt(it.0))),
             expansion: String::new(),
         };
         let graph = Graph {
@@ -220,18 +197,16 @@ mod tests {
         };
         let phrases = path::describe(&source, &path.to_vec(), &rivals);
         let inputs = Inputs {
-            others: vec!["with 2 chars".into()],
             texts: vec!["a&".into()],
             ..Inputs::default()
         };
-        let cases = cases(
-            &phrases,
-            true,
-            &Docs::default(),
-            &Claim::of_value(result),
-            &inputs,
-        );
-        (snake(&cases[0], usize::MAX), phrases.comment(None))
+        let claim = Claim::of_value(result);
+        let words = wordings(&phrases, true, &Docs::default(), &claim, &inputs);
+        let best = words.own.or(words.inner).unwrap_or(words.general);
+        (
+            snake(&best, usize::MAX),
+            phrases.comment(None, claim.kind == ClaimKind::Failure),
+        )
     }
 
     #[test]
@@ -245,6 +220,7 @@ mod tests {
             (Condition, "c.is_whitespace()", [1, 1, 0], "on_whitespace"),
             (Let, "let Some(x) = self.slots.get(index)", [1, 0, 1], "when_index_is_out_of_range"),
             (Condition, "index < self.slots.len()", [1, 1, 0], "when_index_is_in_range"),
+            (Condition, "index < self.slots.len()", [1, 0, 1], ""),
             (Let, "let Some(&Slot::Taken(_)) = self.slots.last()", [1, 1, 0], "when_slot_is_taken"),
             (Let, "let None = self.minor", [1, 1, 0], "without_minor"),
             (Condition, "self.capacity() - self.len < b", [1, 1, 0], "when_there_is_no_room"),
@@ -262,7 +238,7 @@ mod tests {
     }
 
     #[test]
-    fn the_arguments_stand_for_a_decision_that_only_the_body_explains() {
+    fn nothing_is_said_of_a_decision_that_only_the_body_explains() {
         for (kind, text) in [
             (Condition, "items[i - 1] == items[j]"),
             (Condition, "lo >= t"),
@@ -271,12 +247,14 @@ mod tests {
             (Condition, "leftover_index < 2"),
             (Condition, "self.used == 0"),
             (Condition, "sim > 0.7"),
+            (Condition, "let text = text.trim(); text.is_empty()"),
+            (Condition, "b != Unit::Micros"),
             (For, "for i in 0..n"),
             (For, "for entry in &mut self.entries"),
         ] {
             assert_eq!(
                 label(&[(kind, text)], &[1, 1, 0], &[], "3"),
-                ("with_2_chars".into(), String::new()),
+                (String::new(), String::new()),
                 "{text}"
             );
         }
@@ -285,13 +263,30 @@ mod tests {
     #[test]
     fn a_failure_is_named_for_the_outcome_that_ended_the_call() {
         let decisions = [(Condition, "month == 4"), (Condition, "text[4] != b'-'")];
-        let (name, _) = label(
+        let (name, comment) = label(
             &decisions,
             &[1, 1, 0, 1, 0],
             &[&[1, 0, 1, 1, 0], &[1, 0, 1, 0, 1]],
             "Err(BadFormat)",
         );
         assert_eq!(name, "reports_bad_format_without_minus_at_4");
+        assert_eq!(comment, "When `text[4] != b'-'`");
+    }
+
+    #[test]
+    fn a_call_with_an_argument_or_a_variable_that_has_changed_is_only_quoted() {
+        let said = label(
+            &[(Condition, "years -= 1; years == 4")],
+            &[1, 1, 0],
+            &[],
+            "3",
+        );
+        assert_eq!(said, (String::new(), "When `years == 4`".into()));
+        let said = label(&[(Condition, "items.contains(b)")], &[1, 1, 0], &[], "true");
+        assert_eq!(
+            said,
+            ("returns_true".into(), "When `items.contains(b)`".into())
+        );
     }
 
     #[test]

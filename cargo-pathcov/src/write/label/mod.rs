@@ -1,34 +1,37 @@
-//! Names a test for its result, and for its path or its arguments, in the source's words.
+//! Names a case for its result, and for its path or its arguments, in the source's words.
 
 mod cases;
+mod grouping;
 mod path;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use pathcov::vector::PathVector;
 use pathcov_drivers::Test;
-use pathcov_drivers::wording::{self, Docs, Outcomes, Remarks, Vocabulary};
+use pathcov_drivers::wording::{self, ClaimKind, Docs, Outcomes, Remarks, Vocabulary};
 use pathcov_flow::graph::OutcomeId;
 use pathcov_flow::lower::Unit;
 use pathcov_flow::source::{Crate, Function};
 use pathcov_report::{Mutant, clip};
 
+use cases::Wordings;
+pub use grouping::{Member, tests};
 use path::{Phrases, Source, clause, describe};
 
 /// The most characters that a name takes from one decision, and the most that it should have in all.
 const MAX_PHRASE: usize = 32;
 const MAX_NAME: usize = 72;
 
-/// What a test is called, and the comment above it.
+/// What a test of one case is called, and the comment above the case.
 #[derive(Clone)]
 pub struct Label {
     /// The words for the function that the test calls.
     subject: String,
-    /// The words that may follow, the best first. The later ones serve where a name is taken.
-    cases: Vec<String>,
+    wordings: Wordings,
+    /// The name of the test that it succeeds.
+    inherited: Option<String>,
     path: Phrases,
     /// What a name may say of the result.
     claims: Vec<String>,
@@ -39,48 +42,60 @@ pub struct Label {
 }
 
 impl Label {
-    pub fn new(krate: &Crate, unit: &Unit, cases: Vec<String>, comment: String) -> Label {
+    fn new(krate: &Crate, unit: &Unit, case: Option<String>, comment: String) -> Label {
         let function = &krate.functions[unit.function.0];
         Label {
             subject: subject(function),
             function: short_name(function),
-            cases,
+            wordings: Wordings {
+                own: case,
+                ..Wordings::default()
+            },
+            inherited: None,
             path: Phrases::default(),
             claims: Vec::new(),
             comment,
         }
     }
 
-    /// The label of `test`, which takes the path by calling `entry`.
-    pub fn of_test(mut self, entry: &Function, test: &Test) -> Label {
+    /// The label of `test`, which takes the path by calling `entry`. Its `last` call of the unit took that one.
+    pub fn of_test(mut self, entry: &Function, test: &Test, last: &PathVector) -> Label {
         self.subject = subject(entry);
-        let is_direct = short_name(entry) == self.function;
-        if self.comment.is_empty() {
-            self.comment = self.path.comment((!is_direct).then_some(&self.function));
+        let (is_direct, mut docs) = (short_name(entry) == self.function, Docs::of(entry));
+        // The path is then that of a call which only sets a value up.
+        if is_direct && self.path.vector != *last {
+            self.path = Phrases::default();
         }
-        self.cases.extend(cases::cases(
-            &self.path,
-            is_direct,
-            &Docs::of(entry),
-            &test.claim,
-            &test.inputs,
-        ));
+        // Such as `creates Parser`, for `Parser::new`.
+        docs.action.take_if(|it| {
+            let object = snake(it.split_once(' ').unwrap_or_default().1, usize::MAX);
+            self.subject.starts_with(object.trim_start_matches("new_"))
+        });
+        let mut wordings = cases::wordings(&self.path, is_direct, &docs, &test.claim, &test.inputs);
+        if self.comment.is_empty() && !wordings.is_of_arguments {
+            let callee = (!is_direct).then_some(self.function.as_str());
+            self.comment = self
+                .path
+                .comment(callee, test.claim.kind == ClaimKind::Failure);
+        }
         let propagates = (test.claim.words == "fails").then(|| "propagates".to_owned());
-        self.claims = [&test.claim.words]
+        self.claims = [&test.claim.words, &wordings.general]
             .into_iter()
             .chain(&propagates)
             .chain(&test.claim.detailed)
             .cloned()
             .collect();
-        self
+        if test.needs_64_bits {
+            wordings
+                .settings
+                .insert(0, format!("{} on 64 bits", test.claim.words));
+        }
+        wordings.own = self.wordings.own.or(wordings.own);
+        Label { wordings, ..self }
     }
 
-    /// Takes over the `name` and the comment of an earlier `test`, if that is true of the `paths` too.
-    pub fn succeed(&mut self, name: &str, test: &str, paths: &[(&Outcomes, &PathVector)]) {
-        let lines = test
-            .lines()
-            .map_while(|line| line.trim().strip_prefix("// "));
-        let comment = lines.collect_vec().join(" ");
+    /// Takes over the `name` and the `comment` of an earlier test, if they are true of the `paths` too.
+    pub fn succeed(&mut self, name: &str, comment: &str, paths: &[(&Outcomes, &PathVector)]) {
         let clauses = paths.iter().flat_map(|&(said, path)| {
             let taken =
                 OutcomeId::all(path.len()).filter(|&it| it.decision().is_some() && path[it] > 0);
@@ -94,9 +109,9 @@ impl Label {
             rest.replace(&it, "")
         });
         if rest.split_whitespace().all(|word| word == "and") {
-            self.comment = comment;
+            self.comment = comment.into();
             if self.is_true(name) {
-                (self.subject, self.cases) = (name.into(), vec![String::new()]);
+                self.inherited = Some(name.into());
             }
         }
     }
@@ -113,40 +128,15 @@ impl Label {
         !wording::VERBS.into_iter().any(starts_with) || self.claims.iter().any(|it| starts_with(it))
     }
 
-    /// Identifiers in snake case, the best first. Any that is long comes after those that are not.
-    fn names(&self) -> Vec<String> {
-        let names = self.cases.iter().map(|case| match snake(case, usize::MAX) {
-            case if case.is_empty() => self.subject.clone(),
-            case => format!("{}_{case}", self.subject),
-        });
+    /// The identifier that has `words` after the subject, unless that is too long to read.
+    fn name(&self, words: &str) -> Option<String> {
+        let name = match snake(words, usize::MAX) {
+            words if words.is_empty() => self.subject.clone(),
+            words => format!("{}_{words}", self.subject),
+        };
         let longest = MAX_NAME.max(self.subject.len() + MAX_PHRASE + MAX_PHRASE / 4);
-        let names = names
-            .filter(|it| !pathcov_flow::names::is_keyword(it))
-            .unique();
-        names.sorted_by_key(|it| it.len().max(longest)).collect()
+        (name.len() <= longest).then_some(name)
     }
-}
-
-/// A name for each of `labels` that `is_free`. One that is true of another test too comes last,
-/// since it does not say what sets this one apart.
-pub fn names(labels: &[&Label], is_free: impl Fn(&str) -> bool) -> Vec<String> {
-    let choices = labels.iter().map(|it| it.names()).collect_vec();
-    let (claimants, mut taken) = (choices.iter().flatten().counts(), HashSet::new());
-    let choose = |(label, own): (&&Label, &Vec<String>)| {
-        let stem = own.first().unwrap_or(&label.subject);
-        // The subject alone says less than a case that is shared.
-        let ranked = own
-            .iter()
-            .sorted_by_key(|it| (**it == label.subject, claimants[it] > 1));
-        let mut all = ranked
-            .cloned()
-            // A function's own name is taken.
-            .chain((*stem == label.subject).then(|| format!("{stem}_works")))
-            .chain((2..).map(|number| format!("{stem}_case_{number}")));
-        all.find(|name| is_free(name) && taken.insert(name.clone()))
-            .expect("numbers do not run out")
-    };
-    labels.iter().zip(&choices).map(choose).collect()
 }
 
 /// Describes `path` by what tells it from `rivals`, the unit's other known paths.
@@ -165,7 +155,7 @@ pub fn of(krate: &Crate, unit: &Unit, path: &PathVector, rivals: &[PathVector]) 
 
 /// Describes a test that is there only for its result.
 pub fn of_result(krate: &Crate, unit: &Unit) -> Label {
-    Label::new(krate, unit, Vec::new(), String::new())
+    Label::new(krate, unit, None, String::new())
 }
 
 /// Describes a test by a mutant of `unit` that it kills.
@@ -183,11 +173,9 @@ pub fn of_killer(
     let file = krate.files[function.file.0].written();
     let code = file.lines(*line..=*line).trim_end_matches('{').trim();
     let words = wording::at(function, *line, *column);
-    let case = words.map_or("result".into(), |it| {
-        format!("checks {}", snake(&it, MAX_PHRASE))
-    });
+    let case = words.map(|it| format!("checks {}", snake(&it, MAX_PHRASE)));
     let comment = format!("Fails if you {change} in `{}`", clip(code, 120));
-    Label::new(krate, unit, vec![case], comment)
+    Label::new(krate, unit, case, comment)
 }
 
 fn short_name(function: &Function) -> String {
@@ -220,47 +208,28 @@ fn snake(text: &str, width: usize) -> String {
 mod tests {
     use super::*;
 
-    fn label(cases: &[&str]) -> Label {
+    pub fn label(wordings: Wordings) -> Label {
         Label {
             subject: "parse".into(),
-            cases: cases.iter().map(|it| it.to_string()).collect(),
+            wordings,
+            inherited: None,
             path: Phrases::default(),
-            claims: vec!["returns 3".into()],
+            claims: vec!["returns true".into()],
             function: "parse".into(),
             comment: String::new(),
         }
     }
 
     #[test]
-    fn no_test_gets_a_name_that_fits_another_if_it_has_one_of_its_own() {
-        let labels = [
-            &["fails", "fails for a"][..],
-            &["fails", "fails for b"],
-            &["fails"],
-            &["fails"],
-        ]
-        .map(label);
-        assert_eq!(
-            names(&labels.each_ref(), |_| true),
-            [
-                "parse_fails_for_a",
-                "parse_fails_for_b",
-                "parse_fails",
-                "parse_fails_case_2"
-            ]
-        );
-    }
-
-    #[test]
     fn a_refreshed_test_keeps_its_name_unless_that_claims_the_old_result() {
-        for (old, new) in [
-            ("parse_when_empty", "parse_when_empty"),
-            ("parse_returns_3_for_a", "parse_returns_3_for_a"),
-            ("parse_returns_30_for_a", "parse_returns_3_for_a"),
+        for (name, is_kept) in [
+            ("parse_when_empty", true),
+            ("parse_returns_true_for_a", true),
+            ("parse_returns_false_for_a", false),
         ] {
-            let mut label = label(&["returns 3 for a"]);
-            label.succeed(old, "", &[]);
-            assert_eq!(label.names(), [new]);
+            let mut label = label(Wordings::default());
+            label.succeed(name, "", &[]);
+            assert_eq!(label.inherited.is_some(), is_kept, "{name}");
         }
     }
 }

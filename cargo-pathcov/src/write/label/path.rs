@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use pathcov::vector::PathVector;
+use pathcov::vector::{PathVector, sibling};
 use pathcov_drivers::wording::{self, Clarity, Outcomes, Remark, Remarks, Vocabulary};
 use pathcov_flow::graph::{DecisionKind, Next, OutcomeId};
+use pathcov_flow::tokens::words;
 use pathcov_report::clip;
 
 use super::{MAX_PHRASE, snake};
@@ -19,6 +20,9 @@ const MAX_CLAUSE: usize = 64;
 /// The most characters that a name takes from a condition, which is never cut.
 const MAX_CONDITION: usize = 36;
 
+/// An outcome is rare if at most one in so many other paths takes it.
+const RARITY: usize = 3;
+
 /// Of a longer `?`, a comment has only the function that is called.
 const LONGEST_TRY: usize = 64;
 
@@ -31,8 +35,8 @@ pub struct Phrase {
     pub clarity_in_callee: Clarity,
     pub preposition: &'static str,
     pub words: String,
-    /// How often it was taken, if that was not once.
-    pub times: &'static str,
+    /// Few of the function's other paths take it.
+    pub is_rare: bool,
     /// The call ended after it.
     pub is_last: bool,
     /// As a comment says it, if that is short and has no count.
@@ -58,19 +62,47 @@ impl Phrase {
 pub struct Phrases {
     /// Of the outcomes that set it apart, the most telling first.
     pub telling: Vec<Phrase>,
+    pub vector: PathVector,
     /// Of the outcome that ended the call.
     pub last: Option<Phrase>,
 }
 
 impl Phrases {
+    /// The outcome that a test is about. That of a failure is its cause.
+    pub fn point(&self, is_direct: bool, is_failure: bool) -> Option<&Phrase> {
+        let first = self.telling.first();
+        match (is_failure, is_direct) {
+            (true, true) => self.last.as_ref(),
+            (true, false) => first.filter(|it| it.is_last),
+            (false, _) => first,
+        }
+    }
+
     /// The outcomes that a reader can follow from the test, or else what the source says of one.
     /// `callee` is the function that they lie in, unless the test calls that itself.
-    pub fn comment(&self, callee: Option<&str>) -> String {
-        let clear =
-            (self.telling.iter()).filter(|it| it.clarity(callee.is_none()) < Clarity::Obscure);
-        let clear = clear.sorted_by_key(|it| it.outcome);
+    pub fn comment(&self, callee: Option<&str>, is_failure: bool) -> String {
+        let is_direct = callee.is_none();
+        let Some(point) = self.point(is_direct, is_failure) else {
+            return String::new();
+        };
+        let is_clear = |it: &&Phrase| match it.clarity(is_direct) {
+            Clarity::Negative => is_failure,
+            // A caller's reader is told only what stands out.
+            clarity if !is_direct && !is_failure => clarity <= Clarity::Inner && it.is_rare,
+            clarity => clarity < Clarity::Obscure,
+        };
+        // Without the first, the others would set nothing apart.
+        let clear = match is_failure {
+            _ if !is_clear(&point) || point.clause.is_none() => Vec::new(),
+            true => vec![point],
+            false => self.telling.iter().filter(is_clear).collect(),
+        };
+        let clear = clear.into_iter().sorted_by_key(|it| it.outcome);
         let clauses = clear.flat_map(|it| &it.clause).unique().join(" and ");
-        let remark = self.telling.first().and_then(|it| it.remark.as_ref());
+        let remark = point
+            .remark
+            .as_ref()
+            .filter(|_| point.is_rare && !is_failure);
         match callee {
             _ if clauses.is_empty() => remark.map(|it| it.sentence.clone()).unwrap_or_default(),
             None => format!("When {clauses}"),
@@ -96,6 +128,9 @@ pub fn describe(source: &Source, path: &PathVector, rivals: &[PathVector]) -> Ph
         if is_inevitable && rounds(said, path, outcome).is_none() {
             phrase.clarity = Clarity::Obscure;
         }
+        let others = rivals.iter().filter(|it| *it != path).collect_vec();
+        phrase.is_rare =
+            others.iter().filter(|it| it[outcome] > 0).count() * RARITY <= others.len();
         phrase
     };
     let mut taken = OutcomeId::all(path.len())
@@ -103,6 +138,7 @@ pub fn describe(source: &Source, path: &PathVector, rivals: &[PathVector]) -> Ph
         .filter(|&it| path[it] > 0);
     Phrases {
         telling: outcomes.iter().copied().map(phrase).collect(),
+        vector: path.clone(),
         last: taken.find(|&it| ends_call(said, it)).map(phrase),
     }
 }
@@ -138,13 +174,28 @@ fn phrase(source: &Source, path: &PathVector, outcome: OutcomeId) -> Phrase {
     {
         clarity = Clarity::Obscure;
     }
-    let (words, times) = match (rounds, path[outcome]) {
-        (Some(0), _) => (format!("no {words}"), ""),
-        (Some(1), _) => (format!("one {}", singular(&words)), ""),
-        (Some(_), _) => (format!("several {words}"), ""),
-        (None, 2) => (words, "twice"),
-        (None, 3..) => (words, "repeatedly"),
-        (None, _) => (words, ""),
+    let is_last = ends_call(said, outcome);
+    let is_guard = is_last && !ends_call(said, OutcomeId(sibling(outcome.0)));
+    for definition in decision
+        .reaching_definitions
+        .iter()
+        .filter(|_| rounds.is_none())
+    {
+        clarity = clarity.max(after(&definition.text, names, is_guard));
+    }
+    // An outcome in a loop is not what happens in the call, if the other happens too.
+    if rounds.is_none()
+        && !is_last
+        && path[OutcomeId(sibling(outcome.0))] > 0
+        && preposition == "when"
+    {
+        clarity = Clarity::Obscure;
+    }
+    let words = match rounds {
+        Some(0) => format!("no {words}"),
+        Some(1) => format!("one {}", singular(&words)),
+        Some(_) => format!("several {words}"),
+        None => words,
     };
     Phrase {
         outcome,
@@ -161,12 +212,26 @@ fn phrase(source: &Source, path: &PathVector, outcome: OutcomeId) -> Phrase {
         },
         preposition,
         words,
-        times,
-        is_last: ends_call(said, outcome),
+        is_rare: false,
+        is_last,
         clause: Some(clause(said, path, outcome))
             .filter(|it| it.len() <= MAX_CLAUSE && rounds.unwrap_or(path[outcome]) <= 1),
         remark: remarks.get(decision, outcome.split().1).cloned(),
         spellings: wording::spellings(decision, side),
+    }
+}
+
+/// How clear a condition can be after this `definition` of one of its variables. One that has been
+/// assigned to can only be quoted. A parameter would seem to hold what the test gave, which matters
+/// least where the condition is a guard that ends the call.
+fn after(definition: &str, names: &Vocabulary, is_guard: bool) -> Clarity {
+    let place = definition.split_once("= ").map_or("", |it| it.0);
+    let is_parameter =
+        |it: &str| names.is_parameter(it) && it.starts_with(char::is_lowercase) && it != "mut";
+    match words(place).next() {
+        _ if words(place).any(is_parameter) && !is_guard => Clarity::Obscure,
+        None | Some("let" | "for") if !words(place).any(is_parameter) => Clarity::Outer,
+        _ => Clarity::Code,
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Replaced {
     pub file: String,
     pub name: String,
     pub old: String,
-    /// Its successor, or why it has none.
+    /// Its successors, or why it has none.
     pub new: Result<String, String>,
 }
 
@@ -48,31 +48,36 @@ fn replace_in(
         .map(|it| file.removal(&it.1.lines))
         .collect_vec();
     for (number, (module, stale)) in tests.into_iter().enumerate() {
-        let unread = Err("its call no longer compiles, or could not be read back".into());
-        let name = successors
+        let outcomes = successors
             .get(&(file.path.clone(), number))
-            .unwrap_or(&unread);
-        let successor = name.clone().and_then(|name| {
-            let is_it =
-                |it: &&Entry| it.item.name.as_ref() == Some(&name) && !file.is_set_aside(it);
-            module
-                .entries
-                .iter()
-                .find(is_it)
-                .ok_or("its successor has been moved".into())
+            .into_iter()
+            .flatten();
+        let (names, reasons): (Vec<_>, Vec<_>) = outcomes.cloned().partition_result();
+        let heirs = names.iter().unique().filter_map(|name| {
+            let is_it = |it: &&Entry| it.item.name.as_ref() == Some(name) && !file.is_set_aside(it);
+            module.entries.iter().find(is_it)
         });
-        match successor {
-            Ok(it) => edits.extend([
-                (stale.lines.clone(), file.text_of(it)),
-                file.removal(&it.lines),
-            ]),
-            Err(_) => edits.push(file.removal(&stale.lines)),
-        }
+        let heirs = heirs.collect_vec();
+        let new =
+            match reasons.into_iter().next() {
+                _ if !heirs.is_empty() => Ok(heirs
+                    .iter()
+                    .map(|it| file.text_of(it))
+                    .join(file.line_ending())),
+                _ if !names.is_empty() => Err("its successor has been moved".into()),
+                reason => Err(reason
+                    .unwrap_or("its call no longer compiles, or could not be read back".into())),
+            };
+        edits.extend(heirs.iter().map(|it| file.removal(&it.lines)));
+        edits.push(match &new {
+            Ok(text) => (stale.lines.clone(), text.clone()),
+            Err(_) => file.removal(&stale.lines),
+        });
         replaced.push(Replaced {
             file: file.name.clone(),
             name: stale.item.name.clone().unwrap_or_default(),
             old: file.text_of(stale),
-            new: successor.map(|it| file.text_of(it)),
+            new,
         });
     }
     file.store(&without_marks(&file.edited(edits)))

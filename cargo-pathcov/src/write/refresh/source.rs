@@ -143,13 +143,17 @@ impl WrittenFile {
         self.text.contains(TEMPORARY)
     }
 
-    /// Puts the `stale` entries under a `cfg` that never holds. What only they use may then be unused.
-    pub fn set_aside(&self, stale: &[&Entry]) -> Result<()> {
-        let ending = if self.text.contains("\r\n") {
+    pub fn line_ending(&self) -> &'static str {
+        if self.text.contains("\r\n") {
             "\r\n"
         } else {
             "\n"
-        };
+        }
+    }
+
+    /// Puts the `stale` entries under a `cfg` that never holds. What only they use may then be unused.
+    pub fn set_aside(&self, stale: &[&Entry]) -> Result<()> {
+        let ending = self.line_ending();
         let mark = |at: usize, attribute: &str| {
             let rest = &self.text[at..];
             let indentation = &rest[..rest.len() - rest.trim_start().len()];

@@ -1,4 +1,4 @@
-//! Reads each stale test's call back as an input, and adds a test of what that call does now.
+//! Reads each call of a stale test back as an input, and adds a test of what those calls do now.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use itertools::Itertools;
 use pathcov::basis::Basis;
+use pathcov_drivers::{WrittenCase, cases_in};
 use pathcov_flow::source::FunctionId;
 
 use super::source::{self, WrittenFile};
@@ -14,18 +15,20 @@ use crate::measurement::Measurement;
 use crate::project::Project;
 use crate::write::cases::{Case, Cases, Wanted};
 use crate::write::insertion::InsertionPoints;
-use crate::write::{Gap, Request, insert, label, trial_run};
+use crate::write::{Gap, Request, insert, label, try_out};
 
 /// A test that was set aside: its file, and its number among those of that file.
 pub type StaleId = (PathBuf, usize);
 
-/// For each stale test whose call could be read: the name of its successor, or why it has none.
-pub type Successors = BTreeMap<StaleId, Result<String, String>>;
+/// For each stale test whose call could be read: for each such call, the name of the test that
+/// has it now, or why none does.
+pub type Successors = BTreeMap<StaleId, Vec<Result<String, String>>>;
 
+/// One case of a stale test.
 struct Stale {
     id: StaleId,
     name: String,
-    text: String,
+    case: WrittenCase,
     /// The byte at which it stands in its file.
     at: usize,
     /// And that at which its module ends.
@@ -51,20 +54,30 @@ pub fn write(project: &Project, arguments: &[String]) -> Result<Successors> {
             // A goal of its own has each chosen.
             Ok(case) => {
                 let goals = vec![(cases.len(), vec![vec![1]])];
-                cases.push(Case { goals, ..case });
+                // Cases stay with those that they stood with.
+                let first = stale.iter().position(|it| it.id == stale[index].id);
+                let company = case.company.and(first);
+                cases.push(Case {
+                    goals,
+                    company,
+                    ..case
+                });
                 elders.push(&stale[index]);
             }
-            Err(reason) => _ = successors.insert(stale[index].id.clone(), Err(reason)),
+            Err(reason) => successors
+                .entry(stale[index].id.clone())
+                .or_default()
+                .push(Err(reason)),
         }
     }
-    trial_run::run(project, &gaps, &mut cases)?;
+    try_out(project, &gaps, &mut cases)?;
     for (case, elder) in cases.iter_mut().zip(&elders) {
         let paths = case
             .paths
             .iter()
             .flat_map(|(gap, paths)| paths.iter().map(|it| (&gaps[*gap].outcomes, it)));
         case.label
-            .succeed(&elder.name, &elder.text, &paths.collect_vec());
+            .succeed(&elder.name, &elder.case.comment, &paths.collect_vec());
     }
     let goals = vec![Basis::new(1); cases.len()];
     let request = Request {
@@ -77,7 +90,7 @@ pub fn write(project: &Project, arguments: &[String]) -> Result<Successors> {
         .collect();
     for (index, (case, elder)) in cases.into_iter().zip(elders).enumerate() {
         let name = names.remove(&index).ok_or(case.fault.unwrap_or_default());
-        successors.insert(elder.id.clone(), name);
+        successors.entry(elder.id.clone()).or_default().push(name);
     }
     Ok(successors)
 }
@@ -86,13 +99,19 @@ fn stale_in(file: &WrittenFile) -> impl Iterator<Item = Stale> {
     let tests = file
         .entries()
         .filter(|(_, it)| it.item.is_test && file.is_set_aside(it));
-    tests.enumerate().map(|(number, (module, entry))| Stale {
-        id: (file.path.clone(), number),
-        name: entry.item.name.clone().unwrap_or_default(),
-        text: file.text_of(entry),
-        at: entry.lines.start,
-        end: module.lines.end,
-    })
+    tests
+        .enumerate()
+        .flat_map(move |(number, (module, entry))| {
+            cases_in(&file.text_of(entry))
+                .into_iter()
+                .map(move |case| Stale {
+                    id: (file.path.clone(), number),
+                    name: entry.item.name.clone().unwrap_or_default(),
+                    case,
+                    at: entry.lines.start,
+                    end: module.lines.end,
+                })
+        })
 }
 
 /// By the index of each of `stale` whose call this build can make: its case, or why it has none.
@@ -122,7 +141,8 @@ fn cases(analysis: &Analysis, stale: &[Stale]) -> Result<Vec<(usize, Result<Case
     let worker = analysis.worker(&candidates.iter().map(|it| it.1).unique().collect_vec())?;
     let readings = candidates.into_iter().filter_map(|(index, function)| {
         let calls = worker.calls[&function].as_ref().ok()?;
-        let (input, distance) = calls.input_of(&stale[index].text)?;
+        let (input, distance) =
+            calls.input_of(&format!("fn test() {{ {} }}", stale[index].case.statements))?;
         let unit = &build.units.of_function(function)[0];
         let wanted = Wanted {
             gap: None,

@@ -86,7 +86,7 @@ impl Generators<'_> {
         });
         candidates.into_iter().find_map(|callable| {
             let method = self.method_without_arguments(callable, item, ty, from)?;
-            let output = index.normalised(&method.output);
+            let output = method.output.clone();
             let (opening, content) = match (output.std_name(), &output.args[..]) {
                 ("Result", [value, error]) if index.has_trait(error, "Debug") => {
                     (".unwrap()", value)
@@ -140,7 +140,9 @@ impl Generators<'_> {
             && !(callable.function.attrs.iter()).any(|it| it.path().is_ident("deprecated"));
         let own = signature.self_ty.clone().filter(|_| is_plain)?;
         let instances = self.index.instances(signature, &[(own, ty.clone())]);
-        instances.into_iter().next()
+        let mut instance = instances.into_iter().next()?;
+        instance.output = self.index.normalised(&instance.output);
+        Some(instance)
     }
 
     /// The type of the items of `iterator`, if a test may assert them.

@@ -23,6 +23,9 @@ const SOME: &str = "std::option::Option::Some";
 const OK: &str = "std::result::Result::Ok";
 const ERR: &str = "std::result::Result::Err";
 
+#[rustfmt::skip]
+const ADDRESSES: [&str; 6] = ["IpAddr", "Ipv4Addr", "Ipv6Addr", "SocketAddr", "SocketAddrV4", "SocketAddrV6"];
+
 /// The numbers that std's hasher gives may change, but it has been fed something or it has not.
 const EMPTY_HASH: &str = "std::hash::Hasher::finish(&std::hash::DefaultHasher::new())";
 
@@ -205,6 +208,7 @@ impl Generators<'_> {
             {
                 vec![self.shown("$@.to_vec()", inside, from)]
             }
+            (name, _) if ADDRESSES.contains(&name) => vec![View::new(WHOLE, Check::Displayed)],
             ("Duration", _) => vec![View::new(copied, Check::Duration)],
             ("SystemTime", _) => vec![View::new(copied, Check::Time)],
             ("Path" | "PathBuf" | "OsStr" | "OsString", _) => {

@@ -6,6 +6,7 @@ use pathcov_fuzzer::input::Value;
 use super::{Context, ValuePrinter, chosen, unwrapped};
 use crate::generators::{Constructor, GeneratorId, Hole, Position, Typing};
 use crate::template::{Piece, SCRATCH, pieces};
+use crate::written::std_values;
 
 impl ValuePrinter<'_> {
     pub(super) fn constructor(
@@ -15,6 +16,16 @@ impl ValuePrinter<'_> {
         fields: &[Value],
         context: Context,
     ) -> String {
+        if let Some(text) =
+            std_values::spelt(&constructor.text, fields).filter(|_| self.is_for_test)
+        {
+            let text = self.localise(&text);
+            return if text.starts_with('(') {
+                unwrapped(text, context)
+            } else {
+                text
+            };
+        }
         let is_exact = context.typing == Typing::Exact;
         let is_settled = is_exact
             && pieces(&constructor.text).any(|piece| matches!(piece, Piece::Turbofish))

@@ -74,6 +74,8 @@ pub struct ValuePrinter<'a> {
     pub awaits: bool,
     /// Whether it names the variable [`SCRATCH`].
     pub uses_scratch: bool,
+    /// Whether it has a `usize` that only 64 bits hold.
+    pub needs_64_bits: bool,
     /// Whether it writes a test, which has room to give a long argument a name.
     pub is_for_test: bool,
     /// The bytes of the call's texts. In an error or the like they are written as `b'x'`.
@@ -91,6 +93,7 @@ impl<'a> ValuePrinter<'a> {
             is_contrived: false,
             awaits: false,
             uses_scratch: false,
+            needs_64_bits: false,
             is_for_test: false,
             text_bytes: BTreeSet::new(),
             variables: BTreeSet::new(),
@@ -222,9 +225,7 @@ impl<'a> ValuePrinter<'a> {
         let is_exact = context.typing == Typing::Exact;
         let generator = self.generator(id);
         match (generator, value) {
-            (Generator::Int { name, .. }, &Value::Int(int)) => {
-                self.number(literal::integer(int, name, is_exact))
-            }
+            (Generator::Int { name, .. }, &Value::Int(int)) => self.integer(int, name, context),
             (Generator::Bool, Value::Int(int)) => (*int != 0).to_string(),
             (Generator::Char, _) => format!("{:?}", input::character(value).unwrap_or_default()),
             (&Generator::Float { single }, &Value::Float(float)) => {
@@ -275,6 +276,19 @@ impl<'a> ValuePrinter<'a> {
             return None;
         };
         (self.text_bytes.contains(&(byte as u8))).then(|| format!("b{:?}", char::from(byte as u8)))
+    }
+
+    fn integer(&mut self, value: i128, name: &str, context: Context) -> String {
+        self.needs_64_bits |= literal::needs_64_bits(value, name);
+        match literal::formula(value, name).filter(|_| self.is_for_test) {
+            Some(limit) if !limit.contains(' ') => self.number(limit),
+            Some(formula) => unwrapped(format!("({})", self.number(formula)), context),
+            None => self.number(literal::integer(
+                value,
+                name,
+                context.typing == Typing::Exact,
+            )),
+        }
     }
 
     fn number(&self, literal: String) -> String {

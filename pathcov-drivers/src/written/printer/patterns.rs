@@ -27,6 +27,15 @@ impl ValuePrinter<'_> {
         let generator = self.generator(id);
         match (generator, value) {
             _ if let Some(byte) = self.byte_of_text(id, value) => Some(byte),
+            // A sum is no pattern.
+            (Generator::Int { name, .. }, &Value::Int(int))
+                if let Some(sum) = literal::formula(int, name).filter(|it| it.contains(' ')) =>
+            {
+                self.needs_64_bits |= literal::needs_64_bits(int, name);
+                let name = numbered("number", guards.len());
+                guards.push(format!("*{name} == {}", self.number(sum)));
+                Some(name)
+            }
             (Generator::Int { .. } | Generator::Bool | Generator::Char | Generator::Str, _) => {
                 let typing = Typing::Inferred;
                 let text = self.value(
@@ -43,10 +52,7 @@ impl ValuePrinter<'_> {
                 self.pattern(start, &fields[0], guards)
             }
             (Generator::Choice(all), Value::Text(text)) if all[0].is_string() => {
-                let name = match guards.len() {
-                    0 => "text".to_owned(),
-                    earlier => format!("text_{}", earlier + 1),
-                };
+                let name = numbered("text", guards.len());
                 guards.push(format!("{name} == {}", literal::quoted(text)));
                 Some(name)
             }
@@ -62,5 +68,13 @@ impl ValuePrinter<'_> {
             }
             _ => None,
         }
+    }
+}
+
+/// A name for a binding that so many come before.
+fn numbered(stem: &str, earlier: usize) -> String {
+    match earlier {
+        0 => stem.to_owned(),
+        _ => format!("{stem}_{}", earlier + 1),
     }
 }

@@ -153,6 +153,22 @@ impl ValuePrinter<'_> {
                 format!("&{bytes}[..]")
             };
         }
+        // A byte string is a reference to an array.
+        if let (
+            &Generator::List {
+                item: Some(item),
+                is_array: true,
+                ..
+            },
+            false,
+            true,
+        ) = (self.generator(owner), is_mutable, self.is_for_test)
+            && let Some(bytes) = self
+                .text_in(item, value.parts())
+                .filter(|it| it.starts_with('b'))
+        {
+            return bytes;
+        }
         // An empty array that has to name its type may be a call.
         let names_its_type = (context.typing == Typing::Exact
             || context.place == Position::Receiver)

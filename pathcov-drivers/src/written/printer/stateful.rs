@@ -5,6 +5,7 @@ use pathcov_fuzzer::input::helpers::PURPOSEFUL_PANIC;
 use pathcov_fuzzer::input::{self, Value};
 
 use super::{Context, Lifetime, ValuePrinter, chosen, unwrapped};
+use crate::generators::closures::{self, Question};
 use crate::generators::{Generator, GeneratorId, Position, Typing};
 
 const SHORTEST_LOOP: usize = 4;
@@ -134,12 +135,15 @@ impl ValuePrinter<'_> {
         context: Context,
     ) -> String {
         let is_expected = context.typing == Typing::Coerced;
-        let inputs = inputs
-            .iter()
-            .map(|ty| match ty {
-                Some(ty) if !is_expected => format!("_: {}", self.localise(ty)),
-                _ => "_".to_owned(),
-            })
+        let is_choice = !panics && matches!(results, [one, other] if one != other);
+        let question = closures::question(inputs).filter(|_| is_choice);
+        let inputs = (inputs.iter().enumerate())
+            .map(
+                |(at, ty)| match (question.as_ref().map_or("_", |it| it.names[at]), ty) {
+                    (name, Some(ty)) if !is_expected => format!("{name}: {}", self.localise(ty)),
+                    (name, _) => name.to_owned(),
+                },
+            )
             .join(", ");
         let inner = Context {
             place: Position::Argument,
@@ -151,6 +155,21 @@ impl ValuePrinter<'_> {
             .iter()
             .map(|value| self.block(|printer| printer.value(result, value, inner)))
             .collect_vec();
+        if let (
+            Some(Question {
+                sides: [holds, fails],
+                ..
+            }),
+            [first, second],
+        ) = (question, &results[..])
+        {
+            let body = match first.as_str() {
+                "true" => holds,
+                "false" => fails,
+                _ => format!("if {holds} {{ {first} }} else {{ {second} }}"),
+            };
+            return unwrapped(format!("(|{inputs}| {body})"), context);
+        }
         if let Some(last) = results.last_mut().filter(|_| panics) {
             *last = format!("panic!({PURPOSEFUL_PANIC:?})");
         }

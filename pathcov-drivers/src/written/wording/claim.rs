@@ -4,29 +4,22 @@ use itertools::Itertools;
 use pathcov_flow::tokens::words;
 use pathcov_fuzzer::input::helpers::PURPOSEFUL_PANIC;
 
-use super::arguments::{Argument, has_byte_at};
-use super::terms::prose;
-
 /// The first word of each claim. A name that has one after its subject makes that claim.
-pub const VERBS: [&str; 6] = [
+pub const VERBS: [&str; 7] = [
     "fails",
+    "ignores",
     "panics",
     "propagates",
     "reports",
     "returns",
-    "writes",
+    "succeeds",
 ];
 
 /// The most words that are taken from a message.
 const MESSAGE_WORDS: usize = 5;
 /// A panic has no other words to go by.
 const PANIC_WORDS: usize = 7;
-const MOST_DIGITS: usize = 6;
 const PREPOSITIONS: [&str; 7] = ["after", "at", "before", "for", "in", "when", "while"];
-/// The fields in which an error says where it lies.
-const PLACES: [&str; 7] = [
-    "at", "column", "index", "offset", "pos", "position", "start",
-];
 
 /// What a test's name may say of its result.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,7 +27,7 @@ pub struct Claim {
     /// Such as `reports invalid byte`. It may be empty.
     pub words: String,
     pub kind: ClaimKind,
-    /// A longer form, for where `words` are true of several tests.
+    /// A longer form of a failure, with more of its message.
     pub detailed: Option<String>,
 }
 
@@ -44,7 +37,7 @@ pub enum ClaimKind {
     Failure,
     /// One of a few results: a variant, or a `bool`.
     Category,
-    /// A number or a text, which says something only beside the arguments.
+    /// A number or a text. The words say at most that it is no failure.
     #[default]
     Value,
 }
@@ -68,22 +61,12 @@ impl Claim {
         Claim::new(ClaimKind::Failure, "panics", detailed)
     }
 
-    /// Of formatting, by the worker's text for how that ended, and the room that the writer had.
-    pub fn of_formatting(ending: &str, room: Option<usize>) -> Claim {
-        match (
-            ending,
-            string(ending.trim_start_matches("Wrote(").trim_end_matches(')')),
-        ) {
-            (_, Some(text)) => Claim::new(
-                ClaimKind::Value,
-                "",
-                prose(&text).map(|it| format!("writes {it}")),
-            ),
-            ("Full", _) => {
-                let detailed = room.map(|it| format!("reports full buffer of size {it}"));
-                Claim::new(ClaimKind::Failure, "reports full buffer", detailed)
-            }
-            ("Failed", _) => Claim::new(ClaimKind::Failure, "fails", None),
+    /// Of formatting, by the worker's text for how that ended.
+    pub fn of_formatting(ending: &str) -> Claim {
+        match ending {
+            "Full" => Claim::new(ClaimKind::Failure, "propagates write error", None),
+            "Failed" => Claim::new(ClaimKind::Failure, "fails", None),
+            "Ignored" => Claim::new(ClaimKind::Category, "ignores write error", None),
             _ => Claim::default(),
         }
     }
@@ -101,51 +84,23 @@ impl Claim {
             None => (text, ""),
         };
         let name = head.rsplit("::").next().unwrap_or(head);
-        let is_number = |it: &str| it.len() <= MOST_DIGITS && it.parse::<i64>().is_ok();
-        match (name, string(text)) {
-            (_, Some(text)) => Claim::new(
-                ClaimKind::Value,
-                "",
-                prose(&text).map(|it| format!("returns {it}")),
-            ),
-            ("Err", _) => Claim::of_error(inside),
-            ("None", _) => Claim::new(ClaimKind::Failure, "returns none", None),
-            ("Ok" | "Some", _) => {
-                let mut claim = Claim::of_value(inside);
-                claim.detailed.get_or_insert(format!("returns {name}"));
-                claim
-            }
-            ("true" | "false", _) => {
-                Claim::new(ClaimKind::Category, format!("returns {name}"), None)
-            }
-            ("[]", _) => Claim::new(ClaimKind::Category, "returns nothing", None),
-            _ if is_number(name.trim_end_matches(".0")) => {
-                let number = name.trim_end_matches(".0").replace('-', "minus ");
-                Claim::new(ClaimKind::Value, format!("returns {number}"), None)
-            }
+        match name {
+            _ if string(text).is_some() => Claim::default(),
+            "Err" => Claim::of_error(inside),
+            "None" => Claim::new(ClaimKind::Failure, "returns none", None),
+            "Ok" | "Some" => match Claim::of_value(inside) {
+                claim if claim.kind != ClaimKind::Value => claim,
+                _ if name == "Ok" => Claim::new(ClaimKind::Value, "succeeds", None),
+                _ => Claim::new(ClaimKind::Value, "returns some", None),
+            },
+            "true" | "false" => Claim::new(ClaimKind::Category, format!("returns {name}"), None),
+            "[]" => Claim::new(ClaimKind::Category, "returns nothing", None),
             // With fields it may be a struct, whose name says nothing new.
             _ if name.starts_with(char::is_uppercase) && (inside.is_empty() || head != name) => {
                 Claim::new(ClaimKind::Category, format!("returns {name}"), None)
             }
             _ => Claim::default(),
         }
-    }
-
-    /// Says where an error lies, if its numbers are a place in one of `arguments` and the byte there.
-    pub(crate) fn located(mut self, arguments: &[Argument]) -> Claim {
-        let numbers = self
-            .detailed
-            .iter()
-            .flat_map(|it| words(it))
-            .filter_map(|it| it.parse().ok());
-        if let (Some((one, other)), ClaimKind::Failure) = (numbers.collect_tuple(), self.kind) {
-            let mut orders = [(one, other), (other, one)].into_iter();
-            let place = orders.find(|&(place, byte)| has_byte_at(arguments, place, byte));
-            self.detailed = place
-                .map(|it| format!("{} at {}", self.words, it.0))
-                .or(self.detailed);
-        }
-        self
     }
 
     fn of_error(error: &str) -> Claim {
@@ -164,18 +119,8 @@ impl Claim {
         } else {
             what
         };
-        let mut fields = words(error).tuple_windows();
-        let place =
-            fields.find(|(name, value)| PLACES.contains(name) && value.parse::<u32>().is_ok());
-        let numbers =
-            words(names).filter(|it| it.len() <= MOST_DIGITS && it.parse::<u32>().is_ok());
-        let detailed = match (place, numbers.take(2).join(" ")) {
-            _ if let Some(context) = string(error).and_then(|it| context(&it, &what)) => {
-                Some(format!("reports {what} {context}"))
-            }
-            (Some((_, place)), _) => Some(format!("reports {what} at {place}")),
-            (None, numbers) => (!numbers.is_empty()).then(|| format!("reports {what} {numbers}")),
-        };
+        let context = string(error).and_then(|it| context(&it, &what));
+        let detailed = context.map(|it| format!("reports {what} {it}"));
         Claim::new(ClaimKind::Failure, format!("reports {what}"), detailed)
     }
 }
@@ -212,19 +157,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_error_that_names_a_byte_of_the_input_says_where() {
-        let argument = Argument {
-            name: "input".into(),
-            source: r#"b"ab!""#.into(),
-            is_receiver: false,
-            is_changed: false,
-            is_bytes: true,
-        };
-        let claim = Claim::of_value("Err(BadByte(2, 33))").located(&[argument]);
-        assert_eq!(claim.detailed.unwrap(), "reports BadByte at 2");
-    }
-
-    #[test]
     fn a_long_message_gives_its_opening_and_its_place() {
         let claim =
             Claim::of_value(r#"Err("bad digit 'x' while reading the port number of a URL")"#);
@@ -232,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn a_claim_names_the_error_the_variant_or_a_short_value() {
+    fn a_claim_names_the_error_or_the_variant() {
         for (text, expected) in [
             ("Err(Slice(InvalidByte(4, 0)))", "reports InvalidByte"),
             ("Err(crate::Error::Empty { .. })", "reports Empty"),
@@ -243,7 +175,7 @@ mod tests {
             ),
             ("Err(3)", "fails"),
             ("std::option::Option::None", "returns none"),
-            ("Ok(Some(-2))", "returns minus 2"),
+            ("Ok(Some(-2))", "succeeds"),
             ("Less", "returns Less"),
             ("Point { x: 1 }", ""),
             ("0.7777777777777777", ""),

@@ -31,6 +31,8 @@ pub enum Clarity {
     Inner,
     /// It says only what did not happen, which matters where the call then fails.
     Negative,
+    /// It reads well as code, but its words would lose an argument.
+    Code,
     /// It has arithmetic, an index or a name such as `i`.
     Obscure,
 }
@@ -55,7 +57,9 @@ pub fn clear_phrase(
             _ => (Clarity::Obscure, "with"),
         },
         (DecisionKind::Try | DecisionKind::Macro, _)
-            if side || self::words(&words).any(|it| names.helpers.contains(it)) =>
+            if side
+                || text.starts_with("Err(")
+                || self::words(&words).any(|it| names.helpers.contains(it)) =>
         {
             (Clarity::Obscure, "when")
         }
@@ -81,7 +85,14 @@ pub fn clear_phrase(
                 (Clarity::Obscure, Some((false, what))) => {
                     return (Clarity::Negative, "without", what);
                 }
+                (Clarity::Outer | Clarity::Inner, _) if has_argument(&condition) => {
+                    (Clarity::Code, "when")
+                }
                 (Clarity::Inner, _) if is_negative => (Clarity::Negative, "when"),
+                // What a value is not says little where it could be many things.
+                (Clarity::Outer, _) if is_negative && words.contains(char::is_uppercase) => {
+                    (Clarity::Negative, "when")
+                }
                 (clarity, _) => (clarity, "when"),
             }
         }
@@ -149,6 +160,17 @@ pub(super) fn of(value: &Expr, names: &Vocabulary) -> Clarity {
     }
 }
 
+/// Whether it calls something with more than literals.
+fn has_argument(condition: &Expr) -> bool {
+    match condition {
+        Expr::MethodCall(it) => it.args.iter().any(|it| !matches!(it, Expr::Lit(_))),
+        Expr::Let(syn::ExprLet { expr, .. })
+        | Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Unary(syn::ExprUnary { expr, .. }) => has_argument(expr),
+        _ => false,
+    }
+}
+
 /// Such a name says what it finds, whoever declares it.
 fn is_question(name: &str) -> bool {
     ["contains", "ends_with", "has_", "is_", "starts_with"]
@@ -194,7 +216,7 @@ fn found(condition: &Expr, side: bool) -> Option<(bool, String)> {
         Expr::Paren(it) => return found(&it.expr, side),
         Expr::Unary(it) if matches!(it.op, UnOp::Not(_)) => return found(&it.expr, !side),
         Expr::Let(it) if side && !matches!(*it.pat, Pat::Tuple(_)) => (true, shape(&it.pat)),
-        Expr::MethodCall(it) if side => {
+        Expr::MethodCall(it) if side && it.method != "is_empty" => {
             (true, it.method.to_string().strip_prefix("is_")?.to_owned())
         }
         Expr::Binary(it) => {

@@ -55,7 +55,9 @@ fn phrase(decision: &Decision, side: bool) -> String {
             Some(Expr::ForLoop(it)) if !text.contains("..") => Some(
                 noun(&it.expr)
                     .replace("self", "items")
-                    .replace("value", "item"),
+                    .replace("value", "item")
+                    .replace("iterable", "items")
+                    .replace("iter", "items"),
             ),
             _ => Some("rounds".to_owned()),
         },
@@ -125,7 +127,8 @@ pub fn function(function: &Function) -> String {
         (Some(it), name) if name == "fmt" => it.ident.to_string(),
         (Some(it), name) => {
             let arguments = crate::tokens::source(&it.arguments);
-            let types = words(&arguments).filter(|it| it.len() > 1 && *it != "static");
+            let is_type = |it: &&str| it.len() > 1 && !arguments.contains(&format!("'{it}"));
+            let types = words(&arguments).filter(is_type);
             format!("{name} {}", types.last().unwrap_or_default())
         }
         (None, name) => name,
@@ -213,9 +216,24 @@ fn claim(condition: &Expr, side: bool) -> String {
             Some(("!=", _)) if is_variable(&it.right) => {
                 format!("{} differs from {}", noun(&it.left), noun(&it.right))
             }
-            Some((_, verb)) => format!("{} {verb} {}", noun(&it.left), noun(&it.right)),
+            Some((_, verb)) => match (noun(&it.left), noun(&it.right)) {
+                // The field of a tuple has no name to give.
+                (left, right)
+                    if left == "value" && verb == "is" && right.starts_with(char::is_uppercase) =>
+                {
+                    right
+                }
+                (left, right) if left.ends_with(&format!(" {right}")) => {
+                    format!("{left} {verb} self {right}")
+                }
+                (left, right) if right.ends_with(&format!(" {left}")) => {
+                    format!("self {left} {verb} {right}")
+                }
+                (left, right) => format!("{left} {verb} {right}"),
+            },
             None => negated(noun(condition), side),
         },
+        Expr::MethodCall(_) if side => noun(condition).trim_start_matches("is_").to_owned(),
         _ if side => noun(condition),
         _ => {
             let words = noun(condition);

@@ -20,7 +20,7 @@ const ASIDES: &[&str] = &[
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     pub sentence: String,
-    /// Words for a name, if it is short enough or starts with a short `if`.
+    /// Words for a name, if it starts with a short `if`.
     pub case: Option<String>,
 }
 
@@ -34,13 +34,12 @@ impl Remark {
             && !sentence.ends_with(':')
             && !ASIDES.iter().any(|it| lower.contains(it));
         let clause = lower.split(',').next()?;
-        let words = match clause.strip_prefix("if ") {
-            Some(condition) => case(condition).map(|it| format!("when {it}")),
-            None => case(&lower),
-        };
-        is_fit.then(|| Remark {
+        let condition = clause.strip_prefix("if ");
+        // A longer one explains the code, and not the case.
+        let words = case(condition.unwrap_or(&lower)).filter(|_| is_fit)?;
+        Some(Remark {
             sentence: sentence[..1].to_uppercase() + &sentence[1..],
-            case: words,
+            case: condition.map(|_| format!("when {words}")),
         })
     }
 }
@@ -124,6 +123,7 @@ mod tests {
             "SAFETY: it is in bounds",
             "Check for error #2.",
             "let x = 1;",
+            "This is much as in the loop that frees them",
         ] {
             assert_eq!(Remark::new(aside), None);
         }

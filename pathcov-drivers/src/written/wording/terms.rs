@@ -6,10 +6,6 @@ use syn::{BinOp, Expr, Lit, Pat, UnOp};
 
 use super::comparison;
 
-/// A shorter text is data, and a longer one makes too long a name.
-const SHORTEST_PROSE: usize = 5;
-const LONGEST_PROSE: usize = 30;
-
 /// Methods that say nothing of the value.
 #[rustfmt::skip]
 pub const FILLERS: &[&str] = &[
@@ -199,24 +195,11 @@ fn text(value: &str) -> String {
     }
 }
 
-pub fn character(character: char) -> Option<&'static str> {
+fn character(character: char) -> Option<&'static str> {
     (CHARACTERS.iter().find(|it| it.0 == character)).map(|it| it.1)
 }
 
 /// Whether a parameter of this name is a place in a sequence.
 pub fn is_index(name: &str) -> bool {
     ["at", "i", "idx", "index", "offset", "pos", "position"].contains(&name)
-}
-
-/// A short text that is only words.
-pub fn prose(value: &str) -> Option<String> {
-    let is_word = |it: &str| it.len() > 1 && it.chars().all(|it| it.is_ascii_alphabetic());
-    let words = value.split([' ', '-', '_']).collect_vec();
-    match value.len() {
-        0 => Some("empty text".to_owned()),
-        SHORTEST_PROSE..=LONGEST_PROSE if words.iter().all(|it| is_word(it)) => {
-            Some(words.join(" ").to_lowercase())
-        }
-        _ => None,
-    }
 }

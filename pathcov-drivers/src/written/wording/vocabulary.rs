@@ -49,7 +49,7 @@ impl Vocabulary {
         }
     }
 
-    pub(super) fn is_parameter(&self, name: &str) -> bool {
+    pub fn is_parameter(&self, name: &str) -> bool {
         self.parameters.iter().any(|it| it == name)
     }
 }

@@ -7,6 +7,9 @@
 
 mod ranges;
 mod repair;
+mod rewrites;
+#[cfg(test)]
+mod tests;
 mod tidying;
 
 use std::cmp::Reverse;
@@ -16,7 +19,9 @@ use pathcov::basis::Basis;
 use pathcov::vector::PathVector;
 
 use super::legibility::{setup_calls, written_size};
-use super::plainness::{alternatives, is_blank, is_failure, is_idle, plain_results, plain_values};
+use super::plainness::{
+    alternatives, blank_objects, is_blank, is_failure, is_idle, plain_results, plain_values,
+};
 use super::search::FUEL;
 use super::trial::{Expected, Trials};
 use crate::input::{Origin, variant};
@@ -35,6 +40,8 @@ const COST_PER_MUTANT: u64 = 200;
 const MOST_RETRIED: usize = 16;
 /// How much larger than the witness an input may be, so that its test stays easy to read.
 const MOST_GROWTH: usize = 16;
+/// How much more often than the witness an input may take an outcome.
+const MOST_ROUNDS: u64 = 64;
 /// How large an extra input may be.
 const LARGEST_EXTRA: usize = 48;
 /// So many calls may set a value up where the path does not need them, to get a result that is not
@@ -94,6 +101,9 @@ pub struct Teller<'s, 'a> {
     worst_origin: Origin,
     largest: usize,
     most_setup_calls: usize,
+    most_rounds: u64,
+    /// After a crash, the only great numbers that are run. Others may be sizes that cannot be allocated.
+    safe_numbers: Option<Vec<i128>>,
     best: Option<Candidate>,
 }
 
@@ -117,8 +127,21 @@ impl<'s, 'a> Teller<'s, 'a> {
             worst_origin: Origin::Public,
             largest: 0,
             most_setup_calls: 0,
+            most_rounds: 0,
+            safe_numbers: None,
             best: None,
         }
+    }
+
+    /// For a process whose forerunner crashed.
+    pub fn be_wary(&mut self) {
+        let own = self
+            .job
+            .paths
+            .iter()
+            .flat_map(|it| rewrites::numbers(&it.input));
+        let limits = [u64::MAX.into(), i64::MAX.into(), 1 << 63];
+        self.safe_numbers = Some(own.chain(limits).collect());
     }
 
     /// A telling input in place of `paths[index]` that keeps their rank, or else that witness.
@@ -129,6 +152,7 @@ impl<'s, 'a> Teller<'s, 'a> {
             self.worst_origin = self.origin();
             self.largest = written_size(&start.input) + MOST_GROWTH;
             self.most_setup_calls = self.setup_calls(&start.input).unwrap_or(0) + SPARE_CALLS;
+            self.most_rounds = rounds(&start.vector) + MOST_ROUNDS;
             // A call on an object that stays empty would pass if it did nothing.
             let is_set_up = self.setup_calls(&start.input).is_some();
             let shows_little =
@@ -137,6 +161,11 @@ impl<'s, 'a> Teller<'s, 'a> {
             let (input, route) = success.flatten().unwrap_or((start.input.clone(), route));
             self.route = Some(route);
             self.offer(&input);
+            for input in
+                rewrites::with_a_step_as_the_call(&self.mutator.space, &self.job.setups, &input)
+            {
+                self.offer(&input);
+            }
             self.improve();
         }
         self.finish().unwrap_or_else(|| (start.clone(), Vec::new()))
@@ -194,7 +223,7 @@ impl<'s, 'a> Teller<'s, 'a> {
             self.living.get(least - 1)?;
             self.begin([].iter());
             (self.worst_origin, self.most_setup_calls) = (origin, calls);
-            self.largest = LARGEST_EXTRA;
+            (self.largest, self.most_rounds) = (LARGEST_EXTRA, 4 * MOST_ROUNDS);
             self.improve();
             (self.best).take_if(|it| it.first_kills.len() < least);
             self.finish()
@@ -242,11 +271,21 @@ impl<'s, 'a> Teller<'s, 'a> {
             .unwrap_or_default()
         {
             let (mut input, before) = (self.best().witness.input.clone(), self.best().worth);
-            let shape = self.mutator.space.shape_at(&input, &path);
-            let shape = self.mutator.space.shape(shape.expect("only leaves change"));
+            let space = &self.mutator.space;
+            let Some((id, old)) = space.shape_at(&input, &path).zip(input.at(&path).cloned())
+            else {
+                continue;
+            };
+            let (shape, start) = (space.shape(id), input.clone());
             for value in alternatives(&self.mutator.space, shape) {
+                // A key may have to stay equal to another.
+                let all =
+                    rewrites::with_all_replaced(&self.mutator.space, &start, (id, &old), &value);
                 *input.at_mut(&path).expect("only leaves change") = value;
-                if self.offer(&input) && self.best().worth > before {
+                let mut tries = [&input]
+                    .into_iter()
+                    .chain(Some(&all).filter(|it| **it != input));
+                if tries.any(|it| self.offer(it) && self.best().worth > before) {
                     break;
                 }
             }
@@ -255,6 +294,19 @@ impl<'s, 'a> Teller<'s, 'a> {
 
     fn plain_values(&self, input: &Value) -> Option<Vec<Path>> {
         plain_values(&self.mutator.space, &self.job.setups, input)
+    }
+
+    /// How many of its values and objects are plain.
+    fn plainness(&self, input: &Value) -> usize {
+        let blank = blank_objects(&self.mutator.space, &self.job.setups, input);
+        self.plain_values(input)
+            .map_or(usize::MAX, |it| it.len() + blank)
+    }
+
+    /// Whether it has objects, and nothing in them or beside them.
+    fn is_blank(&self, input: &Value) -> bool {
+        let space = &self.mutator.space;
+        self.setup_calls(input).is_some() && is_blank(space, space.root, input)
     }
 
     fn setup_calls(&self, input: &Value) -> Option<usize> {
@@ -333,13 +385,13 @@ impl<'s, 'a> Teller<'s, 'a> {
         let retried = infected(&self.killed[..self.killed.len().min(MOST_RETRIED)]);
         schemata::switch_off();
         let (expected, route, vector) = run?;
-        if !self.is_on_route(&route) {
+        if !self.is_on_route(&route) || rounds(&vector) > self.most_rounds {
             return None;
         }
         let (calls, plain) = (self.setup_calls(input), plain_results(&expected.observed));
         // A result that is plain, or not of the path, weighs a little more than the spare calls.
         let is_idle = is_idle(&expected.observed)
-            || calls.is_some() && is_blank(&self.mutator.space, input)
+            || self.is_blank(input)
             || calls > Some(0) && self.last_path().as_ref() != Some(&vector);
         let burden = (calls.filter(|_| self.route.is_some())).map_or(0, |calls| {
             2 * calls + usize::from(is_idle) * (2 * SPARE_CALLS + 1)
@@ -349,7 +401,7 @@ impl<'s, 'a> Teller<'s, 'a> {
             Some(floor) if floor.burden.0 == burden => floor.first_kills,
             _ => 0,
         };
-        let plain_values = Reverse(self.plain_values(input).map_or(usize::MAX, |it| it.len()));
+        let plain_values = Reverse(self.plainness(input));
         let mut kills =
             |number| (self.trials).kills(&mut self.session.runner, input, &expected, number);
         let (mut first_kills, mut spare) = (Vec::new(), living.len().checked_sub(least)?);
@@ -386,6 +438,14 @@ impl<'s, 'a> Teller<'s, 'a> {
     /// What `input` gives, and its way there. `None`: it is no test, or takes no path that counts.
     fn run(&mut self, input: &Value) -> Option<(Expected, Route, PathVector)> {
         let (driver, _) = variant(input).filter(|_| self.job.can_write(input))?;
+        if let Some(safe) = self
+            .safe_numbers
+            .as_ref()
+            .filter(|_| input.exceeds(LARGEST_NUMBER))
+        {
+            let is_safe = |it: &i128| it.unsigned_abs() <= LARGEST_NUMBER || safe.contains(it);
+            rewrites::numbers(input).iter().all(is_safe).then_some(())?;
+        }
         let expected = Expected::of(&mut self.session.runner, input, FUEL)?;
         let mut fresh = self.session.runner.fresh_paths();
         let last = self.last_path().filter(|it| fresh.contains(it));
@@ -393,4 +453,9 @@ impl<'s, 'a> Teller<'s, 'a> {
         let taken = vector.iter().map(|&count| count != 0).collect();
         Some((expected, Route { driver, taken }, vector))
     }
+}
+
+/// How often a path takes its most frequent outcome.
+fn rounds(path: &PathVector) -> u64 {
+    path.iter().copied().max().unwrap_or(0)
 }

@@ -1,7 +1,7 @@
 //! Takes what the search left behind out of a telling input. It must keep its route and the mutants
 //! that it alone kills, but not those that other inputs kill too, which any junk may happen to.
 
-use super::{LARGEST_NUMBER, Teller, ranges};
+use super::{LARGEST_NUMBER, Teller, ranges, rewrites};
 use crate::job::{Observed, Witness};
 use crate::kill::legibility::{self, LONGEST_SPELT_RUN, Lettering};
 use crate::kill::plainness::{is_failure, plain_results};
@@ -32,6 +32,7 @@ impl Teller<'_, '_> {
         };
         self.take_earlier_driver(&mut tidy);
         self.cut(&mut tidy, cost);
+        self.take_limits(&mut tidy);
         for input in legibility::with_empty_sinks(&self.mutator.space, &self.input()) {
             self.keep(&mut tidy, &input);
         }
@@ -41,6 +42,8 @@ impl Teller<'_, '_> {
         self.clear_idle_numbers(&mut tidy);
         if tidy.has_failed() {
             self.repair(&mut tidy);
+        } else {
+            self.reword(&mut tidy);
         }
         // A limit of the type, or a result of 0, is then the point.
         for input in ranges::narrowed(&self.mutator.space, &self.input()) {
@@ -71,8 +74,10 @@ impl Teller<'_, '_> {
         is_wanted: &dyn Fn(&Observed) -> bool,
     ) -> bool {
         let old = &self.best().witness.input;
-        let is_harder = self.setup_calls(input).unwrap_or(0) > self.setup_calls(old).unwrap_or(0)
-            || input.exceeds(LARGEST_NUMBER) && !old.exceeds(LARGEST_NUMBER);
+        let [calls, old_calls] = [input, old].map(|it| self.setup_calls(it).unwrap_or(0));
+        let is_harder = calls > old_calls
+            || input.exceeds(LARGEST_NUMBER) && !old.exceeds(LARGEST_NUMBER)
+            || self.is_blank(input) && !self.is_blank(old) && calls == old_calls;
         let plain = plain_results(&tidy.observed);
         !is_harder
             && self.keep_even_if_plain(tidy, input, &|it| {
@@ -116,6 +121,19 @@ impl Teller<'_, '_> {
         self.keep_if(tidy, input, &|_| true)
     }
 
+    /// Makes `input` the best if it kills no fewer mutants, even if others. Zeros kill some by chance.
+    fn trade(&mut self, tidy: &mut Tidy, input: &Value) -> bool {
+        let least = self.best().first_kills.len();
+        let candidate = self
+            .judge(input, None)
+            .filter(|it| it.first_kills.len() >= least);
+        let Some((candidate, observed)) = candidate.zip(self.observe(input)) else {
+            return false;
+        };
+        (self.best, *tidy) = (Some(candidate), observed);
+        true
+    }
+
     /// Such as that for a slice, where a reader's fault never comes.
     fn take_earlier_driver(&mut self, tidy: &mut Tidy) {
         for input in legibility::for_earlier_drivers(&self.mutator.space, &self.input()) {
@@ -131,12 +149,40 @@ impl Teller<'_, '_> {
     fn cut(&mut self, tidy: &mut Tidy, cost: u64) {
         let (target, end) = (self.session.target, self.session.runner.cost + cost);
         shrink(&target.shapes, target.root, self.input(), &mut |input| {
-            let plain = |it| self.plain_values(it).map_or(usize::MAX, |it| it.len());
+            let old = &self.best().witness.input;
+            let is_plainer = self.plainness(input) > self.plainness(old);
+            let has_fewer_steps = self.setup_calls(input) < self.setup_calls(old);
+            // What an error does not show is best left plain, and a step that changes nothing left out.
+            let before = tidy.observed.values.clone();
+            let has_failed = tidy.has_failed() && before.first() != Some(&Some("None".into()));
             self.session.runner.cost < end
-                && plain(input) <= plain(&self.best().witness.input)
+                && (!is_plainer || has_failed || has_fewer_steps)
                 && self.is_legible(input)
-                && self.keep(tidy, input)
+                && self.keep_if(tidy, input, &|it| !is_plainer || it.values == before)
         });
+    }
+
+    /// A reader knows what `usize::MAX` is for, so that is worth any mutants that the exact number kills.
+    fn take_limits(&mut self, tidy: &mut Tidy) {
+        for (place, limits) in rewrites::with_limits(&self.mutator.space, &self.input()) {
+            let kills = std::mem::take(self.first_kills());
+            let is_kept = limits.into_iter().any(|limit| {
+                let mut input = self.input();
+                *input.at_mut(&place).expect("only leaves change") = Value::Int(limit);
+                self.keep(tidy, &input)
+            });
+            if !is_kept {
+                *self.first_kills() = kills;
+            }
+        }
+    }
+
+    fn first_kills(&mut self) -> &mut Vec<u32> {
+        &mut self
+            .best
+            .as_mut()
+            .expect("an input was accepted")
+            .first_kills
     }
 
     /// Fills with zeros each buffer that the call only writes to. Gives the places of all buffers.
@@ -166,7 +212,12 @@ impl Teller<'_, '_> {
 
     /// So that only the bytes that matter stand out, and no two neighbours are equal.
     fn write_bytes_as_letters(&mut self, tidy: &mut Tidy, buffers: &[Path]) {
-        let mut lists = legibility::letterings(&self.mutator.space, &self.input());
+        let is_shown = tidy
+            .observed
+            .asserted()
+            .flatten()
+            .any(|it| it.contains("\\u{"));
+        let mut lists = legibility::letterings(&self.mutator.space, &self.input(), is_shown);
         lists.retain(|it| !buffers.contains(&it.place));
         for Lettering {
             place,
@@ -192,7 +243,8 @@ impl Teller<'_, '_> {
             // What is wrong with a list stands out among letters.
             let is_read_closely = is_text || tidy.has_failed();
             let is_long = letters.len() > LONGEST_SPELT_RUN;
-            let is_lettered = (is_read_closely || is_long) && self.keep(tidy, &input);
+            let is_lettered = (is_read_closely || is_long) && self.keep(tidy, &input)
+                || is_long && !is_read_closely && self.trade(tidy, &input);
             if is_lettered || !is_read_closely {
                 continue;
             }
@@ -217,6 +269,28 @@ impl Teller<'_, '_> {
         for character in legibility::characters(&self.input()) {
             if let Some(input) = legibility::renamed(&self.input(), character) {
                 self.keep(tidy, &input);
+            }
+        }
+    }
+
+    /// A 0 hides what it is multiplied by, and a capital that changes nothing seems to matter.
+    fn reword(&mut self, tidy: &mut Tidy) {
+        let space = &self.mutator.space;
+        for (place, _) in space.find(space.root, &self.input(), |id| {
+            *space.shape(id) == Shape::Text
+        }) {
+            let text = self
+                .input()
+                .at(&place)
+                .and_then(crate::input::text)
+                .map(legibility::plainer_words);
+            for (at, new) in text.unwrap_or_default() {
+                let (mut input, before) = (self.input(), tidy.observed.values.clone());
+                if let Some(Value::Text(text)) = input.at_mut(&place) {
+                    text.replace_range(at..at + new.len(), &new);
+                }
+                let is_number = new.parse::<u8>().is_ok();
+                self.keep_if(tidy, &input, &|it| (it.values != before) == is_number);
             }
         }
     }

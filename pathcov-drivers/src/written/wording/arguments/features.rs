@@ -2,12 +2,8 @@
 
 use itertools::Itertools;
 
-use super::super::terms;
-use super::Argument;
 use super::seen::Seen;
-
-/// The signs of a longer text are mostly those of its format.
-const LONGEST_ODD_TEXT: usize = 16;
+use super::{Argument, Given};
 
 /// What a helper does to the call, by a word of its source.
 const FAULTS: [(&str, &str); 9] = [
@@ -47,77 +43,18 @@ pub fn edge(name: &str, seen: &Seen) -> Option<String> {
     Some(format!("{adjective} {name}"))
 }
 
-/// Each may be what the test is about, the likeliest first.
-pub fn oddities(name: &str, seen: &Seen) -> Vec<String> {
-    let name = if name == "self" { "input" } else { name };
-    let words = match seen {
-        Seen::Text(text) if text.len() > LONGEST_ODD_TEXT => stray_letter(text)
-            .into_iter()
-            .chain(long_number(text))
-            .collect(),
-        Seen::Text(text) => signs(text),
-        Seen::List(items) => keys(items).into_iter().collect(),
-        Seen::Number(it) if it == "0" && name.len() > 2 => vec![format!("zero {name}")],
-        Seen::Number(it) if it.starts_with("minus") && name.len() > 2 => {
-            vec![format!("negative {name}")]
-        }
+/// What the test may be about, if its path says nothing.
+pub fn oddity((argument, seen): &Given) -> Option<String> {
+    let name = Some(&argument.name).filter(|it| it.len() > 2 && !argument.is_receiver);
+    match seen {
+        Seen::List(items) if !argument.is_receiver => Some(format!("with {}", keys(items)?)),
+        Seen::Number(it) if it.starts_with("minus") => Some(format!("with negative {}", name?)),
         Seen::Answer(answer) => {
-            let name = if name.len() > 2 { name } else { "callback" };
-            return vec![format!("when {name} returns {answer}")];
+            let name = name.map_or("callback", String::as_str);
+            Some(format!("when {name} returns {answer}"))
         }
-        _ => Vec::new(),
-    };
-    words.iter().map(|it| format!("with {it}")).collect()
-}
-
-/// The characters of a text that are no letter or digit, and where they stand.
-fn signs(text: &str) -> Vec<String> {
-    let (Some(first), Some(last)) = (text.chars().next(), text.chars().last()) else {
-        return Vec::new();
-    };
-    let mut words = Vec::new();
-    if let (Some(name), false) = (terms::character(last), text.chars().all_equal()) {
-        words.push(match text.len() - text.trim_end_matches(last).len() {
-            1 => format!("trailing {name}"),
-            2 => format!("trailing double {name}"),
-            _ => format!("trailing run of {name}"),
-        });
+        _ => None,
     }
-    if let (Some(name), false) = (terms::character(first), text.chars().all_equal()) {
-        words.push(format!("leading {name}"));
-    }
-    words.extend(long_number(text));
-    let all = text
-        .chars()
-        .unique()
-        .filter_map(terms::character)
-        .collect_vec();
-    words.extend(all.iter().rev().map(|it| it.to_string()));
-    words.extend(
-        all.iter()
-            .tuple_combinations()
-            .map(|(one, other)| format!("{one} and {other}")),
-    );
-    words
-}
-
-fn long_number(text: &str) -> Option<String> {
-    let mut numbers = text.split(|it: char| !it.is_ascii_digit());
-    numbers.any(|it| it.len() > 9).then(|| "long number".into())
-}
-
-/// The only small letter that stands alone, beside a digit.
-fn stray_letter(text: &str) -> Option<String> {
-    // Without separators it has no fields that should be numbers.
-    text.matches([' ', '-', '.', '/', ':']).nth(1)?;
-    let bytes = format!(" {text} ").into_bytes();
-    let places = bytes.windows(3).positions(|it| {
-        let sides = [it[0], it[2]];
-        it[1].is_ascii_lowercase()
-            && sides.iter().any(u8::is_ascii_digit)
-            && !sides.iter().any(u8::is_ascii_alphabetic)
-    });
-    Some(format!("letter at {}", places.exactly_one().ok()?))
 }
 
 /// Of a list of pairs, whose first halves are numbers.

@@ -7,49 +7,11 @@ use itertools::Itertools;
 use super::super::terms::is_index;
 use super::{Argument, Given};
 
-/// The name and the items of each sequence, if there are two.
-fn pair<'a>(arguments: &[&Given<'a>]) -> Option<[(&'a str, Vec<String>); 2]> {
-    let sequences =
-        (arguments.iter()).filter_map(|(it, seen)| Some((it.name.as_str(), seen.items()?)));
-    sequences.collect_array()
-}
-
-/// What two sequences have in common, where they have no [`relation`].
-pub fn overlap(arguments: &[&Given]) -> Option<String> {
-    let [(a, first), (b, second)] = pair(arguments).filter(|_| relation(arguments).is_none())?;
-    let shared = |own: &[String], other: &[String]| {
-        own.iter()
-            .filter(|it| other.contains(it))
-            .unique()
-            .join(" ")
-    };
-    let words = match () {
-        _ if first.windows(second.len().max(1)).any(|it| it == second) => {
-            return Some(format!("when {a} contains {b}"));
-        }
-        _ if second.windows(first.len().max(1)).any(|it| it == first) => {
-            return Some(format!("when {b} contains {a}"));
-        }
-        _ if first.first()? == second.first()? => "common prefix",
-        _ if shared(&first, &second) != shared(&second, &first) => "transposed items",
-        _ if first.last() == second.last() => "common suffix",
-        _ => "partial overlap",
-    };
-    Some(format!("with {words}"))
-}
-
-/// How two sequences stand to each other.
-pub fn relation(arguments: &[&Given]) -> Option<String> {
-    let [(a, first), (b, second)] = pair(arguments)?;
-    Some(match () {
-        _ if first.is_empty() || second.is_empty() => return None,
-        _ if first == second => "with equal inputs".to_owned(),
-        _ if second.starts_with(&first) => format!("when {b} starts with {a}"),
-        _ if first.starts_with(&second) => format!("when {a} starts with {b}"),
-        _ if first.iter().counts() == second.iter().counts() => "with reordered inputs".to_owned(),
-        _ if !first.iter().any(|it| second.contains(it)) => "with disjoint inputs".to_owned(),
-        _ => return None,
-    })
+/// Whether the call is given one value twice, and nothing else. Numbers have an [`order`].
+pub fn equality(arguments: &[Argument]) -> Option<String> {
+    let sources = arguments.iter().map(|it| it.source.trim_start_matches('&'));
+    let [first, second] = sources.collect_array()?;
+    (first == second && first.ends_with(['"', ']', ')', '}'])).then(|| "with equal inputs".into())
 }
 
 /// The order of two numbers of one kind, such as `key1` and `key2`.

@@ -7,11 +7,6 @@ use syn::{Expr, Lit, Stmt, UnOp};
 use super::super::terms;
 use super::setting;
 
-/// A number with more digits is only said to be large.
-const MOST_DIGITS: usize = 6;
-
-pub const NEW: &str = "when new";
-
 /// Calls that only change how a value is held.
 #[rustfmt::skip]
 const CONVERSIONS: &[&str] = &[
@@ -62,9 +57,11 @@ pub fn see(value: &Expr) -> Option<Seen> {
         Expr::Lit(it) => literal(&it.lit)?,
         Expr::Unary(it) if matches!(it.op, UnOp::Neg(_)) => match see(&it.expr)? {
             Seen::Number(words) => Seen::Number(format!("minus {words}")),
-            Seen::Extreme(_) => Seen::Extreme("large negative".into()),
             other => other,
         },
+        Expr::Binary(it) if matches!(see(&it.left)?, Seen::Extreme(_)) => {
+            Seen::Extreme("huge".into())
+        }
         Expr::Array(it) => list(it.elems.iter()),
         Expr::Repeat(it) => {
             let count = crate::examples::matcher::literals(&it.len)?;
@@ -124,11 +121,8 @@ fn literal(literal: &Lit) -> Option<Seen> {
             Ok(text) if text.is_ascii() => Seen::Text(text),
             _ => Seen::List(it.value().iter().map(u8::to_string).collect()),
         },
-        Lit::Int(it) if it.base10_digits().len() > MOST_DIGITS => Seen::Extreme("large".into()),
         Lit::Int(it) => Seen::Number(it.base10_digits().into()),
-        Lit::Float(it) if it.base10_digits().len() <= MOST_DIGITS + 1 => {
-            Seen::Number(terms::literal(literal))
-        }
+        Lit::Float(_) => Seen::Number(terms::literal(literal)),
         _ => return None,
     })
 }
@@ -148,17 +142,17 @@ fn list<'a>(items: impl Iterator<Item = &'a Expr>) -> Seen {
     Seen::List(items.iter().map(bare).collect())
 }
 
-/// A variant goes by its name, and a struct by the variants in its fields.
+/// A variant goes by its name, and a struct by the first variant or flag in its fields.
 fn structure(literal: &syn::ExprStruct) -> Seen {
     let owner = literal.path.segments.iter().nth_back(1);
     if owner.is_some_and(|it| it.ident.to_string().starts_with(char::is_uppercase)) {
         return Seen::Named(last_name(&literal.path));
     }
-    let settings = literal.fields.iter().filter_map(|field| {
+    let mut settings = literal.fields.iter().filter_map(|field| {
         let value = see(&field.expr).filter(|it| matches!(it, Seen::Named(_) | Seen::Flag(_)))?;
         setting(&crate::tokens::source(&field.member), &value)
     });
-    Seen::Made(settings.take(2).join(" "))
+    Seen::Made(settings.next().unwrap_or_default())
 }
 
 fn range(range: &syn::ExprRange) -> &'static str {
@@ -184,19 +178,16 @@ fn call(call: &syn::ExprCall) -> Option<Seen> {
     Some(match (owner.as_str(), name.as_str(), parts.len()) {
         ("String", "new", 0) => Seen::Text(String::new()),
         ("Vec", "new", 0) => Seen::List(Vec::new()),
-        (_, "new" | "default", 0) if call.args.is_empty() => Seen::Made(NEW.into()),
         (_, "new" | "from" | "try_from" | "Some" | "leak", 1) if call.args.len() == 1 => {
-            parts.pop()?
+            // The limit of what it is made from need not be its own.
+            parts
+                .pop()
+                .filter(|it| name == "Some" || !matches!(it, Seen::Extreme(_)))?
         }
         _ if name.starts_with(char::is_uppercase) => Seen::Named(name),
         (_, _, 1) if call.args.len() == 1 && parts[0].items().is_some() => parts.pop()?,
-        (_, name, _) => match (made_by(name, "from"), &parts[..]) {
-            _ if ["new", "from", "default"].contains(&name) => Seen::Made(String::new()),
-            (how, [Seen::Number(value), ..]) if name.contains('_') => {
-                Seen::Made(format!("{how} {value}"))
-            }
-            (how, _) => Seen::Made(how),
-        },
+        (_, "new" | "from" | "default", _) => Seen::Made(String::new()),
+        (_, name, _) => Seen::Made(made_by(name, "from")),
     })
 }
 
