@@ -105,8 +105,11 @@ fn look_again(
         }
         progress::status("Looking", "for paths that the new tests lead to");
         let (mut project, recording) = context.project(Some(request.arguments))?;
-        // Where a telling input's test had to be taken back, that of the smallest may do.
-        (project.builds_mut()).for_each(|build| build.settings.smallest_inputs = true);
+        for build in project.builds_mut() {
+            // Where a telling input's test had to be taken back, that of the smallest may do.
+            build.settings.smallest_inputs = true;
+            build.settings.was_searched = true;
+        }
         write::leave_out_private(&mut project)?;
         // A mutant may be killed by the test of any function, so then none is left out.
         for build in project.builds_mut().filter(|it| !it.settings.mutants) {

@@ -29,6 +29,8 @@ pub struct Settings {
     pub pattern_waivers: Vec<PatternWaiver>,
     pub mutants: bool,
     pub smallest_inputs: bool,
+    /// This command has already searched the same code, and has only added tests since.
+    pub was_searched: bool,
     pub fresh: bool,
     /// The folder for the inputs that searches find, from the workspace's root.
     pub corpus: Option<PathBuf>,
@@ -223,6 +225,7 @@ impl Settings {
             fresh: flags.fresh,
             corpus: package.corpus.clone().or(workspace.corpus.clone()),
             mutants: is_on(flags.mutants, |table| table.mutants),
+            was_searched: false,
             smallest_inputs: is_on(flags.smallest_inputs, |table| table.smallest_inputs),
             fail_under: flags
                 .fail_under

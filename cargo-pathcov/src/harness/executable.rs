@@ -15,7 +15,13 @@ use crate::project::CrateBuild;
 use crate::rustc::Diagnostic;
 
 const CRATE_TYPE: &str = "--crate-type=bin";
-const OPTIMISED: [&str; 3] = ["-Copt-level=2", "-Ccodegen-units=16", "-Cstrip=debuginfo"];
+/// Inlining across codegen units would double LLVM's time, and most of a run is spent in the engine.
+const OPTIMISED: [&str; 4] = [
+    "-Copt-level=2",
+    "-Clto=off",
+    "-Ccodegen-units=16",
+    "-Cstrip=debuginfo",
+];
 const LINE_TABLES: [&str; 2] = ["-Copt-level=0", "-Cdebuginfo=line-tables-only"];
 
 /// The edits that rustc accepted, or its diagnostics.

@@ -123,6 +123,13 @@ impl<'h, 'a> History<'h, 'a> {
         }))
     }
 
+    /// The rank at which a search of this command has spent its whole budget on the unit.
+    pub fn exhausted_at(&self, measurement: &Measurement) -> Option<usize> {
+        let was_searched = self.analysis.build.settings.was_searched;
+        let stored = was_searched.then(|| self.entry(measurement).load::<Stored>())??;
+        stored.results.is_searched.then_some(stored.rank)
+    }
+
     /// What was edited since `stored`, if the unit seems to do the same and is tested alike.
     fn distant_edit(&self, stored: &Stored, measurement: &Measurement) -> Result<Option<Edited>> {
         Ok(if stored.tested != tested_hash(measurement) {

@@ -110,7 +110,11 @@ fn complete_with<'a: 'm, 'm>(
     for measurement in measurements {
         if !measurement.is_fully_tested() && measurement.results.refusal.is_none() {
             let earlier = history.recall(measurement, matches!(aim, Aim::Verdict(_)))?;
-            tasks.push(Task::new(measurement, earlier));
+            let exhausted_at = history.exhausted_at(measurement);
+            tasks.push(Task {
+                exhausted_at,
+                ..Task::new(measurement, earlier)
+            });
         }
     }
     proving::confirm_earlier(analysis, &mut tasks, aim)?;
