@@ -6,6 +6,7 @@ use anyhow::Result;
 use pathcov_drivers::proof::{MacroCrates, attribute_check, is_reserved, reserved_names_check};
 use pathcov_flow::edit::{Edit, Layer};
 use pathcov_flow::source::FileId;
+use serde::{Deserialize, Serialize};
 
 use super::soundness::mir_text::{Paths, fault_of};
 use super::soundness::{SURVEY_FLAGS, Survey};
@@ -55,7 +56,12 @@ pub fn print(
         return Ok(Err(vec![Diagnostic::of_crate(fault.into())]));
     }
     let mut paths = Paths::new(build.declared(), &build.compilation, &mir);
-    paths.imitates_std |= imitates_std(build, flags, folder)?;
+    let Impostors { of_std, of_macros } = impostors(build, flags, folder)?;
+    paths.imitates_std |= of_std;
+    paths.imitates_macros = of_macros;
+    if of_macros {
+        paths.structs.clear();
+    }
     let warnings = String::from_utf8_lossy(&rustc.stderr).into_owned();
     Ok(Ok(Printed {
         mir,
@@ -70,48 +76,50 @@ pub fn at_root(build: &CrateBuild, items: String) -> (FileId, Edit) {
     (FileId(0), Edit::insert(end, Layer::Item, items))
 }
 
-/// A path in MIR starts with the name of another crate, or of an item at this one's root. Macros
-/// can make such items, so only rustc can tell that none has a name by which std is known.
-fn imitates_std(build: &CrateBuild, flags: &[String], folder: &Path) -> Result<bool> {
-    let others = &build.compilation.other_crates;
-    if others.iter().any(|name| is_reserved(name)) {
-        return Ok(true);
-    }
-    let check = [at_root(build, reserved_names_check(&build.krate))];
-    Ok(!resolves(build, "proof-names", &check, flags, folder)?)
+/// Which of the names that proofs trust mean something else. Macros can make and import items, so
+/// only rustc can tell.
+#[derive(Serialize, Deserialize)]
+struct Impostors {
+    /// Those by which std is known: a path in MIR starts with the name of another crate, or of an
+    /// item at this one's root.
+    of_std: bool,
+    /// Those of std's, serde's and our attributes and derives.
+    of_macros: bool,
 }
 
-/// Whether each attribute that is taken for std's, serde's or ours is that macro.
-pub fn has_true_attributes(build: &CrateBuild, flags: &[String], folder: &Path) -> Result<bool> {
-    let libraries = || build.compilation.libraries.iter();
-    let published = |name| libraries().find(|it| it.own_name == name && it.is_published);
-    let crates = MacroCrates {
-        pathcov: (libraries().find(|it| it.own_name == "pathcov")).map(|it| &*it.name),
-        serde: published("serde").map(|it| &*it.name),
-        serde_derive: published("serde_derive").map(|it| &*it.name),
-    };
-    let check = attribute_check(&build.krate, &crates);
-    Ok(check.is_empty() || resolves(build, "proof-attributes", &check, flags, folder)?)
-}
-
-/// Whether rustc resolves every name of the crate with `edits`. The answer is cached as `kind`.
-fn resolves(
-    build: &CrateBuild,
-    kind: &str,
-    edits: &[(FileId, Edit)],
-    flags: &[String],
-    folder: &Path,
-) -> Result<bool> {
+fn impostors(build: &CrateBuild, flags: &[String], folder: &Path) -> Result<Impostors> {
     // Of all flags, only the profile's can change what the crate declares.
     let profile = flags.iter().find(|it| it.starts_with("-Cdebug-assertions"));
-    let entry = build.cache.entry(kind, &profile);
-    if let Some(resolves) = entry.load() {
-        return Ok(resolves);
+    let entry = build.cache.entry("proof-names", &profile);
+    if let Some(impostors) = entry.load() {
+        return Ok(impostors);
     }
     // rustc then stops once it has resolved the names.
     let flags = flags.iter().map(String::as_str).chain(["--emit=dep-info"]);
-    let output = folder.join("names.d");
-    let resolves = (build.compile("proof", edits, &Vec::from_iter(flags), &output)?).is_ok();
-    entry.store(&resolves)?;
-    Ok(resolves)
+    let (flags, output) = (Vec::from_iter(flags), folder.join("names.d"));
+    let fails = |check: &[(FileId, Edit)]| -> Result<bool> {
+        Ok(build.compile("proof", check, &flags, &output)?.is_err())
+    };
+    let reserved = vec![at_root(build, reserved_names_check(&build.krate))];
+    let attributes = attribute_check(&build.krate, &macro_crates(build));
+    let has_some = fails(&[&reserved[..], &attributes].concat())?;
+    let others = &build.compilation.other_crates;
+    let of_macros = has_some && !attributes.is_empty() && fails(&attributes)?;
+    let impostors = Impostors {
+        of_std: others.iter().any(|name| is_reserved(name))
+            || has_some && (!of_macros || fails(&reserved)?),
+        of_macros,
+    };
+    entry.store(&impostors)?;
+    Ok(impostors)
+}
+
+fn macro_crates(build: &CrateBuild) -> MacroCrates<'_> {
+    let libraries = || build.compilation.libraries.iter();
+    let published = |name| libraries().find(|it| it.own_name == name && it.is_published);
+    MacroCrates {
+        pathcov: (libraries().find(|it| it.own_name == "pathcov")).map(|it| &*it.name),
+        serde: published("serde").map(|it| &*it.name),
+        serde_derive: published("serde_derive").map(|it| &*it.name),
+    }
 }

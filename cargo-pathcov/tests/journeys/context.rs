@@ -231,7 +231,7 @@ fn a_macro_that_takes_a_trusted_name_ends_what_rests_on_privacy() {
         let is_noted = (measured.notes.iter()).any(|it| it.contains("means another macro"));
         assert_eq!((measured.bound, is_noted), (bound, bound == 2), "{imports}");
     }
-    // In a body, such a macro could make the method `pub`.
+    // A macro in a body, or one that is known only by its name, could make a function `pub`.
     project.write(
         "src/lib.rs",
         "pub struct Hex;
@@ -244,11 +244,13 @@ fn a_macro_that_takes_a_trusted_name_ends_what_rests_on_privacy() {
             #[derive()] impl Hex { fn digit(n: u8) -> u8 { if n < 16 { 1 } else { 0 } } }
             Hex::digit(n & 15)
         }
-        #[test] fn both() { assert_eq!(plain(1), with_macro(1)) }",
+        macro_rules! cfg_if { (if #[$test:meta] { $($item:tt)* }) => { pub $($item)* } }
+        cfg_if! { if #[cfg(all())] { fn opened(n: u8) -> u8 { if n < 16 { 1 } else { 0 } } } }
+        pub type Hidden = [u8; { impl Hex { pub fn is_low(n: u8) -> bool { n > 0 && n < 16 } } 1 }];
+        pub fn through_macro(n: u8) -> u8 { opened(n & 15) }
+        #[test] fn all() { assert_eq!(plain(1) + with_macro(1), through_macro(1) + 1) }",
     );
     let report = project.json(ON_TESTS).report();
-    assert_eq!(
-        ["low", "digit"].map(|it| function(&report, it).bound),
-        [1, 2]
-    );
+    let bounds = ["low", "digit", "opened", "is_low"].map(|it| function(&report, it).bound);
+    assert_eq!(bounds, [1, 2, 2, 2]);
 }

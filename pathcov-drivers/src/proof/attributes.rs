@@ -11,8 +11,6 @@ use pathcov_flow::source::{Crate, FileId, Function, Module, ModuleId, Owner};
 use syn::punctuated::Punctuated;
 use syn::visit::Visit;
 
-use super::declared::ancestors;
-
 /// rustc's own attributes that export nothing, and change neither visibility nor layout. No macro
 /// can take one of these names, as it can that of a tool.
 #[rustfmt::skip]
@@ -48,14 +46,18 @@ enum Call {
     Derive(String),
 }
 
+impl Call {
+    fn is_serdes(&self) -> bool {
+        matches!(self, Call::Derive(it) if SERDE_DERIVES.contains(&&**it))
+    }
+}
+
 /// The macros that `attributes` call. `None` unless all are trusted.
 fn calls(attributes: &[syn::Attribute]) -> Option<Vec<Call>> {
     // A path with a leading `::` passes over the imports that the check relies on.
     let text = |path: &syn::Path| (path.leading_colon.is_none()).then(|| segments(path).join("::"));
     let mut calls = Vec::new();
     for attribute in attributes {
-        let is_serdes =
-            |it: &Call| matches!(it, Call::Derive(it) if SERDE_DERIVES.contains(&&**it));
         match &*text(attribute.path())? {
             "derive" => {
                 let parser = Punctuated::<syn::Path, syn::Token![,]>::parse_terminated;
@@ -67,7 +69,7 @@ fn calls(attributes: &[syn::Attribute]) -> Option<Vec<Call>> {
                 }
             }
             // After its derive, the helper comes before any macro of its name.
-            "serde" if calls.iter().any(is_serdes) => {}
+            "serde" if calls.iter().any(Call::is_serdes) => {}
             name if OURS.contains(&name) => calls.push(Call::Attribute(name.into())),
             name => INERT.contains(&name).then_some(())?,
         }
@@ -82,6 +84,31 @@ fn calls_of(attribute: &syn::Attribute) -> Option<Vec<Call>> {
 /// True only of a crate that passes [`attribute_check`].
 pub(super) fn are_plain(attributes: &[syn::Attribute]) -> bool {
     calls(attributes).is_some()
+}
+
+/// Whether a struct with these stays one. Any derive will do, since it only adds items.
+pub(super) fn keep_kind(attributes: &[syn::Attribute]) -> bool {
+    let has_serde = attributes
+        .iter()
+        .position(|it| calls_of(it).is_some_and(|it| it.iter().any(Call::is_serdes)));
+    attributes.iter().enumerate().all(|(at, it)| {
+        ["derive", "repr"]
+            .iter()
+            .any(|name| it.path().is_ident(name))
+            || it.path().is_ident("serde") && has_serde.is_some_and(|derive| derive < at)
+            || calls_of(it).is_some()
+    })
+}
+
+/// By module: whether no macro is given it, alone or in another.
+pub(super) fn plain_modules(krate: &Crate) -> Vec<bool> {
+    let modules = (0..krate.modules.len()).map(ModuleId);
+    modules.map(|it| is_in_plain_modules(krate, it)).collect()
+}
+
+/// `module`, and those around it.
+pub(super) fn ancestors(krate: &Crate, module: ModuleId) -> impl Iterator<Item = ModuleId> {
+    std::iter::successors(Some(module), |it| krate.modules[it.0].parent)
 }
 
 pub(super) fn is_in_plain_modules(krate: &Crate, module: ModuleId) -> bool {
@@ -104,7 +131,7 @@ pub(super) fn is_as_written(krate: &Crate, function: &Function) -> bool {
             Owner::Impl(block) => &block.attrs,
             Owner::Trait(block) => &block.attrs,
         };
-        !it.is_initialiser && are_plain(&it.attrs) && are_plain(outer)
+        !it.is_initialiser && !it.is_spliced && are_plain(&it.attrs) && are_plain(outer)
     };
     let is_in_body = |it: &Function| ancestors(krate, it.module).any(|it| is_body(krate, it));
     let is_outermost = |it: &&Function| {
@@ -157,15 +184,18 @@ pub fn attribute_check(krate: &Crate, crates: &MacroCrates) -> Vec<(FileId, Edit
     checks.collect()
 }
 
-/// Those of the plain attributes that are resolved in `module` itself.
+/// Those of the trusted attributes that are resolved in `module` itself.
 fn calls_in(module: &Module) -> Vec<Call> {
     let mut found = Attributes {
         skips_bodies: true,
         all: Vec::new(),
     };
     module.items.iter().for_each(|it| found.visit_item(it));
-    let calls = found.all.into_iter().filter_map(calls_of).flatten();
-    calls.unique().collect()
+    let of_each = |it: &syn::Attribute| {
+        let derive = (it.path().is_ident("derive")).then(|| Call::Attribute("derive()".into()));
+        calls_of(it).unwrap_or(Vec::from_iter(derive))
+    };
+    found.all.into_iter().flat_map(of_each).unique().collect()
 }
 
 #[derive(Default)]

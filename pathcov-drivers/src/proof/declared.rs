@@ -8,12 +8,13 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use pathcov_flow::edit::{Edit, Layer};
 use pathcov_flow::names::name;
-use pathcov_flow::source::{Crate, Function, ModuleId, Owner};
+use pathcov_flow::source::{Crate, Function, Module, ModuleId, Owner};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
+use super::attributes::{ancestors, keep_kind, plain_modules};
 use super::reserved::STD_CRATES;
 use super::token_lists;
 
@@ -36,7 +37,7 @@ const STD_STRUCTS: &[&str] = &[
 /// Names that a crate declares.
 #[derive(Clone, Default)]
 pub struct Declared {
-    /// Of the structs that are items of its modules, as MIR prints them.
+    /// Of the structs that are items of its modules and that no macro can change, as MIR prints them.
     pub struct_paths: BTreeSet<String>,
     /// Some, but not those that macros make.
     pub const_parameters: BTreeSet<String>,
@@ -60,8 +61,11 @@ impl Declared {
         };
         let generics = krate.functions.iter().flat_map(generics_of);
         let parameters = generics.flat_map(syn::Generics::const_params);
-        let paths = items(krate).filter_map(|(_, path, item)| match item {
-            syn::Item::Struct(item) => Some(path + &name(&item.ident)),
+        let is_plain = plain_modules(krate);
+        let paths = items(krate).filter_map(|(module, path, item)| match item {
+            syn::Item::Struct(item) if keep_kind(&item.attrs) && is_plain[module.0] => {
+                Some(path + &name(&item.ident))
+            }
             _ => None,
         });
         let all = krate.modules.iter().flat_map(|module| &module.items);
@@ -197,7 +201,7 @@ pub(super) fn generics_of(function: &Function) -> impl Iterator<Item = &syn::Gen
     outer.into_iter().chain([&function.sig.generics])
 }
 
-/// Each item that is not in a function's body, with its module and the start of its path.
+/// Each item that is not in a function's body or a macro's call, with its module and the start of its path.
 pub(super) fn items(krate: &Crate) -> impl Iterator<Item = (ModuleId, String, &syn::Item)> {
     let modules = (0..krate.modules.len()).map(ModuleId);
     let paths = modules.filter_map(|module| {
@@ -211,12 +215,11 @@ pub(super) fn items(krate: &Crate) -> impl Iterator<Item = (ModuleId, String, &s
         ))
     });
     paths.flat_map(|(module, path)| {
-        let items = krate.modules[module.0].items.iter();
-        items.map(move |item| (module, path.clone(), item))
+        let Module { items, spliced, .. } = &krate.modules[module.0];
+        let written = items
+            .iter()
+            .enumerate()
+            .filter(|it| !spliced.contains(&it.0));
+        written.map(move |(_, item)| (module, path.clone(), item))
     })
-}
-
-/// `module`, and those around it.
-pub(super) fn ancestors(krate: &Crate, module: ModuleId) -> impl Iterator<Item = ModuleId> {
-    std::iter::successors(Some(module), |it| krate.modules[it.0].parent)
 }

@@ -9,8 +9,8 @@ use pathcov_flow::names::name;
 use pathcov_flow::source::{Crate, Function, ModuleId, Owner};
 use pathcov_flow::tokens::mentions;
 
-use super::attributes::{are_plain, is_as_written, is_in_plain_modules};
-use super::declared::{ancestors, generics_of, items};
+use super::attributes::{ancestors, are_plain, is_as_written, is_in_plain_modules};
+use super::declared::{generics_of, items};
 
 /// A struct with a field that no other crate can write.
 pub struct SealedStruct {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use pathcov_flow::names::name;
-use pathcov_flow::source::{Crate, ModuleId, normalise};
+use pathcov_flow::source::{Crate, normalise};
 
-use super::attributes::{are_plain, is_in_plain_modules};
+use super::attributes::{are_plain, plain_modules};
 use super::declared::items;
 
 /// It has none that an attribute may change or remove, since a macro could then take its path.
@@ -25,8 +25,7 @@ pub struct WrittenFunctions {
 
 impl WrittenFunctions {
     pub fn new(krate: &Crate, directory: &Path) -> Self {
-        let modules = (0..krate.modules.len()).map(|it| is_in_plain_modules(krate, ModuleId(it)));
-        let (is_plain, mut written) = (modules.collect_vec(), WrittenFunctions::default());
+        let (is_plain, mut written) = (plain_modules(krate), WrittenFunctions::default());
         written.directory = directory.into();
         for (module, path, item) in items(krate).filter(|it| is_plain[it.0.0]) {
             match item {

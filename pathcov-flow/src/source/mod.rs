@@ -170,6 +170,8 @@ pub struct Module {
     pub insert_at: usize,
     /// With those of `include!` and `cfg_if!`. An `Item::Mod` has no content: see `parent`.
     pub items: Vec<syn::Item>,
+    /// The positions of the items that stand in such a macro, at any depth. It is known only by its name.
+    pub spliced: HashSet<usize>,
     /// The names of its constants and of its enums' variants, which a pattern does not bind.
     pub(crate) constants: HashSet<String>,
 }
@@ -191,6 +193,8 @@ pub struct Function {
     pub options: Options,
     /// It is no `fn`, but the initialiser of a `static` or a `const`, made to look like one.
     pub is_initialiser: bool,
+    /// See [`Module::spliced`].
+    pub is_spliced: bool,
 }
 
 #[derive(Clone)]

@@ -20,7 +20,6 @@ use super::build;
 use super::erased::program::Program;
 use super::llvm::Llvm;
 use super::soundness::canary;
-use super::survey::has_true_attributes;
 use crate::project::CrateBuild;
 use crate::relations::Premise;
 
@@ -99,13 +98,16 @@ impl<'a> Context<'a> {
                 Err(reason) => return Ok(Err(reason)),
             };
             let scratch = tempfile::tempdir_in(&self.build.cache.folder)?;
-            if !has_true_attributes(self.build, &self.flags, scratch.path())? {
-                let reason = "`derive`, `pathcov` or the name of a derive means another macro";
-                return Ok(Err(reason.into()));
-            }
             let program = Program::compile(self.build, &self.flags, &[], scratch.path())?;
             let program = program.map_err(|_| "its MIR could not be had".to_owned());
-            Ok(program.and_then(|it| it.check_names().map(|()| (it, toolchain.llvm))))
+            Ok(
+                program.and_then(|program| match program.paths.imitates_macros {
+                    true => Err(
+                        "`derive`, `pathcov` or the name of a derive means another macro".into(),
+                    ),
+                    false => program.check_names().map(|()| (program, toolchain.llvm)),
+                }),
+            )
         })
     }
 }

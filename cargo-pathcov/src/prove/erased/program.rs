@@ -72,7 +72,10 @@ impl Program {
             Ok(printed) => printed,
             Err(diagnostics) => return Ok(Err(diagnostics)),
         };
-        let program = Program::new(&mir, source.clone(), &build.compilation.cfg);
+        let mut program = Program::new(&mir, source.clone(), &build.compilation.cfg);
+        if paths.imitates_macros {
+            program.source.struct_paths.clear();
+        }
         let misnamed = warnings
             .lines()
             .filter(|it| it.contains("non_camel_case_types"))

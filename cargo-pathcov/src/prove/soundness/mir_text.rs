@@ -175,6 +175,8 @@ pub struct Paths {
     pub extern_crates: BTreeSet<String>,
     /// A path that starts as those of std's items do may be another's.
     pub imitates_std: bool,
+    /// An attribute may have changed an item that seems to be as it is written.
+    pub imitates_macros: bool,
 }
 
 impl Paths {
@@ -200,6 +202,7 @@ impl Paths {
                 .collect(),
             other_crates: compilation.other_crates.clone(),
             extern_crates: source.extern_crates.clone(),
+            imitates_macros: false,
             // An item in a body has the path of its function or its constant.
             imitates_std: (bodies.iter()).any(|it| it.split("::").next().is_some_and(is_reserved)),
         }

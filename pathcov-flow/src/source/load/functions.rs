@@ -140,6 +140,7 @@ impl Loader<'_> {
             block: parts.block.clone(),
             options,
             is_initialiser: false,
+            is_spliced: scope.is_spliced,
         });
         self.nested_items(&inner, |finder| finder.visit_block(parts.block))
     }
@@ -175,7 +176,8 @@ impl Loader<'_> {
     }
 }
 
-/// Finds the blocks of one body that declare items.
+/// Finds the blocks of one body that declare items. In an item it finds those outside its bodies,
+/// such as an array's length.
 #[derive(Default)]
 pub(super) struct ItemBlocks<'ast> {
     /// Each block's items, with the index of the nearest such block around it.
@@ -187,6 +189,36 @@ pub(super) struct ItemBlocks<'ast> {
 
 impl<'ast> Visit<'ast> for ItemBlocks<'ast> {
     fn visit_item(&mut self, _: &'ast Item) {}
+
+    fn visit_item_mod(&mut self, _: &'ast syn::ItemMod) {}
+
+    fn visit_item_fn(&mut self, function: &'ast syn::ItemFn) {
+        self.visit_signature(&function.sig);
+    }
+
+    fn visit_impl_item_fn(&mut self, method: &'ast syn::ImplItemFn) {
+        self.visit_signature(&method.sig);
+    }
+
+    fn visit_trait_item_fn(&mut self, method: &'ast syn::TraitItemFn) {
+        self.visit_signature(&method.sig);
+    }
+
+    fn visit_item_const(&mut self, constant: &'ast syn::ItemConst) {
+        self.visit_type(&constant.ty);
+    }
+
+    fn visit_impl_item_const(&mut self, constant: &'ast syn::ImplItemConst) {
+        self.visit_type(&constant.ty);
+    }
+
+    fn visit_trait_item_const(&mut self, constant: &'ast syn::TraitItemConst) {
+        self.visit_type(&constant.ty);
+    }
+
+    fn visit_item_static(&mut self, variable: &'ast syn::ItemStatic) {
+        self.visit_type(&variable.ty);
+    }
 
     fn visit_stmt_macro(&mut self, statement: &'ast syn::StmtMacro) {
         self.calls.push(&statement.mac);

@@ -100,7 +100,10 @@ impl Loader<'_> {
                 .insert(name.to_string(), item.mac.tokens.clone());
             return Ok(());
         }
-        let scope = &self.inside(scope, &item.attrs, Placement::Group)?;
+        let scope = &ItemContext {
+            is_spliced: true,
+            ..self.inside(scope, &item.attrs, Placement::Group)?
+        };
         if self.lazy_statics(scope, &item.mac)? {
             return Ok(());
         }

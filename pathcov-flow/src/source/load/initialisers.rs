@@ -85,6 +85,7 @@ impl Loader<'_> {
                 block: block_at(value.span(), statements),
                 options: inner.options.clone(),
                 is_initialiser: true,
+                is_spliced: scope.is_spliced,
             });
         }
         let options = inner.options.for_nested_functions();

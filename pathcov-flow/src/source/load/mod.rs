@@ -82,6 +82,7 @@ impl Crate {
             file: FileId(0),
             insert_at: 0,
             items: Vec::new(),
+            spliced: HashSet::new(),
             constants: HashSet::new(),
         });
         krate
@@ -106,6 +107,7 @@ struct ItemContext {
     folder: Folder,
     options: Options,
     is_test: bool,
+    is_spliced: bool,
 }
 
 struct Loader<'a> {
@@ -161,6 +163,7 @@ impl<'a> Loader<'a> {
             folder: Folder::beside(&self.krate.files[0].path),
             options: Options::default(),
             is_test: false,
+            is_spliced: false,
         };
         self.file_module(None, None, scope)?;
         Ok(self.krate)
@@ -267,6 +270,7 @@ impl<'a> Loader<'a> {
             file: scope.file,
             insert_at,
             items: Vec::new(),
+            spliced: HashSet::new(),
             constants: HashSet::new(),
         });
         self.items(&ItemContext { module, ..scope }, items)
@@ -279,6 +283,7 @@ impl<'a> Loader<'a> {
             }
         }
         for mut item in items {
+            self.nested_items(scope, |finder| syn::visit::visit_item(finder, &item))?;
             match &mut item {
                 Item::Fn(function) => {
                     self.function(scope, Owner::Free, Parts::of_free(function))?
@@ -298,6 +303,9 @@ impl<'a> Loader<'a> {
             let module = &mut self.krate.modules[scope.module.0];
             let constants = constants_of(&item).into_iter().map(ToString::to_string);
             module.constants.extend(constants);
+            module
+                .spliced
+                .extend(scope.is_spliced.then_some(module.items.len()));
             module.items.push(item);
         }
         Ok(())
