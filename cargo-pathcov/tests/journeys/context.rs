@@ -247,10 +247,15 @@ fn a_macro_that_takes_a_trusted_name_ends_what_rests_on_privacy() {
         macro_rules! cfg_if { (if #[$test:meta] { $($item:tt)* }) => { pub $($item)* } }
         cfg_if! { if #[cfg(all())] { fn opened(n: u8) -> u8 { if n < 16 { 1 } else { 0 } } } }
         pub type Hidden = [u8; { impl Hex { pub fn is_low(n: u8) -> bool { n > 0 && n < 16 } } 1 }];
-        pub fn through_macro(n: u8) -> u8 { opened(n & 15) }
+        pub fn sized(_: [u8; {
+            #[other::derive] fn mid() { impl Hex { fn in_type(n: u8) -> u8 { if n < 16 { 1 } else { 0 } } } }
+            1
+        }]) {}
+        pub fn through_macro(n: u8) -> u8 { opened(n & 15) * Hex::in_type(n & 15) }
         #[test] fn all() { assert_eq!(plain(1) + with_macro(1), through_macro(1) + 1) }",
     );
     let report = project.json(ON_TESTS).report();
-    let bounds = ["low", "digit", "opened", "is_low"].map(|it| function(&report, it).bound);
-    assert_eq!(bounds, [1, 2, 2, 2]);
+    let bounds =
+        ["low", "digit", "opened", "is_low", "in_type"].map(|it| function(&report, it).bound);
+    assert_eq!(bounds, [1, 2, 2, 2, 2]);
 }

@@ -124,7 +124,7 @@ pub(super) fn is_in_plain_modules(krate: &Crate, module: ModuleId) -> bool {
 }
 
 /// Whether no macro is given `function`, alone or with what surrounds it.
-pub(super) fn is_as_written(krate: &Crate, function: &Function) -> bool {
+pub fn is_as_written(krate: &Crate, function: &Function) -> bool {
     let is_plain = |it: &Function| {
         let outer = match &it.owner {
             Owner::Free => &[][..],
@@ -135,7 +135,8 @@ pub(super) fn is_as_written(krate: &Crate, function: &Function) -> bool {
     };
     let is_in_body = |it: &Function| ancestors(krate, it.module).any(|it| is_body(krate, it));
     let is_outermost = |it: &&Function| {
-        it.file == function.file && it.range.contains(&function.range.start) && !is_in_body(it)
+        let body = it.block.brace_token.span.join().byte_range();
+        it.file == function.file && body.contains(&function.range.start) && !is_in_body(it)
     };
     // The check does not reach into a body, so no macro may stand on anything there.
     let is_plain_throughout = |it: &Function| {

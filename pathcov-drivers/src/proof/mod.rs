@@ -12,7 +12,7 @@ mod written;
 
 use proc_macro2::{TokenStream, TokenTree};
 
-pub use attributes::{MacroCrates, attribute_check};
+pub use attributes::{MacroCrates, attribute_check, is_as_written};
 pub use declared::{Declared, PRIMITIVES, ROOT_CONSTANT, is_module_item, root_constants};
 pub use erased::{ERASED_FRAME, erased_frame};
 pub use privacy::{SealedStruct, functions_with_unsafe, is_sealed, line_of_impl, parameter_names};

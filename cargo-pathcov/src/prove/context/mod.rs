@@ -12,7 +12,7 @@ mod prover;
 use anyhow::Result;
 use once_cell::unsync::OnceCell;
 use pathcov_drivers::Planner;
-use pathcov_drivers::proof::{SealedStruct, Site, is_sealed};
+use pathcov_drivers::proof::{SealedStruct, Site, is_as_written, is_sealed};
 use serde::{Deserialize, Serialize};
 
 use self::prover::Prover;
@@ -59,7 +59,10 @@ impl<'a> Context<'a> {
         let may_have_some =
             is_sealed(krate, function) || self.structs().iter().any(|it| it.is_named_by(function));
         // Only the frame of the function's own body is entered before a parameter can change.
-        let is_on_entry = !site.unit.is_closure && site.unit.expression().is_none();
+        // A macro could give a parameter's name to another value.
+        let is_on_entry = !site.unit.is_closure
+            && site.unit.expression().is_none()
+            && is_as_written(krate, function);
         if !is_on_entry || function.sig.inputs.is_empty() || !may_have_some {
             return Ok(Given::default());
         }
