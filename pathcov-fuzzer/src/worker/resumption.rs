@@ -56,7 +56,8 @@ impl Resumption {
             search.starts.retain(|input| seen.insert(input.encode()));
             search.seed = scramble(search.seed);
             let least = LEAST_BUDGET.min(search.budget);
-            search.budget = search.budget.saturating_sub(self.spent).max(least);
+            // The next process explores the starts again, so it gets back half of what this one spent.
+            search.budget = search.budget.saturating_sub(self.spent / 2).max(least);
         }
     }
 }
@@ -89,7 +90,7 @@ mod tests {
             (search.budget, search.starts.len(), search.seed != 0)
         };
         assert_eq!(after(100), (1_000_000, 1, false));
-        assert_eq!(after(600_000), (400_000, 2, true));
-        assert_eq!(after(1_000_000), (LEAST_BUDGET, 2, true));
+        assert_eq!(after(600_000), (700_000, 2, true));
+        assert_eq!(after(2_000_000), (LEAST_BUDGET, 2, true));
     }
 }
