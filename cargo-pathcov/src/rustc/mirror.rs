@@ -66,12 +66,13 @@ impl<'a> Mirror<'a> {
             by_file[file.0].1.push(index);
         }
         // Every real file and folder is made before any link, so nothing is written through one.
+        for folder in mirror.folders_of_code() {
+            fs_err::create_dir_all(mirror.inside(folder))?;
+        }
         for (index, (edits, indices)) in by_file.into_iter().enumerate() {
             let text = &krate.files[index].text;
             let rewritten = edit::rewrite(text, 0..text.len(), &edits);
-            let path = mirror.path(FileId(index));
-            fs_err::create_dir_all(path.parent().expect("a file is in a folder"))?;
-            fs_err::write(path, &rewritten.text)?;
+            fs_err::write(mirror.path(FileId(index)), &rewritten.text)?;
             mirror.files.push((rewritten, indices));
         }
         mirror.link_the_rest()?;
@@ -104,12 +105,22 @@ impl<'a> Mirror<'a> {
         edits
     }
 
+    /// These are never links, or a `..` in a module's path would lead to the user's own file.
+    fn folders_of_code(&self) -> BTreeSet<&'a Path> {
+        let of_files = self.krate.files.iter().flat_map(|file| {
+            let passed = file.passed_folders.iter().map(PathBuf::as_path);
+            passed.chain(file.path.parent())
+        });
+        of_files.collect()
+    }
+
     /// Links all that lies beside the code, and of the folders above only what the text names. A
     /// kill leaves the links behind, so none should lead to a home folder or the like unasked.
     fn link_the_rest(&self) -> Result<()> {
         let files = || self.krate.files.iter();
         let parents: BTreeSet<&Path> = files().filter_map(|file| file.path.parent()).collect();
-        let folders: BTreeSet<&Path> = parents.iter().flat_map(|it| it.ancestors()).collect();
+        let real = self.folders_of_code().into_iter();
+        let folders: BTreeSet<&Path> = real.flat_map(Path::ancestors).collect();
         let lines = files().flat_map(|file| file.text.lines());
         let paths = lines.filter(|line| line.contains('"') && line.contains('/'));
         let names: BTreeSet<&str> = paths.flat_map(|line| line.split(['"', '/'])).collect();

@@ -207,6 +207,21 @@ fn a_linked_folder_and_an_accented_path_are_probed() {
 }
 
 #[test]
+fn a_module_whose_path_leaves_a_folder_without_code_is_probed() {
+    let project = Project::library(
+        "pub mod outer { #[path = \"../cap.rs\"] pub mod inner; }
+        #[test] fn t() { assert_eq!(outer::inner::cap(1) + outer::inner::cap(99), 10); }",
+    );
+    project.write("src/outer/README", "");
+    project.write("src/cap.rs", CAP);
+    let report = project
+        .json(&["test", "--lib", "--all-functions"])
+        .exits(0)
+        .report();
+    assert_eq!(report.functions[0].tested, Some(2));
+}
+
+#[test]
 fn a_member_that_a_build_script_and_a_macro_use_is_measured() {
     let project = Project::library("#[test] fn t() { assert_eq!(base::cap(one::one!()), 1); }");
     project.edit(

@@ -111,6 +111,8 @@ pub struct SourceFile {
     /// Where the `mod` item starts that loads this file, if a mirror must point it at its copy:
     /// an earlier `mod` has loaded the file already, or this one goes through a linked folder.
     pub redirect_at: Option<(FileId, usize)>,
+    /// The folders that its written path enters and leaves again by `..`.
+    pub passed_folders: Vec<PathBuf>,
     /// For a build script's output: the arguments of the `include!` that names it.
     pub included_at: Option<(FileId, Range<usize>)>,
     /// What [`proc_macro2::Span::file`] says of its tokens.
@@ -128,6 +130,7 @@ impl SourceFile {
             path,
             text,
             redirect_at,
+            passed_folders: Vec::new(),
             included_at: None,
             lexed_as: String::new(),
             map: None,

@@ -175,6 +175,10 @@ impl<'a> Loader<'a> {
         declared_at: Option<(FileId, usize)>,
     ) -> std::io::Result<FileId> {
         let text = fs_err::read_to_string(path)?;
+        let left = path.ancestors().filter(|it| it.ends_with(".."));
+        let passed_folders = left
+            .filter_map(|it| it.parent()?.canonicalize().ok())
+            .collect();
         let (written, path) = (normalise(path), in_real_folder(path)?);
         let is_repeat = !self.paths.insert(path.clone());
         let redirect_at = declared_at.filter(|_| is_repeat || path != written);
@@ -184,7 +188,11 @@ impl<'a> Loader<'a> {
             None => text.strip_prefix('\u{feff}').unwrap_or(&text).into(),
         };
         let file = SourceFile::new(path, text, redirect_at);
-        self.krate.files.push(SourceFile { map, ..file });
+        self.krate.files.push(SourceFile {
+            map,
+            passed_folders,
+            ..file
+        });
         Ok(FileId(self.krate.files.len() - 1))
     }
 
