@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use pathcov_fuzzer::input::Format;
 use pathcov_fuzzer::value::{Shape, ShapeId};
 
@@ -64,16 +65,16 @@ pub fn setups(entries: &[GeneratorInfo], calls: &[&Constructor]) -> Vec<u32> {
         (!kinds.iter().all(is_setter)).then_some(position as u32 + 1)
     };
     let all = closure(entries, calls.iter().flat_map(|call| call.parts()));
-    let results = all.iter().filter_map(|id| match entries[id.0].generator {
+    let asks = all.iter().filter_map(|id| match &entries[id.0].generator {
         Generator::Function {
-            results,
-            ref inputs,
-            ..
-        } if closures::question(inputs).is_some() => {
-            generators.iter().position(|&it| it == results)
-        }
+            results, inputs, ..
+        } => Some((*results, closures::question(inputs).is_some())),
         _ => None,
     });
+    // Closures with results of one type share a shape.
+    let asks = asks.into_group_map();
+    let results =
+        (generators.iter()).positions(|it| asks.get(it).is_some_and(|all| !all.contains(&false)));
     let steps = generators.iter().filter_map(setup);
     steps.chain(results.map(|it| it as u32 + 1)).collect()
 }

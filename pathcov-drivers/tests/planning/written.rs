@@ -310,3 +310,13 @@ fn a_generic_array_has_room_and_an_iterator_of_std_is_drained() {
     );
     assert!(some_calls(source, "each").contains(".collect::<Vec<_>>()"));
 }
+
+#[test]
+fn two_results_are_preferred_only_where_no_closure_would_count_its_calls() {
+    let source = "pub fn key(of: impl Fn(u8) -> u8) {}
+        pub fn both(of: impl Fn(u8) -> u8, make: impl Fn() -> u8) {}";
+    assert_eq!(
+        ["key", "both"].map(|it| calls(source, it).setups().len()),
+        [1, 0]
+    );
+}

@@ -121,19 +121,6 @@ impl Teller<'_, '_> {
         self.keep_if(tidy, input, &|_| true)
     }
 
-    /// Makes `input` the best if it kills no fewer mutants, even if others. Zeros kill some by chance.
-    fn trade(&mut self, tidy: &mut Tidy, input: &Value) -> bool {
-        let least = self.best().first_kills.len();
-        let candidate = self
-            .judge(input, None)
-            .filter(|it| it.first_kills.len() >= least);
-        let Some((candidate, observed)) = candidate.zip(self.observe(input)) else {
-            return false;
-        };
-        (self.best, *tidy) = (Some(candidate), observed);
-        true
-    }
-
     /// Such as that for a slice, where a reader's fault never comes.
     fn take_earlier_driver(&mut self, tidy: &mut Tidy) {
         for input in legibility::for_earlier_drivers(&self.mutator.space, &self.input()) {
@@ -243,8 +230,7 @@ impl Teller<'_, '_> {
             // What is wrong with a list stands out among letters.
             let is_read_closely = is_text || tidy.has_failed();
             let is_long = letters.len() > LONGEST_SPELT_RUN;
-            let is_lettered = (is_read_closely || is_long) && self.keep(tidy, &input)
-                || is_long && !is_read_closely && self.trade(tidy, &input);
+            let is_lettered = (is_read_closely || is_long) && self.keep(tidy, &input);
             if is_lettered || !is_read_closely {
                 continue;
             }
