@@ -62,6 +62,16 @@ pub fn install(changes: &[Change], wraps: bool) {
     });
 }
 
+/// Installs six changes of a connective, all off. Tests share the statics, so they take turns.
+#[cfg(test)]
+pub fn install_for_test() -> std::sync::MutexGuard<'static, ()> {
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let turn = TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    install(&[Change::Connective; 6], false);
+    switch_off();
+    turn
+}
+
 /// Has the runs that follow be of the original, and forgets the infections of `numbers`.
 pub fn watch(numbers: Range<u32>) {
     let infections = &schemata().infections[numbers.start as usize..numbers.end as usize];

@@ -260,7 +260,7 @@ mod tests {
             (ors, or, |x| x(0) || x(1) && x(2) || x(3)),
             (ors, or, |x| x(0) || x(1) || x(2) && x(3)),
         ];
-        schemata::install(&[Change::Connective; 6], false);
+        let _turn = schemata::install_for_test();
         for (number, (switched, original, changed)) in (0..).zip(mutants) {
             for operands in 0..16 {
                 let (original, changed) = (run(original, operands), run(changed, operands));

@@ -26,7 +26,7 @@ fn told_beside(
     driver: Driver,
     witness: Vec<Value>,
 ) -> Vec<Value> {
-    schemata::install(&[], false);
+    let _turn = schemata::install_for_test();
     let (item, min, max) = (ShapeId(1), 0, 9);
     let target = Target {
         unit: 0,
