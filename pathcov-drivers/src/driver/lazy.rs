@@ -46,7 +46,7 @@ impl Generators<'_> {
         }
         let mut traits = known_traits(ty);
         // An iterator of the crate's own runs the function's code if it holds its closure. Any
-        // other is drained too, unless a test can see something else of it.
+        // other is drained too, unless a test can see some part of it.
         let holds_closure = ty.item().is_some() && ty.parts().any(|part| part.head == Head::Impl);
         if (ty.item().is_some() || ty.std_path().is_some()) && self.index.has_trait(ty, "Iterator")
         {
@@ -55,7 +55,7 @@ impl Generators<'_> {
                 && !self
                     .views(ty, module)
                     .iter()
-                    .any(|it| it.shows_content() && !it.is_own_debug);
+                    .any(|it| it.shows_content() && !it.is_whole());
             traits.extend((holds_closure || is_opaque).then(|| Ty::standard("Iterator", item)));
         }
         (traits.iter())

@@ -105,7 +105,14 @@ fn an_iterator_is_asserted_by_its_items() {
         impl std::fmt::Debug for Down {
             fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { f.write_str(stringify!(Down)) }
         }
-        pub fn down() -> Down { Down { left: 3 } }";
+        pub fn down() -> Down { Down { left: 3 } }
+        #[derive(Debug)] pub enum Either { Down(Down) }
+        impl Iterator for Either {
+            type Item = u8;
+            fn next(&mut self) -> Option<u8> { let Either::Down(it) = self; it.next() }
+        }
+        pub fn either() -> Either { Either::Down(down()) }";
+    assert!(test(source, "either", &["[2]"]).contains(".take(1).collect"));
     assert_eq!(
         test(source, "down", &["[2]"]),
         "assert_eq!(down().take(1).collect::<Vec<_>>(), [2]);"
