@@ -12,19 +12,35 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-/// The launcher's first argument, in the place of its own name.
-const PLAIN: &str = "pathcov-launcher";
-const CONFINING: &str = "pathcov-confining-launcher";
+/// From when a program is confined.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Confined {
+    Never,
+    /// What runs before `main` is what every `cargo test` runs.
+    FromMain,
+    /// It has code that the user has not asked to run.
+    FromStart,
+}
+
+impl Confined {
+    /// The launcher's first argument, in the place of its own name.
+    fn name(self) -> &'static str {
+        match self {
+            Confined::Never => "pathcov-launcher",
+            Confined::FromMain => "pathcov-confining-launcher",
+            Confined::FromStart => "pathcov-strict-launcher",
+        }
+    }
+}
 
 /// Starts the last line of a confined test's output, before the forbidden thing that it tried.
 const FORBIDDEN: &str = "\npathcov: the test tried to ";
 
 /// Like [`command`](super::command), but that `program` cannot be run shows only in the exit status.
-pub fn command(program: &Path, is_confined: bool) -> io::Result<Command> {
+pub fn command(program: &Path, confined: Confined) -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     let parent = std::process::id().to_string();
-    let name = if is_confined { CONFINING } else { PLAIN };
-    command.arg0(name).arg(parent).arg(program);
+    command.arg0(confined.name()).arg(parent).arg(program);
     Ok(command)
 }
 
@@ -38,22 +54,28 @@ pub fn take_over(arguments: &[OsString]) -> Option<Result<u8>> {
     let [name, parent, program, rest @ ..] = arguments else {
         return None;
     };
+    let kinds = [Confined::Never, Confined::FromMain, Confined::FromStart];
+    let confined = kinds.into_iter().find(|it| name == it.name())?;
     let launch = || {
         super::die_with_parent();
         let has_parent = *parent == *parent_id().to_string();
         ensure!(has_parent, "the process that started it has ended");
-        if name == PLAIN {
+        if confined == Confined::Never {
             return Err(Command::new(program).args(rest).exec().into());
         }
         let mut test = super::command(program);
         test.args(rest);
-        Ok(match super::run_confined(test)? {
-            Ok(status) => (status.code().or(status.signal().map(|it| 128 + it))).unwrap_or(1) as u8,
-            Err(deed) => {
-                println!("{FORBIDDEN}{deed}");
-                1
-            }
-        })
+        Ok(
+            match super::run_confined(test, confined == Confined::FromMain)? {
+                Ok(status) => {
+                    (status.code().or(status.signal().map(|it| 128 + it))).unwrap_or(1) as u8
+                }
+                Err(deed) => {
+                    println!("{FORBIDDEN}{deed}");
+                    1
+                }
+            },
+        )
     };
-    (name == PLAIN || name == CONFINING).then(launch)
+    Some(launch())
 }

@@ -71,12 +71,12 @@ pub fn ruleset_for(_scratch: &Path) -> anyhow::Result<Option<OwnedFd>> {
 }
 
 /// Runs a test within a worker's limits. Gives how it ended, or the forbidden thing that it tried.
-fn run_confined(_test: Command) -> anyhow::Result<Result<ExitStatus, String>> {
+fn run_confined(_test: Command, _trusts_start: bool) -> anyhow::Result<Result<ExitStatus, String>> {
     #[cfg(all(
         target_os = "linux",
         any(target_arch = "x86_64", target_arch = "aarch64")
     ))]
-    return confinement::run(_test);
+    return confinement::run(_test, _trusts_start);
     #[allow(unreachable_code)]
     Err(anyhow::anyhow!("no test can be confined here"))
 }

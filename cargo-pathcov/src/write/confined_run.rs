@@ -170,7 +170,9 @@ fn written_tests(harness: &Path) -> Result<Vec<String>> {
     if memchr::memmem::find(&fs_err::read(harness)?, WRITTEN_MODULE.as_bytes()).is_none() {
         return Ok(Vec::new());
     }
-    let listed = output(launcher::command(harness, false)?.args(["--list", "--format=terse"]))?;
+    let listed = output(
+        launcher::command(harness, launcher::Confined::Never)?.args(["--list", "--format=terse"]),
+    )?;
     let tests = listed.lines().filter_map(|it| it.strip_suffix(": test"));
     let written = tests.filter(|name| within_module(name).starts_with(WRITTEN_MODULE));
     Ok(written.map(String::from).collect())
@@ -185,7 +187,7 @@ fn first_stopped(harness: &Path, tests: &[&String]) -> Result<Option<(usize, Str
 }
 
 fn run_confined(harness: &Path, tests: &[&String], threads: usize) -> Result<String> {
-    let mut command = launcher::command(harness, true)?;
+    let mut command = launcher::command(harness, launcher::Confined::FromMain)?;
     command.arg(format!("--test-threads={threads}"));
     output(command.arg("--exact").args(tests))
 }

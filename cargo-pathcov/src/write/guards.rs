@@ -10,7 +10,7 @@ use itertools::Itertools;
 use pathcov_drivers::test_cfg::Options;
 
 use super::{Case, trial_run};
-use crate::project::Project;
+use crate::project::{CrateBuild, Project};
 
 /// Each costs a build of the crate's tests. The predicates of the fewest cases stay untried.
 const MOST_BUILDS: usize = 12;
@@ -23,7 +23,9 @@ pub fn choose(project: &Project, cases: &mut [Case], keys: &[BTreeSet<u64>]) -> 
         .map(|(case, keys)| case.needs.suspects(keys));
     let suspects = suspects.collect_vec();
     let mut is_needed: HashMap<(usize, &String), bool> = HashMap::new();
-    for build in project.builds().filter(|build| build.has_harness()) {
+    // Code of other features never runs unconfined, so without the sandbox each predicate stays.
+    let is_tried = |build: &&CrateBuild| build.has_harness() && build.settings.search.sandboxed;
+    for build in project.builds().filter(is_tried) {
         let own = Options::parse(&build.compilation.cfg);
         let files = build
             .krate
@@ -54,7 +56,7 @@ pub fn choose(project: &Project, cases: &mut [Case], keys: &[BTreeSet<u64>]) -> 
                 *is_needed.entry((index, predicate)).or_default() |= match runs.get(&index) {
                     Some(have_passed) => have_passed.contains(&false),
                     // As with a feature that needs nightly or another dependency.
-                    None => cases[index].needs.is_presumed(predicate),
+                    None => cases[index].needs.is_presumed(predicate, &keys[index]),
                 };
             }
         }

@@ -22,7 +22,7 @@ use super::cargo_test::why_failed;
 use super::layout::{self, Block, Layout, Piece};
 use super::{Case, Gap};
 use crate::instrument::for_tests;
-use crate::os;
+use crate::os::{self, launcher::Confined};
 use crate::progress::Stage;
 use crate::project::environment::Variables;
 use crate::project::{CrateBuild, Project, UnitInBuild};
@@ -76,7 +76,7 @@ pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<Vec<BT
 }
 
 /// Whether each of the `chosen` cases passes in `build` with these `cfg` options in place of its own.
-/// A case has no entry if the crate does not compile so, or lacks its module.
+/// A case has no entry if the crate does not compile or start so, or lacks its module.
 pub fn run_under(
     build: &CrateBuild,
     options: &Options,
@@ -172,11 +172,22 @@ fn run_in(
         folder: build.compilation.invocation.package_folder(),
         variables: &build.environment.given,
         target: build.compilation.invocation.value("--target"),
-        is_confined: build.settings.search.sandboxed,
+        confined: match options {
+            Some(_) => Confined::FromStart,
+            None if build.settings.search.sandboxed => Confined::FromMain,
+            None => Confined::Never,
+        },
     };
-    let listed = harness(&place, os::command(&executable))
+    let lister = os::launcher::command(
+        &executable,
+        options.map_or(Confined::Never, |_| place.confined),
+    )?;
+    let listed = harness(&place, lister)
         .args(["--list", "--format=terse"])
         .output()?;
+    if options.is_some() && !listed.status.success() {
+        return Ok(Vec::new());
+    }
     ensure!(
         listed.status.success(),
         "the tests of {} could not be listed",
@@ -211,7 +222,7 @@ fn run_in(
 fn run_alone(place: &Place, executable: &Path, name: &str, case: usize) -> Result<Ran> {
     let folder = tempfile::tempdir_in(executable.with_file_name(""))?;
     let mut output = tempfile::tempfile_in(&folder)?;
-    let mut test = harness(place, os::launcher::command(executable, place.is_confined)?)
+    let mut test = harness(place, os::launcher::command(executable, place.confined)?)
         .args(["--exact", name])
         .env(CASE_VARIABLE, case.to_string())
         .env(records::FOLDER_VARIABLE, folder.path())
@@ -253,7 +264,7 @@ struct Place<'a> {
     variables: &'a Variables,
     /// The value of rustc's `--target`.
     target: Option<&'a str>,
-    is_confined: bool,
+    confined: Confined,
 }
 
 fn harness(place: &Place, mut command: Command) -> Command {

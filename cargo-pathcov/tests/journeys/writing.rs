@@ -363,6 +363,23 @@ fn tests_keep_to_the_features_that_their_results_depend_on() {
 }
 
 #[test]
+fn a_feature_that_is_off_neither_runs_unconfined_nor_breaks_a_fake() {
+    let project = package("edition = \"2021\"\n[features]\nlog = []\nwide = []\n");
+    project.write(
+        "src/lib.rs",
+        r#"#[cfg(feature = "log")] #[used] #[link_section = ".init_array"]
+        static START: extern "C" fn() = { extern "C" fn start() { _ = std::fs::write("log", ""); } start };
+        pub fn logged(n: u8) -> u8 { #[cfg(feature = "log")] let n = n; if n > 3 { 7 } else { 9 } }
+        pub trait Gauge { fn read(&self) -> u8; #[cfg(feature = "wide")] fn reset(&self); }
+        pub fn level(gauge: &dyn Gauge) -> u8 { if gauge.read() > 3 { 7 } else { 9 } }"#,
+    );
+    write(&project, &["logged", "level"]).says("from 0 to 4 of 4");
+    assert!(!project.root.join("log").exists());
+    let ran = project.cargo(&["test", "--lib", "--features=wide"]);
+    ran.exits(0).says("2 passed");
+}
+
+#[test]
 fn a_shared_file_gets_each_test_once_and_a_read_only_one_gets_none() {
     let project = Project::library(
         "pub mod locked;\npub mod shared;\n#[path = \"shared.rs\"]\npub mod again;\n",

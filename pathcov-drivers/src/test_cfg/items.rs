@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use pathcov_flow::source::{Cfg, Crate, Function, ModuleId};
+use pathcov_flow::source::{Cfg, Crate, Function, ModuleId, Owner};
 use pathcov_flow::tokens::{type_name, words};
 use proc_macro2::Span;
 use quote::ToTokens;
@@ -27,9 +27,9 @@ pub struct ItemPredicates {
 
 #[derive(PartialEq, Eq, Hash)]
 enum ItemName {
-    /// A type, constant or macro, in any module.
+    /// A type, trait, constant or macro, in any module.
     Item(String),
-    /// With its enum's name first. One variant's `cfg` is nothing to those who name another.
+    /// Or an associated constant, with its type's name first. One variant's `cfg` is nothing to those who name another.
     Variant(String, String),
     /// What one module declares, or a `use` brings into it.
     Local(ModuleId, String),
@@ -71,12 +71,34 @@ impl ItemPredicates {
                 _ => None,
             }));
         }
-        ItemPredicates {
+        let mut items = ItemPredicates {
             declared,
             files,
             modules,
             named,
+        };
+        while items.follow_constants(krate) {}
+        items
+    }
+
+    /// Gives each constant the predicates of what its value names. Says whether any was new.
+    fn follow_constants(&mut self, krate: &Crate) -> bool {
+        let mut has_grown = false;
+        for (module, id) in krate.modules.iter().zip((0..).map(ModuleId)) {
+            for item in &module.items {
+                let Item::Const(constant) = item else {
+                    continue;
+                };
+                let text = &krate.files[module.file.0].text;
+                let value = text.get(constant.expr.span().byte_range());
+                let found = self.named_in(value.unwrap_or_default(), id);
+                let name = ItemName::Item(constant.ident.to_string());
+                let own = self.named.entry(name).or_default();
+                has_grown |= !found.is_subset(own);
+                own.extend(found);
+            }
         }
+        has_grown
     }
 
     /// Whether `module` has a type of its own that hides the one which `function` belongs to.
@@ -89,6 +111,13 @@ impl ItemPredicates {
 
     pub fn of_module(&self, module: ModuleId) -> &Predicates {
         &self.modules[module.0]
+    }
+
+    /// Those on and around `function`, unless it is a trait's method.
+    pub fn on_function(&self, function: &Function) -> Predicates {
+        let is_of_trait = matches!(&function.owner, Owner::Impl(it) if it.trait_.is_some());
+        let around = self.files[function.file.0].touching(function.sig.ident.span().byte_range());
+        around.filter(|_| !is_of_trait).collect()
     }
 
     /// Those on, around and in `function`, and those of the items that it names.
@@ -171,6 +200,7 @@ fn names(item: &Item, module: ModuleId) -> Vec<(ItemName, Span)> {
         }
         Item::Struct(syn::ItemStruct { ident, .. })
         | Item::Type(syn::ItemType { ident, .. })
+        | Item::Trait(syn::ItemTrait { ident, .. })
         | Item::Const(syn::ItemConst { ident, .. })
         | Item::Static(syn::ItemStatic { ident, .. })
         | Item::Macro(syn::ItemMacro {
@@ -197,7 +227,16 @@ fn names(item: &Item, module: ModuleId) -> Vec<(ItemName, Span)> {
             let is_used =
                 implemented.is_some_and(|it| ASSERTED_BY.iter().any(|name| it.ident == name));
             let name = type_name(&block.self_ty).filter(|_| is_used);
-            Vec::from_iter(name.map(|name| (ItemName::Item(name), block.impl_token.span)))
+            let constants = block.items.iter().filter_map(|item| match item {
+                syn::ImplItem::Const(constant) => Some(constant),
+                _ => None,
+            });
+            let owners = type_name(&block.self_ty).into_iter().chain(["Self".into()]);
+            let constants = constants
+                .cartesian_product(owners)
+                .map(|(it, owner)| (ItemName::Variant(owner, it.ident.to_string()), it.span()));
+            let name = name.map(|name| (ItemName::Item(name), block.impl_token.span));
+            name.into_iter().chain(constants).collect()
         }
         _ => Vec::new(),
     }
@@ -208,18 +247,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn neither_a_comment_nor_a_namesake_in_another_body_brings_a_predicate() {
+    fn a_constant_brings_its_predicates_and_a_comment_or_a_namesake_in_another_body_none() {
         let source = "#[cfg(unix)] use std::fs::File;
             #[cfg(unix)] fn other() { enum Void {} }
             /// Unlike a `File`.
             fn plain() { enum Void {} }
-            fn opens(_: File) {}";
+            fn opens(_: File) {}
+            #[cfg(unix)] const LOW: u8 = 1;
+            const HIGH: u8 = LOW + 1;
+            impl Limits { #[cfg(unix)] const MOST: u8 = 9; }
+            fn indirect() -> u8 { HIGH }
+            fn associated() -> u8 { Limits::MOST }";
         let folder = tempfile::tempdir().unwrap();
         let (root, cfg) = (folder.path().join("lib.rs"), Cfg::parse("unix"));
         std::fs::write(&root, source).unwrap();
         let krate = Crate::load("user", &root, 2024, &cfg).unwrap();
         let items = ItemPredicates::new(&krate, &cfg);
         let counts = (krate.functions.iter()).map(|it| items.of_function(&krate, it).len());
-        assert_eq!(counts.collect_vec(), [1, 0, 1]);
+        assert_eq!(counts.collect_vec(), [1, 0, 1, 1, 1]);
     }
 }

@@ -49,6 +49,8 @@ struct Reach {
 
 struct ReachNode {
     predicates: Predicates,
+    /// Those under which it exists at all, unless it is a trait's method, which may be implicit.
+    of_existence: Predicates,
     shares_state: bool,
     callees: Vec<FunctionId>,
     /// Without a record of it, it did not run.
@@ -90,6 +92,7 @@ impl<'a> TestCfg<'a> {
             namesakes.entry(self_type(function)).or_default().push(id);
             calls.nodes.push(ReachNode {
                 predicates: items.of_function(krate, function),
+                of_existence: items.on_function(function),
                 shares_state: statics.are_used_by(function),
                 callees: (callees(id).into_iter())
                     .filter(|it| !items.hides(function.module, &krate.functions[it.0]))
@@ -151,11 +154,16 @@ impl CfgNeeds {
     }
 
     /// Whether to keep `predicate` if no build can try it: it stands on what the test names. A feature
-    /// only adds, so for the want of one it must stand on the function that is tested.
-    pub fn is_presumed(&self, predicate: &str) -> bool {
+    /// only adds, so for the want of one it must stand on the function that is tested, or choose
+    /// between the twins of one that it runs.
+    pub fn is_presumed(&self, predicate: &str, keys: &BTreeSet<u64>) -> bool {
         let has = |id: &FunctionId| self.calls.nodes[id.0].predicates.contains(predicate);
         match predicate.starts_with("not(") {
-            true => self.called.last().is_some_and(has),
+            true => {
+                self.called.last().is_some_and(has)
+                    || (self.may_have_run(keys).iter())
+                        .any(|it| it.1.of_existence.contains(predicate))
+            }
             false => self.own.contains(predicate) || self.called.iter().any(has),
         }
     }

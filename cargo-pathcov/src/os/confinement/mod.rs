@@ -33,8 +33,8 @@ const OF_A_HARNESS: &[c_long] = &[
 ];
 
 /// How the program ended, or what it tried to do. It takes over this process's inherited descriptors
-/// and its children.
-pub fn run(mut command: Command) -> Result<Result<ExitStatus, String>> {
+/// and its children. If it `trusts_start`, code before `main` may do anything.
+pub fn run(mut command: Command, trusts_start: bool) -> Result<Result<ExitStatus, String>> {
     let inherited = InheritedDescriptors::divert()?;
     // SAFETY: it takes no pointer.
     unsafe { prctl(PR_SET_CHILD_SUBREAPER, 1 as c_ulong) };
@@ -47,7 +47,10 @@ pub fn run(mut command: Command) -> Result<Result<ExitStatus, String>> {
         jf: it.jf,
         k: it.k,
     });
-    let (mut rules, mut forbidden) = (Rules::new(command.get_program().as_ref())?, None);
+    let (mut rules, mut forbidden) = (
+        Rules::new(command.get_program().as_ref(), trusts_start)?,
+        None,
+    );
     let judge = |call: &Call| {
         let Err(deed) = rules.check(call) else {
             return true;

@@ -30,17 +30,20 @@ pub struct Rules {
     /// Processes that have run the program and have started nothing yet. A harness gives each test a
     /// thread, so until then they run only what every `cargo test` does: the loader, and code before `main`.
     starting: HashSet<pid_t>,
+    /// Otherwise they may only read, as the loader must, beyond what a test may do.
+    trusts_start: bool,
     /// All that have run the program.
     harnesses: HashSet<pid_t>,
 }
 
 impl Rules {
-    pub fn new(program: &Path) -> io::Result<Rules> {
+    pub fn new(program: &Path, trusts_start: bool) -> io::Result<Rules> {
         Ok(Rules {
             program: fs_err::canonicalize(program)?,
             temporary: std::env::temp_dir().canonicalize().ok(),
             scratch: Vec::new(),
             starting: HashSet::new(),
+            trusts_start,
             harnesses: HashSet::new(),
         })
     }
@@ -53,6 +56,7 @@ impl Rules {
     #[expect(non_upper_case_globals, reason = "these are the C library's names")]
     pub fn check(&mut self, call: &Call) -> Result<(), String> {
         let (number, [a, b, c, d, e]) = modern_form(call.number, call.arguments);
+        let is_starting = self.starting.contains(&call.thread);
         let is_allowed = match number {
             SYS_execve if self.is_program(call.path(CWD, a)) => {
                 self.starting.insert(call.thread);
@@ -65,7 +69,8 @@ impl Rules {
                 self.starting.remove(&call.thread);
                 true
             }
-            _ if !self.has_begun() || self.starting.contains(&call.thread) => true,
+            _ if !self.has_begun() || is_starting && self.trusts_start => true,
+            SYS_openat if is_starting && c as c_int & WRITING == 0 => true,
             // No handler can hide a call from this filter.
             SYS_rt_sigaction => true,
             SYS_kill | SYS_tgkill => call.process().join(format!("task/{}", a as c_int)).exists(),

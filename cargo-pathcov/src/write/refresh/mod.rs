@@ -82,12 +82,20 @@ impl Display for Refresh {
             name,
             old,
             new,
+            dropped,
         } in changed
         {
             let file = printable(file);
             match new {
                 Ok(_) => writeln!(f, "{file}: updated {name}")?,
                 Err(reason) => writeln!(f, "{file}: removed {name}: {}", printable(reason))?,
+            }
+            for reason in dropped {
+                writeln!(
+                    f,
+                    "{file}: removed a call from {name}: {}",
+                    printable(reason)
+                )?;
             }
             *if new.is_ok() {
                 &mut updated

@@ -19,6 +19,8 @@ pub struct Replaced {
     pub old: String,
     /// Its successors, or why it has none.
     pub new: Result<String, String>,
+    /// Beside successors, why each of its other calls has none.
+    pub dropped: Vec<String>,
 }
 
 pub fn run(workspace: &Workspace, successors: &Successors) -> Result<Vec<Replaced>> {
@@ -58,6 +60,7 @@ fn replace_in(
             module.entries.iter().find(is_it)
         });
         let heirs = heirs.collect_vec();
+        let dropped = Vec::from_iter(reasons.iter().filter(|_| !heirs.is_empty()).cloned());
         let new =
             match reasons.into_iter().next() {
                 _ if !heirs.is_empty() => Ok(heirs
@@ -78,6 +81,7 @@ fn replace_in(
             name: stale.item.name.clone().unwrap_or_default(),
             old: file.text_of(stale),
             new,
+            dropped,
         });
     }
     file.store(&without_marks(&file.edited(edits)))
