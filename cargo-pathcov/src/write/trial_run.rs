@@ -4,6 +4,7 @@
 //! in callees, closures and constructors too. The user's files are not touched.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -76,7 +77,7 @@ pub fn run(project: &Project, gaps: &[Gap], cases: &mut [Case]) -> Result<Vec<BT
 }
 
 /// Whether each of the `chosen` cases passes in `build` with these `cfg` options in place of its own.
-/// A case has no entry if the crate does not compile or start so, or lacks its module.
+/// A case has no entry if the crate does not compile so, or lacks its module.
 pub fn run_under(
     build: &CrateBuild,
     options: &Options,
@@ -178,22 +179,16 @@ fn run_in(
             None => Confined::Never,
         },
     };
-    let lister = os::launcher::command(
-        &executable,
-        options.map_or(Confined::Never, |_| place.confined),
-    )?;
-    let listed = harness(&place, lister)
-        .args(["--list", "--format=terse"])
-        .output()?;
-    if options.is_some() && !listed.status.success() {
-        return Ok(Vec::new());
-    }
-    ensure!(
-        listed.status.success(),
-        "the tests of {} could not be listed",
-        build.krate.name
-    );
-    let listed = String::from_utf8_lossy(&listed.stdout);
+    let Some(listed) = list(&place, &executable)? else {
+        ensure!(
+            options.is_some(),
+            "the tests of {} could not be listed",
+            build.krate.name
+        );
+        let faults =
+            (0..edits.len()).filter_map(|index| fault(index, "its harness does not start"));
+        return Ok(faults.collect());
+    };
     let compiled = (origins.iter().enumerate()).filter(|(edit, _)| !rejected.contains_key(edit));
     let by_test = compiled
         .filter_map(|(_, (_, piece))| piece.test.as_ref())
@@ -219,6 +214,35 @@ fn run_in(
     Ok(ran)
 }
 
+/// `None` if the harness fails. One that has only other options' code before `main` may never start.
+fn list(place: &Place, executable: &Path) -> Result<Option<String>> {
+    let is_strict = place.confined == Confined::FromStart;
+    let confined = if is_strict {
+        place.confined
+    } else {
+        Confined::Never
+    };
+    let mut output = tempfile::tempfile_in(executable.with_file_name(""))?;
+    let mut lister = harness(place, os::launcher::command(executable, confined)?)
+        .args(["--list", "--format=terse"])
+        .stdin(Stdio::null())
+        .stdout(output.try_clone()?)
+        .stderr(Stdio::null())
+        .spawn()?;
+    if is_strict && lister.wait_timeout(TIME_LIMIT)?.is_none() {
+        lister.kill()?;
+    }
+    let has_listed = lister.wait()?.success();
+    has_listed.then(|| text_of(&mut output)).transpose()
+}
+
+fn text_of(output: &mut File) -> Result<String> {
+    let mut bytes = Vec::new();
+    output.rewind()?;
+    output.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
 fn run_alone(place: &Place, executable: &Path, name: &str, case: usize) -> Result<Ran> {
     let folder = tempfile::tempdir_in(executable.with_file_name(""))?;
     let mut output = tempfile::tempfile_in(&folder)?;
@@ -240,15 +264,14 @@ fn run_alone(place: &Place, executable: &Path, name: &str, case: usize) -> Resul
             TIME_LIMIT.as_secs()
         )));
     };
-    if status.success() {
+    let output = text_of(&mut output)?;
+    // Under other options, a call may end the whole harness by `exit(0)`.
+    let has_ended = place.confined != Confined::FromStart || output.contains("test result: ");
+    if status.success() && has_ended {
         return records::read(folder.path()).map(Ok);
     }
     // On a full disk the harness fails too, since it cannot print.
     records::check_is_complete(folder.path())?;
-    let mut bytes = Vec::new();
-    output.rewind()?;
-    output.read_to_end(&mut bytes)?;
-    let output = String::from_utf8_lossy(&bytes);
     if let Some(deed) = os::launcher::forbidden_deed(&output) {
         return Ok(Err(format!("a test would {deed}")));
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use pathcov_flow::source::{Cfg, Crate, Function, ModuleId, Owner};
+use pathcov_flow::source::{Cfg, Crate, Function, ModuleId};
 use pathcov_flow::tokens::{type_name, words};
 use proc_macro2::Span;
 use quote::ToTokens;
@@ -81,18 +81,16 @@ impl ItemPredicates {
         items
     }
 
-    /// Gives each constant the predicates of what its value names. Says whether any was new.
+    /// Gives each constant and static the predicates of what its value names. Says whether any was new.
     fn follow_constants(&mut self, krate: &Crate) -> bool {
         let mut has_grown = false;
         for (module, id) in krate.modules.iter().zip((0..).map(ModuleId)) {
-            for item in &module.items {
-                let Item::Const(constant) = item else {
-                    continue;
-                };
-                let text = &krate.files[module.file.0].text;
-                let value = text.get(constant.expr.span().byte_range());
-                let found = self.named_in(value.unwrap_or_default(), id);
-                let name = ItemName::Item(constant.ident.to_string());
+            let text = &krate.files[module.file.0].text;
+            let has_value =
+                |it: &&Item| matches!(it, Item::Const(_) | Item::Static(_) | Item::Impl(_));
+            let constants = module.items.iter().filter(has_value);
+            for (name, span) in constants.flat_map(|it| names(it, id)) {
+                let found = self.named_in(text.get(span.byte_range()).unwrap_or_default(), id);
                 let own = self.named.entry(name).or_default();
                 has_grown |= !found.is_subset(own);
                 own.extend(found);
@@ -113,11 +111,10 @@ impl ItemPredicates {
         &self.modules[module.0]
     }
 
-    /// Those on and around `function`, unless it is a trait's method.
+    /// Those on and around `function`, unless it is a `drop`, which any test may run unasked.
     pub fn on_function(&self, function: &Function) -> Predicates {
-        let is_of_trait = matches!(&function.owner, Owner::Impl(it) if it.trait_.is_some());
         let around = self.files[function.file.0].touching(function.sig.ident.span().byte_range());
-        around.filter(|_| !is_of_trait).collect()
+        around.filter(|_| function.sig.ident != "drop").collect()
     }
 
     /// Those on, around and in `function`, and those of the items that it names.

@@ -49,7 +49,7 @@ struct Reach {
 
 struct ReachNode {
     predicates: Predicates,
-    /// Those under which it exists at all, unless it is a trait's method, which may be implicit.
+    /// Those under which it exists at all.
     of_existence: Predicates,
     shares_state: bool,
     callees: Vec<FunctionId>,
