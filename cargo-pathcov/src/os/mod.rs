@@ -34,7 +34,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use pathcov_fuzzer::worker::protocol::Sandbox;
 
 pub use descriptors::withhold_descriptors;
-pub use test_run::run_tests;
+pub use test_run::{end_tree, run_tests};
 
 /// Syntax trees are walked by recursion, and a long `else if` chain is a deep one.
 pub fn deep_thread() -> std::thread::Builder {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 
 use once_cell::sync::OnceCell;
 use signal_hook::consts::SIGTERM;
@@ -54,14 +54,24 @@ fn end_descendants_on_sigterm() -> io::Result<()> {
 }
 
 pub(super) fn end_descendants() {
-    for process in stop_descendants().into_iter().rev() {
+    end_descendants_of(std::process::id());
+}
+
+/// Ends `child` and all that it has started, which a kill of it alone would leave running.
+pub fn end_tree(child: &mut Child) -> io::Result<()> {
+    end_descendants_of(child.id());
+    child.kill()
+}
+
+fn end_descendants_of(root: u32) {
+    for process in stop_descendants(root).into_iter().rev() {
         send(process, libc::SIGKILL);
     }
 }
 
 /// Stops them, so that none can start another or be orphaned meanwhile. Parents come first.
-fn stop_descendants() -> Vec<i32> {
-    let (mut known, mut stopped) = (BTreeSet::from([std::process::id() as i32]), Vec::new());
+fn stop_descendants(root: u32) -> Vec<i32> {
+    let (mut known, mut stopped) = (BTreeSet::from([root as i32]), Vec::new());
     loop {
         let before = stopped.len();
         for (process, parent) in processes().unwrap_or_default() {
@@ -106,4 +116,25 @@ fn processes() -> io::Result<Vec<(i32, i32)>> {
         .flatten()
         .filter_map(pair)
         .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::process::Stdio;
+
+    use super::*;
+
+    #[test]
+    fn a_grandchild_ends_with_its_parent() {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "(echo started; sleep 60; echo survived) & wait"]);
+        let mut child = shell.stdout(Stdio::piped()).spawn().unwrap();
+        let (mut output, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+        output.read_line(&mut text).unwrap();
+        end_tree(&mut child).unwrap();
+        child.wait().unwrap();
+        output.read_to_string(&mut text).unwrap();
+        assert_eq!(text, "started\n");
+    }
 }

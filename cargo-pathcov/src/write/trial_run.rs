@@ -230,10 +230,11 @@ fn list(place: &Place, executable: &Path) -> Result<Option<String>> {
         .stderr(Stdio::null())
         .spawn()?;
     if is_strict && lister.wait_timeout(TIME_LIMIT)?.is_none() {
-        lister.kill()?;
+        os::end_tree(&mut lister)?;
     }
-    let has_listed = lister.wait()?.success();
-    has_listed.then(|| text_of(&mut output)).transpose()
+    let (status, listed) = (lister.wait()?, text_of(&mut output)?);
+    // Code before `main` may have ended it by `exit(0)`.
+    Ok((status.success() && !(is_strict && listed.is_empty())).then_some(listed))
 }
 
 fn text_of(output: &mut File) -> Result<String> {
@@ -257,7 +258,7 @@ fn run_alone(place: &Place, executable: &Path, name: &str, case: usize) -> Resul
         .spawn()?;
     let _input = test.stdin.take();
     let Some(status) = test.wait_timeout(TIME_LIMIT)? else {
-        test.kill()?;
+        os::end_tree(&mut test)?;
         test.wait()?;
         return Ok(Err(format!(
             "a test waits for input, or takes more than {} s",
