@@ -61,7 +61,11 @@ pub fn run(
     if !has_run && cargo_test::fails_to_compile(&output) {
         return Ok(Err(output));
     }
-    ensure!(has_run, "the written tests could not be run:\n{output}");
+    ensure!(
+        has_run,
+        "the written tests could not be run:\n{}",
+        without_messages(&output)
+    );
     let after = |start| output.lines().filter_map(move |it| it.strip_prefix(start));
     let deeds = after(STOPPED).filter_map(|it| it.split_once(' '));
     let stopped: Stopped = deeds
@@ -70,6 +74,12 @@ pub fn run(
     let harmless = after(HARMLESS).filter(|&it| !stopped.contains_key(it));
     let harmless = harmless.map(String::from).collect();
     Ok(Ok(Confined { stopped, harmless }))
+}
+
+/// cargo's JSON messages hold the variables that build scripts set, which may be secrets. A kill may
+/// have cut the last one short.
+fn without_messages(output: &str) -> String {
+    output.lines().filter(|it| !it.starts_with('{')).join("\n")
 }
 
 /// If cargo started this process as the runner of a harness, runs the tests that a file names.
@@ -203,4 +213,16 @@ fn output(command: &mut Command) -> Result<String> {
 pub fn within_module(name: &str) -> &str {
     let start = name.rmatch_indices("::").nth(1);
     &name[start.map_or(0, |(at, _)| at + "::".len())..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_shows_no_variable_of_a_build_script() {
+        let message = r#"{"reason":"build-script-executed","env":[["TOKEN","secret"]]}"#;
+        let output = format!("{message}\nerror: test failed\n{}", &message[..59]);
+        assert_eq!(without_messages(&output), "error: test failed");
+    }
 }
