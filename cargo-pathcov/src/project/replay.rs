@@ -65,12 +65,7 @@ impl CrateBuild {
         flags: &[&str],
         output: &Path,
     ) -> Result<Result<Output, Vec<Diagnostic>>> {
-        let (invocation, libraries) = (
-            self.invocation(output),
-            self.compilation.invocation.out_dir(),
-        );
-        let mirror = self.mirror(name, edits)?;
-        compile::compile(&invocation, &libraries, &mirror, flags)
+        self.compile_by(&self.invocation(output), name, edits, flags)
     }
 
     /// Compiles the crate's unit tests with `edits`, and with these `cfg` options in place of its own.
@@ -96,11 +91,20 @@ impl CrateBuild {
             "-C",
             format!("debug-assertions={}", options.0.contains(ASSERTS)),
         );
-        let (mirror, libraries) = (
-            self.mirror("added", edits)?,
-            self.compilation.invocation.out_dir(),
-        );
-        Ok(compile::compile(&invocation, &libraries, &mirror, &["--test"])?.map(drop))
+        Ok(self
+            .compile_by(&invocation, "added", edits, &["--test"])?
+            .map(drop))
+    }
+
+    fn compile_by(
+        &self,
+        invocation: &Invocation,
+        name: &str,
+        edits: &[(FileId, Edit)],
+        flags: &[&str],
+    ) -> Result<Result<Output, Vec<Diagnostic>>> {
+        let libraries = self.compilation.invocation.out_dir();
+        compile::compile(invocation, &libraries, &self.mirror(name, edits)?, flags)
     }
 
     /// The errors and warnings of the crate's unit tests with `edits`, under the crate's own lints.

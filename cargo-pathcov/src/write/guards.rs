@@ -24,8 +24,8 @@ pub fn choose(project: &Project, cases: &mut [Case], keys: &[BTreeSet<u64>]) -> 
     let suspects = suspects.collect_vec();
     let mut is_needed: HashMap<(usize, &String), bool> = HashMap::new();
     // Code of other features never runs unconfined, so without the sandbox each predicate stays.
-    let is_tried = |build: &&CrateBuild| build.has_harness() && build.settings.search.sandboxed;
-    for build in project.builds().filter(is_tried) {
+    let can_try = |build: &&CrateBuild| build.has_harness() && build.settings.search.sandboxed;
+    for build in project.builds().filter(can_try) {
         let own = Options::parse(&build.compilation.cfg);
         let files = build
             .krate

@@ -32,7 +32,6 @@ const SERDE_DERIVES: &[&str] = &[
 ];
 
 /// The dependencies whose macros are trusted, each as the crate names it.
-#[derive(Default)]
 pub struct MacroCrates<'a> {
     pub pathcov: Option<&'a str>,
     pub serde: Option<&'a str>,

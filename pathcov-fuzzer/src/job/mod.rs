@@ -75,6 +75,26 @@ pub struct Search {
 }
 
 impl Search {
+    /// Of a function with one decision.
+    #[cfg(test)]
+    pub(crate) fn for_test(strategy: Strategy, seed: u64, budget: u64) -> Search {
+        Search {
+            strategy,
+            seed,
+            budget,
+            hunt: 0,
+            bound: 2,
+            starts: Vec::new(),
+            constants: Vec::new(),
+            dead: Vec::new(),
+            outline: Outline {
+                depths: vec![0],
+                reaching_definitions: vec![Vec::new()],
+            },
+            goal: Vec::new(),
+        }
+    }
+
     pub fn total_budget(&self) -> u64 {
         self.budget.saturating_add(self.hunt)
     }

@@ -69,18 +69,8 @@ mod tests {
     #[test]
     fn only_a_long_search_goes_on_with_what_is_left_of_its_budget() {
         let after = |spent| {
-            let mut search = Search {
-                strategy: Strategy::Default,
-                seed: 0,
-                budget: 1_000_000,
-                hunt: 0,
-                bound: 2,
-                starts: vec![Value::Int(1)],
-                constants: Vec::new(),
-                dead: Vec::new(),
-                outline: Default::default(),
-                goal: Vec::new(),
-            };
+            let mut search = Search::for_test(Strategy::Default, 0, 1_000_000);
+            search.starts.push(Value::Int(1));
             let resumption = Resumption {
                 inputs: vec![Value::Int(1), Value::Int(2)],
                 spent,

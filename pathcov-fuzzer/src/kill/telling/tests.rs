@@ -5,7 +5,7 @@ use pathcov::probe::{Exit, Frame as _};
 use super::*;
 use crate::execution::Frame;
 use crate::input::{Call, Driver, Role, int};
-use crate::job::{Access, Outline, Search, Strategy, Target, Waived};
+use crate::job::{Access, Search, Strategy, Target, Waived};
 use crate::value::{Shape, ShapeId};
 use Value::{Int, List, Variant};
 
@@ -49,21 +49,7 @@ fn told_beside(
     };
     let (input, vector) = (Variant(0, witness), vec![1, 1, 0]);
     let job = KillSearch {
-        search: Search {
-            strategy: Strategy::default(),
-            seed: 0,
-            budget: 2_000,
-            hunt: 0,
-            bound: 2,
-            starts: Vec::new(),
-            constants: Vec::new(),
-            dead: Vec::new(),
-            outline: Outline {
-                depths: vec![0],
-                reaching_definitions: vec![Vec::new()],
-            },
-            goal: Vec::new(),
-        },
+        search: Search::for_test(Strategy::default(), 0, 2_000),
         changes: [].into(),
         wraps: false,
         mutants: Vec::new(),

@@ -9,7 +9,7 @@ use pathcov::probe::{Exit, Frame as _};
 
 use crate::execution::Frame;
 use crate::input::Driver;
-use crate::job::{Access, Closest, Outline, Search, Strategy, Target, Waived};
+use crate::job::{Access, Closest, Search, Strategy, Target, Waived};
 use crate::session::Session;
 use crate::value::{Shape, ShapeId, Value};
 
@@ -88,21 +88,7 @@ fn search(
     budget: u64,
 ) -> SearchResult {
     let target = target(&[arguments]);
-    let search = Search {
-        strategy,
-        seed,
-        budget,
-        hunt: 0,
-        bound: 2,
-        starts: Vec::new(),
-        constants: Vec::new(),
-        dead: Vec::new(),
-        outline: Outline {
-            depths: vec![0],
-            reaching_definitions: vec![Vec::new()],
-        },
-        goal: Vec::new(),
-    };
+    let search = Search::for_test(strategy, seed, budget);
     let drivers = [driver];
     let mut session = Session::new(&target, &search, &drivers);
     let closest = super::run(&mut session);
